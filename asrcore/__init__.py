@@ -1,0 +1,1 @@
+"""See how recurrent networks recognise speech."""

@@ -1,0 +1,1 @@
+"""One module for each `asrcore` command: arguments in, one call, text out."""

@@ -1,0 +1,1 @@
+"""Transcribed speech on disk: layouts and downloads."""

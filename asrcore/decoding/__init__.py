@@ -1,0 +1,1 @@
+"""Arrays in, symbols with times out."""

@@ -1,0 +1,1 @@
+"""Text: the normaliser, alphabets, the lexicon and error counts."""

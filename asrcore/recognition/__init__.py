@@ -1,0 +1,1 @@
+"""From a recording to emissions, and from emissions to a transcript."""

@@ -1,0 +1,49 @@
+"""What recognition produces. Pages, commands, exports and scores all read these objects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """What a network really received. Frame `t` covers `t * hop` to `t * hop + window` seconds."""
+
+    values: NDArray[np.float32]  # (frames, coefficients)
+    name: str  # such as "MFCCs"
+    hop: float
+
+
+@dataclass(frozen=True, eq=False)
+class Emissions:
+    """One pass of a recording through a network. Every decoder starts from here."""
+
+    features: Features
+    log_probs: NDArray[np.float32]  # (steps, labels); step t starts at t * hop seconds
+    labels: tuple[str, ...]
+    hop: float
+    duration: float
+    device: str
+    seconds: float  # how long the pass took
+    phoneme_log_probs: NDArray[np.float32] | None = None  # a second head, over CTC_PHONEMES
+
+
+@dataclass(frozen=True)
+class Word:
+    word: str
+    start: float
+    end: float
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Transcript:
+    model: str
+    decoder: str
+    duration: float
+    words: tuple[Word, ...]
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.word for word in self.words)
