@@ -1,0 +1,33 @@
+"""Elman's network: one hidden layer that also reads its own previous value, the context.
+
+h(t) = tanh(W x(t) + U h(t-1) + b)
+y(t) = V h(t) + c
+"""
+
+import torch
+from torch import Tensor, nn
+
+from asrcore.errors import InputError
+
+CELLS = {"elman": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
+State = Tensor | tuple[Tensor, Tensor]  # (1, rows, hidden); an LSTM has two of them
+
+
+class Elman(nn.Module):
+    """Reads symbols, or probabilities over them. `cell` swaps the tanh layer for a gated one."""
+
+    def __init__(self, inputs: int, hidden: int, outputs: int, cell: str = "elman") -> None:
+        super().__init__()
+        if cell not in CELLS:
+            raise InputError(f"cell {cell}: choose from {', '.join(CELLS)}")
+        self.recurrent = CELLS[cell](inputs, hidden, batch_first=True)
+        self.output = nn.Linear(hidden, outputs)
+        # The inputs sum to one, so torch's default scale would leave them too faint to learn from.
+        nn.init.normal_(self.recurrent.weight_ih_l0, std=0.5)
+
+    def forward(self, x: Tensor, state: State | None = None) -> tuple[Tensor, State]:
+        """Symbols (rows, steps) or vectors (rows, steps, inputs) in; logits and the state out."""
+        if not x.is_floating_point():
+            x = torch.eye(self.recurrent.input_size, device=x.device)[x.long()]
+        hidden, last = self.recurrent(x, state)
+        return self.output(hidden), last
