@@ -1,66 +1,147 @@
 """Recognise a corpus by its layout and list its utterances."""
 
-import csv
-import json
-from collections.abc import Iterator
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from asrcore.corpora.corpus import Corpus, Utterance
+from asrcore.corpora.files import SOUND_SUFFIXES, Files, HeldFiles, bare
+from asrcore.corpora.tables import keyed_lines, read_rows, seconds
 from asrcore.errors import InputError
 
+_TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".txt", ".xlsx", ".xls", ".ods")
+# Commands in a wav.scp are never run. These two only unpack a file that we can read ourselves.
+_PLAIN_PIPE = re.compile(r"\S*(?:flac(?: +-[cds]+)+|sph2pipe +-f +wav(?: +-p)?) +(\S+) *\|")
 
-def read_corpus(path: str | Path) -> Corpus:
-    """Read a LibriSpeech tree, a Common Voice or Kaldi folder, a JSON-lines manifest or a CSV."""
-    path = Path(path).absolute()
+
+def read_corpus(path: str | Path, split: str = "train") -> Corpus:
+    """Read a LibriSpeech tree, a Common Voice or Kaldi folder, a manifest, a table or a zip.
+
+    A folder with a table for each split, as Common Voice has, gives the one for `split`.
+    """
+    path = Path(os.path.abspath(Path(path).expanduser()))
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    utterances = list(_read_folder(path) if path.is_dir() else _read_file(path))
-    if not utterances:
-        raise InputError(f"{path}: found no transcribed speech")
-    return Corpus(path.name if path.is_dir() else f"{path.parent.name}/{path.stem}", utterances)
+    if path.is_dir():
+        return _read_folder(Files(path), path.name, split)
+    if path.suffix.lower() == ".zip":
+        return read_upload({path.name: path.read_bytes()}, split)
+    if path.suffix.lower() in SOUND_SUFFIXES:
+        raise InputError(f"{path}: a recording; a corpus is a folder or a table of transcripts")
+    files = Files(path.parent)
+    utterances = _kaldi(files, path.parent) if path.name == "wav.scp" else _table(files, path)
+    return _corpus(f"{path.parent.name}/{path.stem}", utterances, files)
 
 
-def _read_folder(folder: Path) -> Iterator[Utterance]:
-    for name in ("train.tsv", "validated.tsv", "manifest.jsonl"):
-        if (folder / name).is_file():
-            return _read_file(folder / name)
-    if kaldi := sorted(folder.glob("wav.scp")) or sorted(folder.glob("*/wav.scp")):
-        return (utterance for scp in kaldi for utterance in _kaldi(scp.parent))
-    return _librispeech(folder)
+def read_upload(given: Mapping[str, bytes], split: str = "test") -> Corpus:
+    """The same layouts in memory: a zip, or recordings and a table, as bytes by file name."""
+    zips = [Path(name).stem for name in given if name.lower().endswith(".zip")]
+    return _read_folder(HeldFiles(given), zips[0] if zips else "upload", split)
 
 
-def _read_file(file: Path) -> Iterator[Utterance]:
-    return _manifest(file) if file.suffix.lower() in (".jsonl", ".json") else _table(file)
+def _read_folder(files: Files, name: str, split: str) -> Corpus:
+    def folders() -> Iterator[Path]:
+        yield files.root  # first, because listing a large corpus is slow
+        if files.paths:
+            yield Path(os.path.commonpath([path.parent for path in files.paths]))
+
+    for folder in folders():
+        for table in (f"{split}.tsv", f"{split}.csv", f"{split}.jsonl"):
+            if files.has(folder / table):
+                return _corpus(f"{name}/{split}", _table(files, folder / table), files)
+        for table in ("validated.tsv", "manifest.jsonl"):
+            if files.has(folder / table):
+                return _corpus(name, _table(files, folder / table), files)
+    return _corpus(name, _other_layouts(files, name), files)
 
 
-def _lines(file: Path) -> list[str]:
-    return [line for line in file.read_text(encoding="utf-8-sig").split("\n") if line.strip()]
+def _other_layouts(files: Files, name: str) -> Iterable[Utterance]:
+    if kaldi := [path.parent for path in files.paths if path.name == "wav.scp"]:
+        outermost = min(len(folder.parts) for folder in kaldi)  # below it lie splits of the same
+        return (u for f in kaldi if len(f.parts) == outermost for u in _kaldi(files, f))
+    if chapters := [path for path in files.paths if path.name.endswith(".trans.txt")]:
+        return (utterance for path in chapters for utterance in _librispeech(files, path))
+    if pairs := list(_pairs(files)):
+        return pairs
+    for suffixes in (_TABLE_SUFFIXES[:3], _TABLE_SUFFIXES):
+        tables = [path for path in files.paths if path.suffix.lower() in suffixes]
+        if len(tables) > 1:
+            listed = ", ".join(str(path.relative_to(files.root)) for path in tables[:4])
+            raise InputError(f"{name}: several tables ({listed}); give just the one to use")
+        if tables:
+            return _table(files, tables[0])
+    return []
 
 
-def _keyed(file: Path) -> dict[str, str]:
-    return {key: "".join(rest) for key, *rest in (s.strip().split(None, 1) for s in _lines(file))}
+def _corpus(name: str, found: Iterable[Utterance], files: Files) -> Corpus:
+    by_id: dict[str, Utterance] = {}
+    for utterance in found:
+        if first := by_id.get(utterance.id):
+            raise InputError(f"{utterance.origin}: {utterance.id} is also in {first.origin}")
+        by_id[utterance.id] = replace(utterance, content=files.content(utterance.audio))
+    if not by_id:
+        raise InputError(f"{name}: found no transcripts; a table of 'file' and 'text' would do")
+    return Corpus(name, list(by_id.values()))
 
 
-def _librispeech(folder: Path) -> Iterator[Utterance]:
-    for transcript in sorted(folder.rglob("*.trans.txt")):
-        for key, text in _keyed(transcript).items():
-            yield Utterance(key, transcript.parent / f"{key}.flac", text, key.split("-")[0])
+def _librispeech(files: Files, transcripts: Path) -> Iterator[Utterance]:
+    for origin, key, text in keyed_lines(files.text(transcripts), transcripts):
+        audio = files.find_audio(f"{key}.flac", [transcripts.parent], origin)
+        yield Utterance(key, audio, text, key.split("-")[0], origin=origin)
 
 
-def _kaldi(folder: Path) -> Iterator[Utterance]:
-    files, speakers = _keyed(folder / "wav.scp"), _keyed(folder / "utt2spk")
-    for key, text in _keyed(folder / "text").items():
-        yield Utterance(key, folder.parent / files[key], text, speakers[key])
+def _kaldi(files: Files, folder: Path) -> Iterator[Utterance]:
+    def keyed(name: str) -> dict[str, tuple[str, str]]:
+        lines = keyed_lines(files.text(folder / name), folder / name)
+        return {key: (origin, rest) for origin, key, rest in lines}
+
+    recordings = keyed("wav.scp")
+    speakers = keyed("utt2spk") if files.has(folder / "utt2spk") else {}
+    segments = keyed("segments") if files.has(folder / "segments") else None
+    for origin, key, text in keyed_lines(files.text(folder / "text"), folder / "text"):
+        recording, start, end = key, 0.0, None
+        if segments is not None:
+            if key not in segments:
+                raise InputError(f"{origin}: {key} is not in segments")
+            recording, start, end = _segment(*segments[key])
+        if recording not in recordings:
+            raise InputError(f"{origin}: {recording} is not in wav.scp")
+        listed, entry = recordings[recording]
+        if plain := _PLAIN_PIPE.fullmatch(entry):
+            entry = plain[1]
+        elif entry.endswith("|"):
+            raise InputError(f"{listed}: a command, and asrcore runs none; give the file's path")
+        # Kaldi's paths start from the recipe's folder, which is usually one or two levels up.
+        audio = files.find_audio(entry, [folder.parent, folder, folder.parent.parent], listed)
+        yield Utterance(key, audio, text, speakers.get(key, ("", ""))[1], start, end, origin)
 
 
-def _manifest(file: Path) -> Iterator[Utterance]:
-    for row in map(json.loads, _lines(file)):
-        audio = Path(row["audio_filepath"])
-        key = audio.with_suffix("").as_posix()
-        yield Utterance(key, file.parent / audio, row["text"], row.get("speaker", ""))
+def _segment(origin: str, line: str) -> tuple[str, float, float | None]:
+    if len(fields := line.split()) != 3:
+        raise InputError(f"{origin}: expected an utterance, a recording, a start and an end")
+    recording, start, end = fields
+    return recording, seconds(start, origin), None if end == "-1" else seconds(end, origin)
 
 
-def _table(file: Path) -> Iterator[Utterance]:
-    for row in csv.DictReader(_lines(file), delimiter="\t", quoting=csv.QUOTE_NONE):
-        audio = file.parent / "clips" / row["path"]
-        yield Utterance(audio.stem, audio, row["sentence"], row["client_id"])
+def _table(files: Files, table: Path) -> Iterator[Utterance]:
+    rows = read_rows(files.text(table), table)
+    names = {row.file for row in rows}
+    sharing_a_stem = Counter(map(bare, names))
+    for row in rows:
+        audio = files.find_audio(row.file, [table.parent, table.parent / "clips"], row.origin)
+        key = bare(row.file) if sharing_a_stem[bare(row.file)] == 1 else row.file
+        key += f"@{row.start:g}" if row.start else ""
+        yield Utterance(key, audio, row.text, row.speaker, row.start, row.end, row.origin)
+
+
+def _pairs(files: Files) -> Iterator[Utterance]:
+    """Recordings that each have a text file of the same name beside them."""
+    for audio in files.paths:
+        if audio.suffix.lower() in SOUND_SUFFIXES:
+            texts = filter(files.has, (audio.with_suffix(".txt"), audio.with_suffix(".lab")))
+            if text := next(texts, None):
+                key = bare(audio.relative_to(files.root).as_posix())
+                yield Utterance(key, audio, files.text(text).strip(), origin=str(text))

@@ -1,0 +1,168 @@
+"""Tables of transcripts, as spreadsheets and speech toolkits save them."""
+
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from asrcore.corpora.files import SOUND_SUFFIXES, as_path
+from asrcore.errors import InputError
+
+# The headings that each column goes by, best first; case, spaces and punctuation do not count.
+FILE = (
+    *("audiofilepath", "file", "filename", "filepath", "path", "audio", "audiofile", "audiopath"),
+    *("wavfilename", "wav", "recording", "clip", "id", "utteranceid", "uttid"),
+)
+REFERENCE = ("text", "sentence", "transcript", "transcription", "reference")
+HYPOTHESIS = ("predtext", "hypothesis", "prediction", "text", "transcript", "transcription")
+SPEAKER = ("speaker", "speakerid", "clientid")
+
+_DELIMITERS = "\t,;|"
+_TITLE_ROWS = 30  # how far down the header may be
+
+
+@dataclass(frozen=True)
+class Row:
+    origin: str  # "table.csv, row 7", for messages
+    file: str
+    text: str
+    speaker: str = ""
+    start: float = 0.0
+    end: float | None = None
+
+
+def read_rows(text: str, name: str | Path, wanted: tuple[str, ...] = REFERENCE) -> list[Row]:
+    """Rows of JSON lines, a delimited table, or lines of an id and its words.
+
+    `wanted` lists the headings that the text's column may have.
+    """
+    text = re.sub(r"\r+\n?", "\n", text)
+    suffix = Path(name).suffix.lower()
+    if text.lstrip().startswith("{") or suffix in (".json", ".jsonl"):
+        records = _json_records(text, name)
+    elif table := _find_table(text, wanted):
+        records = _table_records(text, name, *table)
+    elif suffix in (".csv", ".tsv") and text.strip():
+        raise InputError(f"{name}: no header row names a 'file' column and a 'text' column")
+    else:
+        return [Row(*line) for line in keyed_lines(text, name)]
+    return [_row(origin, record, wanted) for origin, record in records]
+
+
+def keyed_lines(text: str, name: str | Path) -> Iterator[tuple[str, str, str]]:
+    """(origin, first word, the rest) of each line, as Kaldi and LibriSpeech write them."""
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        if words := line.split(None, 1):
+            yield f"{name}, row {number}", words[0], "".join(words[1:]).strip()
+
+
+def seconds(value: Any, origin: str) -> float:
+    try:
+        if 0 <= (number := float(str(value).replace(",", "."))) < math.inf:
+            return number
+    except ValueError:
+        pass
+    raise InputError(f"{origin}: {value!r} is not a time in seconds")
+
+
+def _heading(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell.lower())
+
+
+def _row(origin: str, record: Mapping[str, Any], wanted: tuple[str, ...]) -> Row:
+    def cell(headings: tuple[str, ...]) -> str | None:
+        value = next((record[heading] for heading in headings if heading in record), None)
+        if isinstance(value, list | dict):
+            raise InputError(f"{origin}: found a list or an object where text belongs")
+        return None if value is None else str(value).strip()
+
+    file, text = cell(FILE), cell(wanted)
+    if not file:
+        raise InputError(f"{origin}: names no file")
+    if text is None:
+        raise InputError(f"{origin}: has no text for {file}")
+    start, end = cell(("start", "offset")), cell(("end",))
+    begins = seconds(start, origin) if start else 0.0
+    ends = seconds(end, origin) if end else None
+    if start and not end and (length := cell(("duration",))):
+        ends = begins + seconds(length, origin)
+    if ends is not None and ends <= begins:
+        raise InputError(f"{origin}: ends at {ends:g} s, which is not after its start")
+    return Row(origin, file, text, cell(SPEAKER) or "", begins, ends)
+
+
+def _json_records(text: str, name: str | Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    # Objects may stand one to a line, spread over lines, or inside one array.
+    decoder, between = json.JSONDecoder(), re.compile(r"[\s,\[\]\ufeff]*")
+    number, counted, position = 1, 0, 0
+    while (gap := between.match(text, position)) and gap.end() < len(text):
+        number += text.count("\n", counted, gap.end())
+        counted, origin = gap.end(), f"{name}, row {number}"
+        try:
+            record, position = decoder.raw_decode(text, gap.end())
+            yield origin, {_heading(key): value for key, value in record.items()}
+        except (ValueError, AttributeError, RecursionError) as error:
+            raise InputError(f"{origin}: not a JSON object") from error
+
+
+def _find_table(text: str, wanted: tuple[str, ...]) -> tuple[str, list[str], int] | None:
+    """The delimiter, the headings and the number of lines before the data."""
+    lines = text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]
+    for number, line in enumerate(lines):
+        for delimiter in _DELIMITERS:
+            cells = line.split(delimiter)
+            headings = list(map(_heading, cells))
+            if set(headings) & set(FILE) and set(headings) & set(wanted):
+                return delimiter, list(map(_heading, next(_reader(line, delimiter)))), number + 1
+        # A table may go without a header if it plainly is a file and its text.
+        first = re.match(rf'"?([^"{_DELIMITERS}]+)"?([{_DELIMITERS}])', line)
+        if first and as_path(first[1]).suffix.lower() in SOUND_SUFFIXES and not any(lines[:number]):
+            return first[2], [FILE[0], wanted[0]], number
+    return None
+
+
+def _reader(text: str, delimiter: str, **options: Any) -> Any:
+    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, **options)
+
+
+def _table_records(
+    text: str, name: str | Path, delimiter: str, headings: list[str], skipped: int
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    for heading in {*FILE, *REFERENCE, *HYPOTHESIS}:
+        if headings.count(heading) > 1:
+            raise InputError(f"{name}, row {skipped}: two columns are called '{heading}'")
+    body = "".join(text.split("\n", skipped)[skipped:])
+    for number, cells in _split(body, name, delimiter, skipped):
+        if not "".join(cells).strip() or _heading(cells[0]) == headings[0] != "":
+            continue  # a blank row, or the header again where two tables were joined
+        origin = f"{name}, row {number}"
+        if "".join(cells[len(headings) :]).strip():
+            hint = f"put quotes round text that has {delimiter!r} in it"
+            raise InputError(f"{origin}: {len(cells)} cells under {len(headings)} headings; {hint}")
+        yield origin, dict(zip(headings, cells, strict=False))
+
+
+def _split(
+    body: str, name: str | Path, delimiter: str, skipped: int
+) -> list[tuple[int, list[str]]]:
+    """Rows of cells, numbered as a spreadsheet would number them."""
+    suffixes = "|".join(map(re.escape, SOUND_SUFFIXES))
+    next_row = re.compile(rf"\n.*(\t|({suffixes})[,;|])|[,;|].*({suffixes})\n", re.IGNORECASE)
+    rows: list[list[str]] = []
+    try:
+        for cells in _reader(re.sub(r'" +$', '"', body, flags=re.M), delimiter, strict=True):
+            if any("\n" in cell and next_row.search(cell) for cell in cells):
+                raise csv.Error("an open quote has swallowed the rows below it")
+            rows.append(cells)
+    except csv.Error as error:
+        if delimiter != "\t":
+            where = f"{name}, row {skipped + len(rows) + 1}"
+            raise InputError(f"{where}: a quotation mark is unclosed or not doubled") from error
+        # Common Voice's tables quote nothing: a quotation mark there is part of the sentence.
+        rows = [line.split("\t") for line in body.split("\n")]
+    return list(enumerate(rows, skipped + 1))
