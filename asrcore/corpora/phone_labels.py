@@ -1,0 +1,71 @@
+"""Phones with their times, read from a TextGrid or from a TIMIT .PHN file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+import numpy as np
+from numpy.typing import NDArray
+from praatio import textgrid
+from praatio.utilities.errors import PraatioException
+
+from asrcore.corpora.corpus import Utterance
+from asrcore.corpora.timit import fold_timit
+from asrcore.errors import InputError
+from asrcore.language.alphabets import FRAME_PHONES, SILENCE
+
+UNLABELLED = -100  # a frame that neither training nor scoring counts
+_UNKNOWN_SPEECH = "SPN"  # the Montreal Forced Aligner's label for a word that it cannot say
+_NUMBERS = {phone: i for i, phone in enumerate(FRAME_PHONES)} | {_UNKNOWN_SPEECH: UNLABELLED}
+
+
+class Interval(NamedTuple):
+    start: float
+    end: float
+    label: str
+
+
+def textgrid_path(folder: Path, utterance_id: str) -> Path:
+    """An id may hold slashes, and must not lead out of the folder."""
+    return folder / f"{quote(utterance_id, safe=' ')}.TextGrid"
+
+
+def find_labels(utterance: Utterance, folder: str | Path | None = None) -> Path | None:
+    """The utterance's label file: in the folder, or else beside its audio."""
+    places = [textgrid_path(Path(folder), utterance.id)] if folder else []
+    if utterance.start == 0 and utterance.end is None:
+        places += [utterance.audio.with_suffix(end) for end in (".TextGrid", ".PHN", ".phn")]
+    return next((place for place in places if place.is_file()), None)
+
+
+def read_phones(path: Path) -> list[Interval]:
+    """Intervals in seconds, labelled with our phones and silence."""
+    try:
+        rows = fold_timit(path.read_text()) if path.suffix.lower() == ".phn" else _phone_tier(path)
+    except (PraatioException, ValueError, LookupError) as error:
+        raise InputError(f"{path}: found no phones with times ({error!r:.80})") from error
+    phones = [Interval(start, end, _plain(label)) for start, end, label in rows]
+    for phone in phones:
+        if phone.label not in _NUMBERS:
+            raise InputError(f"{path}: {phone.label!r} at {phone.start:.2f} s is not ARPAbet")
+    return phones
+
+
+def labels_at(phones: Sequence[Interval], times: NDArray[np.floating]) -> NDArray[np.int8]:
+    """The number in `FRAME_PHONES` of the phone at each time, in rising order. Gaps are silence."""
+    labels = np.zeros(len(times), np.int8)
+    edges = np.searchsorted(times, [(phone.start, phone.end) for phone in phones])
+    for (first, stop), phone in zip(edges.tolist(), phones, strict=True):
+        labels[first:stop] = _NUMBERS[phone.label]
+    return labels
+
+
+def _phone_tier(path: Path) -> list[tuple[float, float, str]]:
+    grid = textgrid.openTextgrid(str(path), includeEmptyIntervals=False, reportingMode="silence")
+    return list(grid.getTier("phones").entries)
+
+
+def _plain(label: str) -> str:
+    label = label.upper().rstrip("012")
+    return SILENCE if label == "SP" else label

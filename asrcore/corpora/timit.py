@@ -1,0 +1,50 @@
+"""TIMIT's own layout, and its 61 labels folded to the 39 phones of CMUdict and silence."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from asrcore.corpora.corpus import Utterance
+from asrcore.language.alphabets import PHONES, SILENCE
+from asrcore.sound.audio import SAMPLE_RATE
+
+# TIMIT labels the closure of a stop apart from its release; CMUdict's stop is both together.
+_CLOSURES = {"bcl": "B", "dcl": "D", "gcl": "G", "pcl": "P", "tcl": "T", "kcl": "K"}
+_GLOTTAL_STOP = "q"  # not a phoneme of English: it becomes the start of the phone that follows
+TIMIT_PHONES = (
+    {phone.lower(): phone for phone in PHONES}
+    | _CLOSURES
+    | {"ax": "AH", "ax-h": "AH", "ix": "IH", "axr": "ER", "ux": "UW", "hv": "HH"}
+    | {"el": "L", "em": "M", "en": "N", "eng": "NG", "nx": "N", "dx": "D"}
+    | dict.fromkeys(("h#", "pau", "epi", _GLOTTAL_STOP), SILENCE)
+)
+
+
+def timit_utterances(folder: Path) -> Iterator[Utterance]:
+    """Every sentence under a folder such as TIMIT/TRAIN, in upper or lower case.
+
+    SA1 and SA2 are left out, as is the custom: all 630 speakers read them.
+    """
+    for labels in sorted(folder.rglob("*.[Pp][Hh][Nn]")):
+        if labels.stem.lower() in ("sa1", "sa2"):
+            continue
+        cased = str.upper if labels.suffix.isupper() else str.lower
+        # The text file holds the first sample, the last sample, and the sentence.
+        text = " ".join(labels.with_suffix(cased(".txt")).read_text().split()[2:])
+        speaker = labels.parent.name
+        yield Utterance(
+            f"{speaker}-{labels.stem}", labels.with_suffix(cased(".wav")), text, speaker
+        )
+
+
+def fold_timit(phn: str) -> list[tuple[float, float, str]]:
+    """The text of a .PHN file as (start, end, our label), in seconds."""
+    folded: list[tuple[float, float, str]] = []
+    previous = ""
+    for first, last, label in (line.split() for line in phn.splitlines() if line.strip()):
+        start = int(first) / SAMPLE_RATE
+        released = previous in _CLOSURES and previous[0] == {"jh": "d", "ch": "t"}.get(label, label)
+        if released or previous == _GLOTTAL_STOP:
+            start = folded.pop()[0]
+        folded.append((start, int(last) / SAMPLE_RATE, TIMIT_PHONES[label]))
+        previous = label
+    return folded
