@@ -10,6 +10,7 @@ from pathlib import Path
 from asrcore.corpora.corpus import Corpus, Utterance
 from asrcore.corpora.files import SOUND_SUFFIXES, Files, HeldFiles, bare
 from asrcore.corpora.tables import keyed_lines, read_rows, seconds
+from asrcore.corpora.timit import timit_utterances
 from asrcore.errors import InputError
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".txt", ".xlsx", ".xls", ".ods")
@@ -64,6 +65,8 @@ def _other_layouts(files: Files, name: str) -> Iterable[Utterance]:
         return (u for f in kaldi if len(f.parts) == outermost for u in _kaldi(files, f))
     if chapters := [path for path in files.paths if path.name.endswith(".trans.txt")]:
         return (utterance for path in chapters for utterance in _librispeech(files, path))
+    if timit := list(timit_utterances(files)):
+        return timit
     if pairs := list(_pairs(files)):
         return pairs
     for suffixes in (_TABLE_SUFFIXES[:3], _TABLE_SUFFIXES):

@@ -1,9 +1,9 @@
 """TIMIT's own layout, and its 61 labels folded to the 39 phones of CMUdict and silence."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from asrcore.corpora.corpus import Utterance
+from asrcore.corpora.files import Files
 from asrcore.language.alphabets import PHONES, SILENCE
 from asrcore.sound.audio import SAMPLE_RATE
 
@@ -19,21 +19,18 @@ TIMIT_PHONES = (
 )
 
 
-def timit_utterances(folder: Path) -> Iterator[Utterance]:
+def timit_utterances(files: Files) -> Iterator[Utterance]:
     """Every sentence under a folder such as TIMIT/TRAIN, in upper or lower case.
 
     SA1 and SA2 are left out, as is the custom: all 630 speakers read them.
     """
-    for labels in sorted(folder.rglob("*.[Pp][Hh][Nn]")):
-        if labels.stem.lower() in ("sa1", "sa2"):
-            continue
-        cased = str.upper if labels.suffix.isupper() else str.lower
-        # The text file holds the first sample, the last sample, and the sentence.
-        text = " ".join(labels.with_suffix(cased(".txt")).read_text().split()[2:])
-        speaker = labels.parent.name
-        yield Utterance(
-            f"{speaker}-{labels.stem}", labels.with_suffix(cased(".wav")), text, speaker
-        )
+    for labels in files.paths:
+        if labels.suffix.lower() == ".phn" and labels.stem.lower() not in ("sa1", "sa2"):
+            cased = str.upper if labels.suffix.isupper() else str.lower
+            audio, sentence = (labels.with_suffix(cased(end)) for end in (".wav", ".txt"))
+            text = " ".join(files.text(sentence).split()[2:])  # after its first and last sample
+            speaker = labels.parent.name
+            yield Utterance(f"{speaker}-{labels.stem}", audio, text, speaker, origin=str(sentence))
 
 
 def fold_timit(phn: str) -> list[tuple[float, float, str]]:
