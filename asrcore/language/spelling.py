@@ -1,14 +1,16 @@
 """Letter-to-sound rules learnt from the dictionary, for the words that it lacks.
 
-A rule maps a window of letters to the sound of the letter in its middle, and the widest window
-that has a rule wins. `python -m asrcore.language.spelling` learns the shipped rules again.
+A word is read from its end. A rule maps a window of letters, with the sound that follows, to the
+sound of the letter in its middle, and the widest window that has a rule wins.
+
+`python -m asrcore.language.spelling` learns the shipped rules again.
 """
 
 import gzip
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +19,7 @@ from numpy.typing import NDArray
 from asrcore.language.alphabets import PHONES
 
 RULES_FILE = Path(__file__).with_name("spelling-rules.txt.gz")
-_WIDTHS = range(1, 10)
+_WIDTHS = range(10)  # 0 is the letter alone, whatever sound follows
 _EDGE = "#" * (max(_WIDTHS) // 2)
 # One letter sounds as nothing (the e of "axe"), one phone, or two (its x).
 _SOUNDS = ("", *PHONES, *map(" ".join, product(PHONES, PHONES)))
@@ -25,8 +27,10 @@ _SOUNDS = ("", *PHONES, *map(" ".join, product(PHONES, PHONES)))
 
 def sound_out(word: str, rules: Mapping[str, str]) -> tuple[str, ...]:
     """The phones of a lower-case word. A letter that no rule knows is silent."""
-    sounds = (_sound(_EDGE + word + _EDGE, len(_EDGE) + i, rules) for i in range(len(word)))
-    return tuple(" ".join(sounds).split())
+    padded, sounds = _EDGE + word + _EDGE, [""]
+    for i in reversed(range(len(word))):
+        sounds.append(_sound(padded, len(_EDGE) + i, sounds[-1], rules))
+    return tuple(" ".join(reversed(sounds)).split())
 
 
 @cache
@@ -42,33 +46,35 @@ def shipped_rules() -> dict[str, str]:
 def learn_rules(entries: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
     """Widen the window step by step, and keep a rule only where it overturns a narrower one."""
     doubtful = [
-        (_EDGE + word + _EDGE, len(_EDGE) + i, sound)
+        (_EDGE + word + _EDGE, len(_EDGE) + i, following, sound)
         for word, sounds in _align_letters(entries)
-        for i, sound in enumerate(sounds)
+        for i, (sound, following) in enumerate(pairwise([*sounds, ""]))
     ]
     rules: dict[str, str] = {}
     for width in _WIDTHS:
         groups = defaultdict(list)
-        for padded, i, sound in doubtful:
-            groups[_window(padded, i, width)].append((padded, i, sound))
+        for letter in doubtful:
+            groups[_window(*letter[:3], width)].append(letter)
         doubtful = []
         for window, letters in groups.items():
-            votes = Counter(sound for _, _, sound in letters)
+            votes = Counter(letter[3] for letter in letters)
             [(winner, most)] = votes.most_common(1)
-            if most > votes[_sound(*letters[0][:2], rules)]:
+            if most > votes[_sound(*letters[0][:3], rules)]:
                 rules[window] = winner
             if len(votes) > 1:
                 doubtful += letters
     return rules
 
 
-def _window(padded: str, i: int, width: int) -> str:
-    return padded[i - (width - 1) // 2 : i + width // 2 + 1]
+def _window(padded: str, i: int, following: str, width: int) -> str:
+    if width == 0:
+        return padded[i]
+    return f"{padded[i - (width - 1) // 2 : i + width // 2 + 1]}>{following[:2].strip()}"
 
 
-def _sound(padded: str, i: int, rules: Mapping[str, str]) -> str:
+def _sound(padded: str, i: int, following: str, rules: Mapping[str, str]) -> str:
     for width in reversed(_WIDTHS):
-        if (sound := rules.get(_window(padded, i, width))) is not None:
+        if (sound := rules.get(_window(padded, i, following, width))) is not None:
             return sound
     return ""
 
