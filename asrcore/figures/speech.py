@@ -1,0 +1,97 @@
+"""Panels for what a CTC network reads and writes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from plotly.colors import make_colorscale, sequential
+
+from asrcore.figures.panels import heatmap, probabilities, tier
+from asrcore.figures.style import BLUE, GREY, ORANGE
+from asrcore.figures.timeline import Panel
+from asrcore.language.alphabets import BLANK, SPACE
+from asrcore.recognition.results import Emissions, Features, Word
+from asrcore.sound.audio import SAMPLE_RATE, Samples
+
+DOUBTFUL = 0.5  # a word with less confidence than this is marked
+_FEATURE_ROWS = 48
+# Streamlit takes Magma's own black, #000004, for a placeholder and swaps it for a theme colour.
+_MAGMA = make_colorscale(["#08061A", *sequential.Magma[1:]])
+_ROW_NAMES = {BLANK: "blank", SPACE: "space"}
+
+
+def spectrogram(samples: Samples, height: int = 96) -> Panel:
+    """For the eye only: short windows, which show formants, and 70 dB below the loudest point."""
+    window, hop = 192, max(48, len(samples) // 1200)
+    frames = sliding_window_view(np.pad(samples - samples.mean(), window // 2), window)[::hop]
+    magnitude = np.abs(np.fft.rfft(frames * np.hanning(window)))
+    decibels = 20 * np.log10(np.maximum(magnitude / max(magnitude.max(), 1e-4), 1e-5))
+    panel = heatmap(
+        "Spectrogram",
+        decibels.astype(np.int8),
+        hop / SAMPLE_RATE,
+        limits=(-70, 0),
+        unit=" dB",
+        axis="kHz",
+        colours=_MAGMA,
+        height=height,
+    )
+    trace = panel.traces[0] | {"x0": 0, "y0": 0, "dy": SAMPLE_RATE / window / 1000}
+    return replace(panel, traces=[trace], yaxis=panel.yaxis | {"range": [0, 8], "dtick": 4})
+
+
+def features(received: Features, height: int = 96) -> Panel:
+    count = received.values.shape[1]
+    values = received.values[:, :_FEATURE_ROWS]
+    limit = max(float(np.percentile(np.abs(values), 99)), 1e-3)
+    note = f"what the network reads: {count} numbers every {1000 * received.hop:.0f} ms"
+    if count > _FEATURE_ROWS:
+        note += f" (the first {_FEATURE_ROWS} are drawn)"
+    return heatmap(
+        received.name[:1].upper() + received.name[1:],
+        values,
+        received.hop,
+        limits=(-limit, limit),
+        axis="index",
+        height=height,
+        note=note,
+    )
+
+
+def posteriors(emissions: Emissions, title: str = "CTC posteriors", **options: Any) -> Panel:
+    rows = [_ROW_NAMES.get(label, label) for label in emissions.labels]
+    options = {
+        "note": f"how probable each symbol is, every {1000 * emissions.hop:.0f} ms"
+    } | options
+    return probabilities(title, np.exp(emissions.log_probs), emissions.hop, rows, **options)
+
+
+def best_path(emissions: Emissions, title: str = "Best path") -> Panel:
+    """The likeliest symbol at each step, before repeats are merged and blanks dropped."""
+    spans, step = [], 0
+    for unit, run in groupby(emissions.log_probs.argmax(1).tolist()):
+        start, step = step, step + len(list(run))
+        spans.append((start * emissions.hop, step * emissions.hop, emissions.labels[unit]))
+    return tier(
+        title,
+        [(start, end, {BLANK: "", SPACE: "␣"}.get(label, label)) for start, end, label in spans],
+        colour=[GREY if label == BLANK else BLUE for _, _, label in spans],
+        hover=[_ROW_NAMES.get(label, label) for _, _, label in spans],
+        size=14,
+        note="the likeliest symbol at each step; grey is the blank",
+    )
+
+
+def words(heard: Sequence[Word], title: str = "Words", note: str = "") -> Panel:
+    return tier(
+        title,
+        [(word.start, word.end, word.word) for word in heard],
+        colour=[ORANGE if word.confidence < DOUBTFUL else BLUE for word in heard],
+        hover=[f"{word.word}: {word.confidence:.0%} confident" for word in heard],
+        height=38,
+        size=16,
+        note=note,
+    )

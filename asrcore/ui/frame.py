@@ -1,0 +1,30 @@
+"""What surrounds every page: the navigation, the style sheet, and errors shown as one line."""
+
+from pathlib import Path
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from asrcore.errors import InputError
+from asrcore.ui.text import plain
+
+STATIC = Path(__file__).parent / "static"
+
+
+def page(path: str, title: str, icon: str, default: bool = False) -> StreamlitPage:
+    """pages/`path`.py, with a Material icon. Its address is the file's name."""
+    return st.Page(f"pages/{path}.py", title=title, icon=f":material/{icon}:", default=default)
+
+
+def run_app(sections: dict[str, list[StreamlitPage]]) -> None:
+    current = st.navigation(
+        {name: pages for name, pages in sections.items() if pages}, expanded=True
+    )
+    icon = str(STATIC / "icon.svg")
+    st.set_page_config(f"{current.title} · asrcore", icon, "wide", initial_sidebar_state=250)
+    st.logo(str(STATIC / "logo.svg"), icon_image=icon, size="large")
+    st.html(STATIC / "style.css")
+    try:
+        current.run()
+    except InputError as error:
+        st.error(plain(error), icon=":material/error:")
