@@ -29,6 +29,7 @@ WEIGHTS = "weights.safetensors"
 HISTORY = "history.csv"
 TRAINED_ON = "trained-on.txt.gz"
 EXAMPLE = "example.safetensors"
+TRAINING_LOCK = ".training"  # a filelock, held while a process trains in the folder
 HISTORY_COLUMNS = ("step", "epoch", "hours", "cpu_seconds", "seconds", "split", "metric", "value")
 
 # A wheel carries app.py, pages/ and trained/ inside the package; a checkout, beside it.

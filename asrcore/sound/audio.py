@@ -85,7 +85,9 @@ def _decode(file: BinaryIO, name: str) -> Recording:
                 for frame in frames:
                     seconds += frame.samples / frame.sample_rate
                     if seconds > MAX_SECONDS:
-                        raise InputError(f"{name}: longer than the limit of {MAX_SECONDS // 3600} h")
+                        raise InputError(
+                            f"{name}: longer than the limit of {MAX_SECONDS // 3600} h"
+                        )
                     yield frame
         except av.FFmpegError:
             damaged = True

@@ -1,0 +1,75 @@
+"""Turn the tables of a recipe into modules."""
+
+from collections.abc import Mapping
+from inspect import signature
+from pkgutil import resolve_name
+from typing import Any
+
+import torch
+from torch import nn
+
+from asrcore.errors import InputError
+from asrcore.sound.features import FrontEnd
+from asrcore.store import WEIGHTS, ModelFolder
+
+# The `kind` of a recipe's [network] table. Its other keys are the class's arguments.
+NETWORKS = {
+    "rnn": "asrcore.networks.ctc:CtcRnn",
+    "elman": "asrcore.networks.elman:Elman",
+    "conv-rnn": "asrcore.networks.conv_rnn:ConvRnn",
+    "recnet": "asrcore.networks.recnet:Recnet",
+    "recnet-tdnn": "asrcore.networks.recnet:RecnetTdnn",
+}
+
+
+def build_front_end(table: Mapping[str, Any]) -> Any:
+    """A module with `name`, `width`, `hop`, `frames(samples)` and `forward(waves, lengths)`."""
+    if table.get("kind") == "whisper":
+        whisper = resolve_name("asrcore.networks.whisper:WhisperFrontEnd")
+        return from_table(whisper, "features", _without_kind(table))
+    return from_table(FrontEnd, "features", table)
+
+
+def build_network(table: Mapping[str, Any], **sizes: int) -> Any:
+    """`sizes` are the arguments that follow from the data, such as `inputs`."""
+    if table.get("kind") not in NETWORKS:
+        raise InputError(f"network.kind must be one of {', '.join(NETWORKS)}")
+    return from_table(
+        resolve_name(NETWORKS[table["kind"]]), "network", _without_kind(table) | sizes
+    )
+
+
+def load_weights(network: nn.Module, folder: ModelFolder) -> None:
+    try:
+        network.load_state_dict({k: torch.from_numpy(v) for k, v in folder.weights().items()})
+    except RuntimeError as error:
+        raise InputError(f"{folder.path}: {WEIGHTS} does not fit the recipe") from error
+
+
+def load_network(folder: ModelFolder, device: torch.device, **sizes: int) -> Any:
+    """The trained network of a model folder, ready to run."""
+    network = build_network(folder.recipe["network"], **sizes)
+    load_weights(network, folder)
+    return network.to(device).eval().requires_grad_(False)
+
+
+def from_table(make: Any, section: str, table: Mapping[str, Any]) -> Any:
+    """Call `make` with a recipe's table, naming any setting that it cannot take."""
+    parameters = signature(make).parameters
+    for key, value in table.items():
+        if key not in parameters:
+            raise InputError(f"{section}.{key}: no such setting; try {', '.join(parameters)}")
+        wanted = type(parameters[key].default)
+        if wanted in (bool, int, float, str):
+            if type(value) is not wanted and (wanted, type(value)) != (float, int):
+                raise InputError(f"{section}.{key}: expected {wanted.__name__}, got {value!r}")
+            if wanted is not str and not value >= 0:
+                raise InputError(f"{section}.{key}: cannot be {value}")
+    try:
+        return make(**table)
+    except (ValueError, ArithmeticError) as error:
+        raise InputError(f"{section}: {error}") from error
+
+
+def _without_kind(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key != "kind"}

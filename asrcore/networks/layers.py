@@ -1,0 +1,87 @@
+"""Layers that ignore padding, so that an utterance's output does not depend on its batch."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from asrcore.errors import InputError
+
+# A cell is built from (inputs, units) and maps (x, state) to (outputs, state), batch first.
+CELLS: dict[str, Callable[[int, int], nn.Module]] = {
+    "rnn": partial(nn.RNN, batch_first=True),
+    "relu-rnn": partial(nn.RNN, nonlinearity="relu", batch_first=True),
+    "lstm": partial(nn.LSTM, batch_first=True),
+    "gru": partial(nn.GRU, batch_first=True),
+}
+
+
+class Output(NamedTuple):
+    heads: dict[str, Tensor]  # log probabilities, each (batch, steps, labels)
+    lengths: Tensor  # steps in each row, on the CPU
+    state: Any = None  # a causal network carries on from this with the next chunk
+
+
+class Padding:
+    """Which steps of a batch are real. Packed sequences would train several times slower."""
+
+    def __init__(self, lengths: Tensor, like: Tensor) -> None:
+        self.device = like.device
+        self.steps = torch.arange(like.shape[1])
+        self.lengths = lengths[:, None]
+        self.absent = bool((lengths == like.shape[1]).all())
+
+    @cached_property
+    def real(self) -> Tensor:
+        """(batch, steps) of booleans."""
+        return (self.steps < self.lengths).to(self.device)
+
+    @cached_property
+    def real_positions(self) -> Tensor:
+        """Indices of the real steps, with all rows laid end to end."""
+        return (self.steps < self.lengths).flatten().nonzero()[:, 0].to(self.device)
+
+    @cached_property
+    def _mirror(self) -> Tensor:
+        backwards = self.lengths - 1 - self.steps
+        return torch.where(backwards >= 0, backwards, self.steps).to(self.device)
+
+    def reverse(self, x: Tensor) -> Tensor:
+        """Turn each row round within its own length, so that the padding still comes last."""
+        return x.flip(1) if self.absent else x.gather(1, self._mirror[:, :, None].expand_as(x))
+
+
+class MaskedBatchNorm(nn.Module):
+    """Batch norm over (batch, steps, channels) whose statistics count real steps only."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.norm = nn.BatchNorm1d(channels)
+
+    def forward(self, x: Tensor, padding: Padding) -> Tensor:
+        flat = x.flatten(0, 1)
+        if padding.absent:
+            return self.norm(flat).view_as(x)
+        real = self.norm(flat.index_select(0, padding.real_positions))
+        return real.new_zeros(flat.shape).index_copy(0, padding.real_positions, real).view_as(x)
+
+
+class Recurrent(nn.Module):
+    """One recurrent layer, in one direction or both."""
+
+    def __init__(self, cell: str, inputs: int, units: int, bidirectional: bool) -> None:
+        super().__init__()
+        if cell not in CELLS:
+            raise InputError(f"network.cell: {cell!r} is not one of {', '.join(CELLS)}")
+        self.forwards = CELLS[cell](inputs, units)
+        self.backwards = CELLS[cell](inputs, units) if bidirectional else None
+
+    def forward(self, x: Tensor, padding: Padding, state: Any = None) -> tuple[list[Tensor], Any]:
+        """The (batch, steps, units) output of each direction, and the forward cell's last state."""
+        past, state = self.forwards(x, state)
+        if self.backwards is None:
+            return [past], state
+        future, _ = self.backwards(padding.reverse(x))
+        return [past, padding.reverse(future)], state
