@@ -52,10 +52,11 @@ def read_phones(path: Path) -> list[Interval]:
     return phones
 
 
-def labels_at(phones: Sequence[Interval], times: NDArray[np.floating]) -> NDArray[np.int8]:
-    """The number in `FRAME_PHONES` of the phone at each time, in rising order. Gaps are silence."""
-    labels = np.zeros(len(times), np.int8)
-    edges = np.searchsorted(times, [(phone.start, phone.end) for phone in phones])
+def frame_labels(phones: Sequence[Interval], hop: float, frames: int) -> NDArray[np.int8]:
+    """The number in `FRAME_PHONES` of the phone in the middle of each frame. Gaps are silence."""
+    labels = np.zeros(frames, np.int8)
+    middles = (np.arange(frames) + 0.5) * hop + 1e-6  # a boundary right there has been passed
+    edges = np.searchsorted(middles, [(phone.start, phone.end) for phone in phones])
     for (first, stop), phone in zip(edges.tolist(), phones, strict=True):
         labels[first:stop] = _NUMBERS[phone.label]
     return labels

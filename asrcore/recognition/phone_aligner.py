@@ -14,8 +14,7 @@ from asrcore.language.normaliser import normalise
 from asrcore.sound.audio import Recording, to_pcm
 
 MAX_SECONDS = 120  # the search keeps a table of frames by states, which grows as the square
-_HOP = 0.01
-_OFFSET = 0.005  # a frame is numbered by its start, but hears what lies under its middle
+_FRAMES_PER_SECOND = 100
 
 
 @dataclass(frozen=True)
@@ -45,11 +44,8 @@ def align_phones(recording: Recording, text: str) -> Alignment:
         raise InputError("the transcript does not fit the speech") from error
 
     def timed(entry: Any, label: str) -> Interval:
-        start, end = (
-            round(frame * _HOP + _OFFSET, 3) if frame else 0.0
-            for frame in (entry.start, entry.start + entry.duration)
-        )
-        return Interval(start, min(end, duration), label)
+        end = (entry.start + entry.duration) / _FRAMES_PER_SECOND
+        return Interval(entry.start / _FRAMES_PER_SECOND, min(end, duration), label)
 
     found = decoder.get_alignment()
     said = [timed(w, w.name.split("(")[0]) for w in found.words() if w.name[0] not in "<["]
