@@ -1,8 +1,13 @@
 """Recognition with one of our CTC networks."""
 
 import time
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch.nn.functional import pad
 
 from asrcore.decoding.greedy import best_path, spell
@@ -10,52 +15,123 @@ from asrcore.devices import choose_device
 from asrcore.errors import InputError
 from asrcore.language.alphabets import CTC_LETTERS
 from asrcore.networks.build import build_front_end, load_network
-from asrcore.recognition.results import Emissions, Features, Transcript, Word
-from asrcore.sound.audio import SAMPLE_RATE, Recording
+from asrcore.recognition.beam_settings import BeamSettings
+from asrcore.recognition.language import FILE, SHIPPED_LANGUAGE_MODEL
+from asrcore.recognition.results import Alternative, Emissions, Features, Transcript, Word
+from asrcore.recognition.words import decode_words
+from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
+from asrcore.sound.pauses import cut_at_pauses, has_speech
 from asrcore.store import ModelFolder
 
 SHORTEST_SAMPLES = SAMPLE_RATE // 4  # shorter clips are padded, so that there is a step to read
+_OVERLAP = SAMPLE_RATE // 10  # the last step of a piece needs a window that reaches past its end
+
+Array = NDArray[np.float32]
+Progress = Callable[[float], object]  # hears the fraction done
 
 
 class CtcRecogniser:
-    decoders: tuple[str, ...] = ("greedy",)  # the best first
+    decoders: tuple[str, ...] = ("beam", "greedy")  # the best first
 
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         self.folder, self.name = folder, folder.name
         self.device = choose_device(device)
         self.front_end = build_front_end(folder.recipe["features"]).to(self.device)
         self.network = load_network(folder, self.device, inputs=self.front_end.width)
+        self.hop: float = self.front_end.hop * self.network.stride
+        self.beam = BeamSettings.of(folder)
+        if not (SHIPPED_LANGUAGE_MODEL / FILE).exists():
+            self.decoders = ("greedy",)
+
+    def emit(self, recording: Recording, progress: Progress | None = None) -> Emissions:
+        """A long recording is cut at pauses, so that only its posteriors grow with its length."""
+        began = time.perf_counter()
+        samples, step = recording.samples, round(self.hop * SAMPLE_RATE)
+        cuts = [piece.start // step for piece in cut_at_pauses(samples)]
+        parts: list[dict[str, Array]] = []
+        speechless = []
+        for first, last in pairwise([*cuts, len(samples) // step + 1]):
+            features, heads = self._run(samples[first * step : last * step + _OVERLAP])
+            if first < cuts[-1]:
+                heads = {name: log_probs[: last - first] for name, log_probs in heads.items()}
+            parts.append(heads)
+            if not has_speech(samples[first * step : last * step]):
+                speechless.append(slice(first, first + len(heads["letters"])))
+            if progress:
+                progress(min(last * step / max(len(samples), 1), 1))
+
+        heads = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        features = features if len(parts) == 1 else features[:0].copy()
+        return Emissions(
+            Features(features, self.front_end.name, self.front_end.hop),
+            heads["letters"],
+            CTC_LETTERS,
+            self.hop,
+            recording.duration,
+            str(self.device),
+            time.perf_counter() - began,
+            heads.get("phonemes"),
+            tuple(speechless),
+        )
+
+    def decode(
+        self,
+        emissions: Emissions,
+        decoder: str | None = None,
+        beam: BeamSettings | None = None,
+        progress: Progress | None = None,
+    ) -> Transcript:
+        decoder = decoder or self.decoders[0]
+        if decoder not in self.decoders:
+            raise InputError(f"{self.name} has no {decoder} decoder")
+        labels, hop, duration = emissions.labels, emissions.hop, emissions.duration
+        letters = _hush(emissions.log_probs, emissions.speechless)
+        alternatives: tuple[Alternative, ...] = ()
+        if decoder == "greedy":
+            spans = spell(best_path(letters, labels))
+            words = tuple(Word(s.label, s.start * hop, s.end * hop, s.confidence) for s in spans)
+        else:
+            phonemes = emissions.phoneme_log_probs
+            phonemes = None if phonemes is None else _hush(phonemes, emissions.speechless)
+            words, alternatives = decode_words(
+                letters, labels, hop, beam or self.beam, phonemes, progress=progress
+            )
+        words = tuple(
+            replace(word, start=min(word.start, duration), end=min(word.end, duration))
+            for word in words
+        )
+        return Transcript(self.name, decoder, duration, words, alternatives)
+
+    def transcribe(
+        self,
+        recording: Recording,
+        decoder: str | None = None,
+        beam: BeamSettings | None = None,
+        progress: Progress | None = None,
+    ) -> Transcript:
+        report = progress or (lambda done: None)
+        emissions = self.emit(recording, lambda done: report(0.6 * done))
+        transcript = self.decode(emissions, decoder, beam, lambda done: report(0.6 + 0.4 * done))
+        report(1.0)
+        return transcript
 
     @torch.inference_mode()
-    def emit(self, recording: Recording) -> Emissions:
-        began = time.perf_counter()
-        wave = torch.from_numpy(recording.samples)[None].to(self.device)
+    def _run(self, samples: Samples) -> tuple[Array, dict[str, Array]]:
+        """The features of one piece, and each head's log posteriors."""
+        wave = torch.from_numpy(samples)[None].to(self.device)
         wave = pad(wave, (0, max(SHORTEST_SAMPLES - wave.shape[1], 0)))
         length = torch.tensor([wave.shape[1]])
         features = self.front_end(wave, length)
         output = self.network(features, self.front_end.frames(length))
         heads = {name: log_probs[0].cpu().numpy() for name, log_probs in output.heads.items()}
-        return Emissions(
-            Features(features[0].cpu().numpy(), self.front_end.name, self.front_end.hop),
-            heads["letters"],
-            CTC_LETTERS,
-            self.front_end.hop * self.network.stride,
-            recording.duration,
-            str(self.device),
-            time.perf_counter() - began,
-            heads.get("phonemes"),
-        )
+        return features[0].cpu().numpy(), heads
 
-    def decode(self, emissions: Emissions, decoder: str | None = None) -> Transcript:
-        decoder = decoder or self.decoders[0]
-        if decoder not in self.decoders:
-            raise InputError(f"{self.name} has no {decoder} decoder")
-        hop, duration = emissions.hop, emissions.duration
-        words = tuple(
-            Word(s.label, min(s.start * hop, duration), min(s.end * hop, duration), s.confidence)
-            for s in spell(best_path(emissions.log_probs, emissions.labels))
-        )
-        return Transcript(self.name, decoder, duration, words)
 
-    def transcribe(self, recording: Recording, decoder: str | None = None) -> Transcript:
-        return self.decode(self.emit(recording), decoder)
+def _hush(log_probs: Array, speechless: tuple[slice, ...]) -> Array:
+    """Make the blank certain where there is no speech, whatever the network made of the noise."""
+    if speechless:
+        log_probs = log_probs.copy()
+    for steps in speechless:
+        log_probs[steps] = -100
+        log_probs[steps, 0] = 0
+    return log_probs

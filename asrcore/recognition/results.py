@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 class Features:
     """What a network really received. Frame `t` covers `t * hop` to `t * hop + window` seconds."""
 
-    values: NDArray[np.float32]  # (frames, coefficients)
+    values: NDArray[np.float32]  # (frames, coefficients); no frames for a long recording
     name: str  # such as "MFCCs"
     hop: float
 
@@ -27,6 +27,7 @@ class Emissions:
     device: str
     seconds: float  # how long the pass took
     phoneme_log_probs: NDArray[np.float32] | None = None  # a second head, over CTC_PHONEMES
+    speechless: tuple[slice, ...] = ()  # steps of silence or steady noise, where no word can be
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,24 @@ class Word:
 
 
 @dataclass(frozen=True)
+class Alternative:
+    """One of the n best readings of the passage from `start` to `end`. Scores are in nats."""
+
+    text: str
+    start: float
+    end: float
+    acoustic: float  # log P(text | sound), by the network
+    language: float  # log P(text), by the n-gram, not yet weighted
+    score: float  # what the search maximises
+
+
+@dataclass(frozen=True)
 class Transcript:
     model: str
     decoder: str
     duration: float
     words: tuple[Word, ...]
+    alternatives: tuple[Alternative, ...] = ()  # passage by passage, the best of each first
 
     @property
     def text(self) -> str:

@@ -1,0 +1,39 @@
+"""`asrcore lm`: a Kneser-Ney word n-gram with its lexicon, from plain text."""
+
+import argparse
+from itertools import chain
+from pathlib import Path
+
+from asrcore.errors import InputError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("texts", nargs="+", type=Path, metavar="TEXT", help=".txt files, folders of them, corpora")
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for --language-model")
+    add("--order", type=int, choices=range(2, 6), default=3, help="words per n-gram (default 3)")
+    add("--max-ngrams", type=int, metavar="N", help="prune to this many, unigrams aside")
+    add("--closed", action="store_true", help="only the text's words, without everyday English")
+
+
+def run(args: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    from asrcore.corpora.texts import read_lines
+    from asrcore.recognition.language import FILE
+    from asrcore.recognition.language_building import MAX_NGRAMS, build_language_model
+
+    limit = MAX_NGRAMS if args.max_ngrams is None else args.max_ngrams
+    if limit < 1:
+        raise InputError("--max-ngrams: must be at least 1")
+    for path in args.texts:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+    args.out.mkdir(parents=True, exist_ok=True)  # fail now, not after minutes of counting
+    lines = (line for path in args.texts for line in chain(read_lines(path), [""]))
+    counted = tqdm(lines, "reading", unit=" lines", unit_scale=True, disable=None)
+    model = build_language_model(counted, args.order, limit, everyday=not args.closed)
+    model.save(args.out)
+    sizes = ", ".join(f"{size:,} {n}-grams" for n, size in enumerate(model.ngram.sizes, 1))
+    print(f"{args.out}: {sizes}, {(args.out / FILE).stat().st_size / 1e6:.1f} MB")
+    return 0

@@ -1,0 +1,72 @@
+"""A back-off word n-gram, held in three flat arrays.
+
+Row 0 is the empty history, and every other row is one n-gram: the row of its first n - 1 words,
+followed by a word. The key `row * vocabulary + word` names it, and keys are sorted, so looking
+up many n-grams is one binary search. With h' the history h less its oldest word,
+
+    P(w | h) = the stored value          if h w is stored,
+               backoff(h) * P(w | h')    otherwise.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asrcore.decoding.beam import Floats, Ints
+
+BOUNDARY = 0  # word 0 stands before a sentence and after it
+UNKNOWN = 1  # word 1 stands for every word outside the vocabulary
+
+
+class NGram:
+    def __init__(self, keys: Ints, log_probs: Floats, backoffs: Floats, vocabulary: int) -> None:
+        self.keys, self.log_probs, self.backoffs = keys, log_probs, backoffs
+        self.vocabulary = vocabulary
+        edges = [1]  # the first row of each order
+        while edges[-1] < len(keys):
+            edges.append(int(np.searchsorted(keys, edges[-1] * vocabulary)))
+        self.sizes = np.diff(edges).tolist()
+
+        self._is_history: NDArray[np.bool_] = np.zeros(len(keys), bool)
+        self._is_history[keys[1:] // vocabulary] = True
+        self._shorter = np.zeros(edges[-2], np.int64)  # from h to h'
+        for first, end in pairwise(edges[1:-1]):
+            rows = first + self._is_history[first:end].nonzero()[0]
+            before, words = np.divmod(keys[rows], vocabulary)
+            self._shorter[rows] = np.searchsorted(keys, self._shorter[before] * vocabulary + words)
+        self.start = int(self.step(np.array([0]), np.array([BOUNDARY]))[1][0])
+
+    @property
+    def order(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def unigrams(self) -> Floats:
+        return self.log_probs[1 : self.vocabulary + 1]
+
+    def step(self, histories: Ints, words: Ints) -> tuple[Floats, Ints]:
+        """log P(word | history) in nats, and the history that follows.
+
+        That is only as long as the model can use, which lets the search merge more tokens.
+        """
+        chain = [histories]
+        for _ in range(self.order - 2):
+            chain.append(self._shorter[chain[-1]])
+        rows = words + 1
+        log_probs, after = self.log_probs[rows], rows * self._is_history[rows]
+        for history in reversed(chain):
+            keys = history * self.vocabulary + words
+            rows = self.keys[:-1].searchsorted(keys)
+            stored = self.keys[rows] == keys
+            log_probs = np.where(stored, self.log_probs[rows], self.backoffs[history] + log_probs)
+            after = np.where(stored & self._is_history[rows], rows, after)
+        return log_probs, after
+
+    def sentence(self, words: Ints) -> Floats:
+        """The log probability of each word in turn, and then of the end."""
+        following = np.append(words, BOUNDARY)
+        histories = np.full(len(following), self.start)
+        for _ in range(self.order - 1):  # each round lets every history see one word further back
+            histories[1:] = self.step(histories, following)[1][:-1]
+        return self.step(histories, following)[0]
