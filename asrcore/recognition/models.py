@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from asrcore.errors import InputError
 from asrcore.pretrained import find_encoder
+from asrcore.recognition.baselines import BASELINES
 from asrcore.recognition.results import Transcript
 from asrcore.sound.audio import Recording
 from asrcore.store import find_model, model_folders
@@ -15,8 +16,6 @@ from asrcore.store import find_model, model_folders
 RECOGNISERS = {
     "ctc": "asrcore.recognition.neural:CtcRecogniser",
 }
-# Outside systems, by name; built from (device).
-BASELINES: dict[str, str] = {}
 
 PAPER_MODELS = ("srnn", "lstm", "gru", "bisrnn", "bilstm", "bigru")
 _ORDER = ("whisper-rnn", "conv-rnn", *PAPER_MODELS)
@@ -33,7 +32,7 @@ def load_recogniser(name: str | Path | None = None, device: str | None = None) -
     """A `Recogniser`, by name or folder. Our own also have `emit` and `decode`."""
     name = name or default_model()
     if name in BASELINES:
-        return resolve_name(BASELINES[str(name)])(device)
+        return BASELINES[str(name)].load(device)
     folder = find_model(name)
     if folder.task not in RECOGNISERS:
         raise InputError(f"{name}: this network does not recognise speech by itself")

@@ -1,0 +1,1 @@
+"""Recogniser + corpus -> scores per utterance, and what may be concluded from them."""

@@ -1,0 +1,65 @@
+"""Score the transcripts that someone's own system wrote."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from asrcore.corpora.corpus import Corpus, Utterance
+from asrcore.corpora.files import Files, NameIndex
+from asrcore.corpora.tables import HYPOTHESIS, Row, read_rows
+from asrcore.errors import InputError
+from asrcore.evaluation.scores import Output, Scores, System
+
+
+def score_hypotheses(corpus: Corpus, path: Path, files: Files | None = None) -> Scores:
+    """An utterance that the file leaves out counts as silence, so skipping hard ones cannot pay."""
+    rows = read_rows((files or Files(path.parent)).text(path), path, HYPOTHESIS)
+    matcher = _Matcher(corpus)
+    matched: dict[str, Row] = {}
+    strangers = []
+    for row in rows:
+        if (utterance := matcher.find(row)) is None:
+            strangers.append(row.file)
+        elif first := matched.get(utterance.id):
+            raise InputError(f"{row.origin}: {row.file} is also in {first.origin}")
+        else:
+            matched[utterance.id] = row
+    if not matched:
+        example = corpus.utterances[0].id
+        raise InputError(f"{path}: no row names an utterance of {corpus.name}, such as {example}")
+
+    warnings = []
+    if missing := [u.id for u in corpus.utterances if u.id not in matched]:
+        warnings.append(f"{path} has no row for {some(missing)}: counted as all words deleted")
+    if strangers:
+        warnings.append(f"{path} names {some(strangers)}, not in {corpus.name}: ignored")
+    outputs = {key: Output(key, row.text) for key, row in matched.items()}
+    outputs |= {key: Output(key, "") for key in missing}
+    return Scores.of(System(path.name, "", "given"), corpus, outputs, warnings)
+
+
+def some(names: Sequence[str], shown: int = 3) -> str:
+    rest = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + rest
+
+
+class _Matcher:
+    """Finds the utterance that a row means, by its id or else by its audio file."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._by_id = {utterance.id: utterance for utterance in corpus.utterances}
+        self._by_audio: dict[str, list[Utterance]] = defaultdict(list)
+        for utterance in corpus.utterances:
+            self._by_audio[utterance.audio.as_posix()].append(utterance)
+        self._ids, self._audio = NameIndex(self._by_id), NameIndex(self._by_audio)
+
+    def find(self, row: Row) -> Utterance | None:
+        if row.file in self._by_id and not row.start:
+            return self._by_id[row.file]
+        found = [u for name in self._audio.find(row.file) for u in self._by_audio[name]]
+        found = found or [self._by_id[key] for key in self._ids.find(row.file)]
+        if len(found) > 1:  # parts of one long file, or one name in several folders
+            found = [u for u in found if abs(u.start - row.start) < 0.01] or found
+        if len(found) > 1:
+            raise InputError(f"{row.origin}: {row.file} could be {found[0].id} or {found[1].id}")
+        return found[0] if found else None

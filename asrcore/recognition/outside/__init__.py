@@ -1,0 +1,1 @@
+"""The outside baselines, one module each, imported only when one is loaded."""

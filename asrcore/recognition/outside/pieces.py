@@ -1,0 +1,43 @@
+"""What the baselines share: they hear at most half a minute at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+
+from asrcore.errors import InputError
+from asrcore.recognition.results import Transcript, Word
+from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
+from asrcore.sound.pauses import cut_at_pauses
+
+_LONGEST = 30.0  # seconds: Whisper's window
+_SHORTEST = 0.05  # too short for a word, and for wav2vec2's convolutions
+
+
+def pieces(recording: Recording) -> Iterator[tuple[float, Samples]]:
+    """(start in seconds, samples) of each stretch between pauses."""
+    for part in cut_at_pauses(recording.samples, _LONGEST):
+        if len(samples := recording.samples[part]) >= _SHORTEST * SAMPLE_RATE:
+            yield part.start / SAMPLE_RATE, samples
+
+
+class PieceRecogniser(ABC):
+    name: str
+    decoders: tuple[str, ...]
+
+    @abstractmethod
+    def hear(self, samples: Samples) -> list[Word]:
+        """The words of one piece, timed from its start."""
+
+    def transcribe(self, recording: Recording, decoder: str | None = None) -> Transcript:
+        if decoder not in (None, *self.decoders):
+            raise InputError(f"{self.name} has only its own decoder, {self.decoders[0]}")
+
+        def within(seconds: float) -> float:
+            return round(min(seconds, recording.duration), 3)
+
+        words = tuple(
+            replace(word, start=within(start + word.start), end=within(start + word.end))
+            for start, samples in pieces(recording)
+            for word in self.hear(samples)
+        )
+        return Transcript(self.name, self.decoders[0], recording.duration, words)
