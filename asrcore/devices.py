@@ -1,5 +1,6 @@
 """Choose where networks run."""
 
+import os
 from functools import cache
 
 import torch
@@ -9,7 +10,8 @@ from asrcore.errors import InputError
 
 @cache
 def choose_device(name: str | None = None) -> torch.device:
-    """The named device, or else CUDA, or else Apple's MPS, or else the CPU: the first that works."""
+    """The device named here or in ASRCORE_DEVICE; or else CUDA, Apple's MPS or the CPU."""
+    name = name or os.environ.get("ASRCORE_DEVICE")
     if name and name != "auto":
         if not _works(name):
             raise InputError(f"device {name}: not available on this machine")

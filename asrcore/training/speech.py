@@ -32,7 +32,7 @@ class SpeechOptions:
     batch_seconds: float = 120.0
     batch_rows: int = 128  # at most
     longest_seconds: float = 36.0
-    validation_clips: int = 300
+    validation_clips: int = 400
 
 
 @dataclass(frozen=True, eq=False)

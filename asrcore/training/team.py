@@ -1,4 +1,4 @@
-"""Share each batch between the processes that `torchrun` starts. Alone, all of this does nothing."""
+"""Share each batch between the processes that `torchrun` starts. Alone, this does nothing."""
 
 import os
 from collections.abc import Iterator, Sequence
