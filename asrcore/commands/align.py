@@ -26,15 +26,14 @@ def run(args: argparse.Namespace) -> int:
 
     from tqdm import tqdm
 
+    from asrcore.corpora.corpus import spread
     from asrcore.corpora.layouts import read_corpus
     from asrcore.corpora.phone_labels import textgrid_path
 
     args.out.mkdir(parents=True, exist_ok=True)
     with Pool(args.jobs) as pool:
         for corpus in map(read_corpus, args.corpora):
-            chosen = corpus.utterances
-            if args.limit:
-                chosen = [chosen[i * len(chosen) // args.limit] for i in range(args.limit)]
+            chosen = spread(corpus.utterances, args.limit or len(corpus.utterances))
             waiting = [u for u in chosen if not textgrid_path(args.out, u.id).exists()]
             results = pool.imap(partial(_align, folder=args.out), waiting)
             failed = 0

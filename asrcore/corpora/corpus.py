@@ -42,3 +42,9 @@ class Utterance:
 class Corpus:
     name: str
     utterances: list[Utterance]
+
+
+def spread(utterances: list[Utterance], count: int) -> list[Utterance]:
+    """At most `count`, evenly spread, so that every speaker is there."""
+    count = min(count, len(utterances))
+    return [utterances[i * len(utterances) // count] for i in range(count)]

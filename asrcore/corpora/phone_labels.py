@@ -15,6 +15,7 @@ from asrcore.corpora.timit import fold_timit
 from asrcore.errors import InputError
 from asrcore.language.alphabets import FRAME_PHONES, SILENCE
 
+NO_LABELS = "no phone labels; run `asrcore align CORPUS --out DIR`, then set task.alignments=DIR"
 UNLABELLED = -100  # a frame that neither training nor scoring counts
 _UNKNOWN_SPEECH = "SPN"  # the Montreal Forced Aligner's label for a word that it cannot say
 _NUMBERS = {phone: i for i, phone in enumerate(FRAME_PHONES)} | {_UNKNOWN_SPEECH: UNLABELLED}

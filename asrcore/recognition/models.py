@@ -15,6 +15,7 @@ from asrcore.store import find_model, model_folders
 # By a recipe's task; built from (folder, device).
 RECOGNISERS = {
     "ctc": "asrcore.recognition.neural:CtcRecogniser",
+    "frames": "asrcore.recognition.recnet:FrameRecogniser",
 }
 
 PAPER_MODELS = ("srnn", "lstm", "gru", "bisrnn", "bilstm", "bigru")

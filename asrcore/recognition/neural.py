@@ -85,14 +85,14 @@ class CtcRecogniser:
         if decoder not in self.decoders:
             raise InputError(f"{self.name} has no {decoder} decoder")
         labels, hop, duration = emissions.labels, emissions.hop, emissions.duration
-        letters = _hush(emissions.log_probs, emissions.speechless)
+        letters = hush(emissions.log_probs, emissions.speechless)
         alternatives: tuple[Alternative, ...] = ()
         if decoder == "greedy":
             spans = spell(best_path(letters, labels))
             words = tuple(Word(s.label, s.start * hop, s.end * hop, s.confidence) for s in spans)
         else:
             phonemes = emissions.phoneme_log_probs
-            phonemes = None if phonemes is None else _hush(phonemes, emissions.speechless)
+            phonemes = None if phonemes is None else hush(phonemes, emissions.speechless)
             words, alternatives = decode_words(
                 letters, labels, hop, beam or self.beam, phonemes, progress=progress
             )
@@ -127,7 +127,7 @@ class CtcRecogniser:
         return features[0].cpu().numpy(), heads
 
 
-def _hush(log_probs: Array, speechless: tuple[slice, ...]) -> Array:
+def hush(log_probs: Array, speechless: tuple[slice, ...]) -> Array:
     """Make the blank certain where there is no speech, whatever the network made of the noise."""
     if speechless:
         log_probs = log_probs.copy()

@@ -11,7 +11,13 @@ from torch import Tensor
 from torch.nn.functional import nll_loss
 
 from asrcore.corpora.corpus import Utterance
-from asrcore.corpora.phone_labels import UNLABELLED, find_labels, frame_labels, read_phones
+from asrcore.corpora.phone_labels import (
+    NO_LABELS,
+    UNLABELLED,
+    find_labels,
+    frame_labels,
+    read_phones,
+)
 from asrcore.decoding.hmm import count_transitions
 from asrcore.errors import InputError
 from asrcore.language.alphabets import FRAME_PHONES
@@ -53,8 +59,7 @@ class FrameTask(SpeechTask):
     def select(self, utterances: list[Utterance]) -> list[Utterance]:
         labelled = [u for u in utterances if find_labels(u, self.settings.alignments)]
         if not labelled:
-            advice = "run `asrcore align CORPUS --out DIR`, and add --set task.alignments=DIR"
-            self.skipped |= {u.id: f"no phone labels; {advice}" for u in utterances}
+            self.skipped |= {u.id: NO_LABELS for u in utterances}
         return labelled
 
     def target(self, utterance: Utterance, steps: int) -> NDArray[np.int8]:

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from asrcore.corpora.corpus import Utterance
+from asrcore.corpora.corpus import Utterance, spread
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
 from asrcore.networks.build import build_front_end, build_network, from_table
@@ -83,7 +83,7 @@ class SpeechTask(Task):
             clips = list(self._usable(self.select(corpus.utterances), corpus.name))
             hours[corpus.name] = hours.get(corpus.name, 0) + sum(c.seconds for c in clips) / 3600
             self.clips += clips
-        chosen = _spread(self.select(validation.utterances), self.settings.validation_clips)
+        chosen = spread(self.select(validation.utterances), self.settings.validation_clips)
         self.validation_clips = list(self._usable(chosen, validation.name))
         for clips, use in ((self.clips, "train"), (self.validation_clips, "validate")):
             if not clips:
@@ -175,12 +175,6 @@ class SpeechTask(Task):
         longest = SAMPLE_RATE * (3.0 if torch.rand(()) < 0.05 else 0.4)
         chosen = torch.rand(2, rows) < self.augmentation.silence
         return (chosen * torch.rand(2, rows) * longest).long()
-
-
-def _spread(utterances: list[Utterance], count: int) -> list[Utterance]:
-    """At most `count`, evenly spread, so that every speaker is there."""
-    count = min(count, len(utterances))
-    return [utterances[i * len(utterances) // count] for i in range(count)]
 
 
 def _read_noises(folder: str) -> list[Samples]:

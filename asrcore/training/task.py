@@ -18,6 +18,7 @@ from asrcore.training.recipe import Recipe, Training
 TASKS = {
     "ctc": "asrcore.training.ctc:CtcTask",
     "frames": "asrcore.training.frames:FrameTask",
+    "smoother": "asrcore.training.smoother:SmootherTask",
     "next-symbol": "asrcore.training.next_symbol:NextSymbolTask",
 }
 

@@ -1,0 +1,140 @@
+"""Recognition with a frame network: phone posteriors, the HMM's path through them, and words."""
+
+import json
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from asrcore.decoding.beam import Topology, self_loops
+from asrcore.decoding.hmm import Floats, transition_probabilities, viterbi
+from asrcore.errors import InputError
+from asrcore.language.alphabets import FRAME_PHONES
+from asrcore.recognition.beam_settings import BeamSettings
+from asrcore.recognition.neural import CtcRecogniser, Progress, hush
+from asrcore.recognition.results import Emissions, Features, Transcript
+from asrcore.recognition.words import decode_words
+from asrcore.sound.audio import SAMPLE_RATE, Recording
+from asrcore.sound.pauses import cut_at_pauses, has_speech
+from asrcore.store import ModelFolder, find_model
+
+DEFAULT_MODEL = "recnet-tdnn"
+HMM_FILE = "hmm.json"
+_REPEAT = -4.0  # the log score of saying a phone twice over, as in "this sea"
+_PRIOR_WEIGHT = 0.7
+
+
+@dataclass(frozen=True)
+class HmmSettings:
+    """At the defaults this is the talk's smoother: counted transitions, outputs as emissions."""
+
+    self_loop_weight: float = 1.0
+    emission_weight: float = 1.0  # under 1, since neighbouring frames repeat the same evidence
+    prior_weight: float = 0.0  # at 1 a posterior is divided by its phone's share of the frames
+
+    @classmethod
+    def of(cls, folder: ModelFolder) -> "HmmSettings":
+        """The values tuned for a model, if it has them."""
+        if not (path := folder.path / HMM_FILE).exists():
+            return cls()
+        try:
+            tuned = cls(**{k: float(v) for k, v in json.loads(path.read_bytes()).items()})
+            if not (tuned.self_loop_weight > 0 and tuned.emission_weight > 0 <= tuned.prior_weight):
+                raise ValueError(tuned)
+        except (ValueError, TypeError, AttributeError) as error:
+            raise InputError(f"{folder.path}: {HMM_FILE} is damaged") from error
+        return tuned
+
+
+class FrameRecogniser(CtcRecogniser):
+    def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
+        super().__init__(folder, device)
+        self.decoders = ("beam",)  # phonemes become words only through the lexicon
+        self.hmm = HmmSettings.of(folder)
+        self.transitions: NDArray[np.int64] = self.network.transitions.cpu().numpy()
+        frames = self.transitions.sum(axis=1) + 1
+        self.log_priors = np.log(frames / frames.sum()).astype(np.float32)
+
+    @property
+    def look_ahead(self) -> float:
+        """Seconds heard past the middle of a frame before its phone is named."""
+        return (self.network.delay - 0.5) * self.hop + self.front_end.window_samples / SAMPLE_RATE
+
+    @torch.inference_mode()
+    def emit(self, recording: Recording, progress: Progress | None = None) -> Emissions:
+        """Posteriors with the network's delay taken out. A long recording is cut at pauses."""
+        began = time.perf_counter()
+        samples, step, delay = recording.samples, self.front_end.hop_samples, self.network.delay
+        cuts = [piece.start // step for piece in cut_at_pauses(samples)]
+        parts, speechless = [], []
+        for first, last in zip(cuts, [*cuts[1:], max(len(samples) // step, 1)], strict=True):
+            # The last frames of a piece are named only after more sound, or else after silence.
+            needed = (last - first + delay - 1) * step + self.front_end.window_samples
+            piece = samples[first * step :][:needed]
+            wave = torch.from_numpy(np.pad(piece, (0, needed - len(piece)))).to(self.device)
+            features = self.front_end(wave[None])
+            output = self.network(features, torch.tensor([features.shape[1]]))
+            parts.append(output.heads["phones"][0, delay:].cpu().numpy())
+            if not has_speech(piece):
+                speechless.append(slice(first, last))
+            if progress:
+                progress(min(last * step / max(len(samples), 1), 1))
+
+        kept = features[0, : last if len(parts) == 1 else 0].cpu().numpy().copy()
+        return Emissions(
+            Features(kept, self.front_end.name, self.hop),
+            np.concatenate(parts),
+            FRAME_PHONES,
+            self.hop,
+            recording.duration,
+            str(self.device),
+            time.perf_counter() - began,
+            speechless=tuple(speechless),
+        )
+
+    def scaled(self, emissions: Emissions, prior_weight: float = _PRIOR_WEIGHT) -> Floats:
+        """Log posteriors with the priors divided out, for a search that brings its own."""
+        scores = hush(emissions.log_probs, emissions.speechless) - prior_weight * self.log_priors
+        return torch.from_numpy(scores).log_softmax(dim=1).numpy()
+
+    def smooth(self, emissions: Emissions, hmm: HmmSettings | None = None) -> NDArray[np.int64]:
+        """The HMM's likeliest label for each frame, setting out from silence."""
+        hmm = hmm or self.hmm
+        scores = hmm.emission_weight * self.scaled(emissions, hmm.prior_weight)
+        moves = np.log(transition_probabilities(self.transitions, hmm.self_loop_weight))
+        return viterbi(scores, moves, np.where(np.arange(len(moves)) == 0, 0, -np.inf))[0]
+
+    def search_inputs(self, emissions: Emissions) -> tuple[Floats, Topology]:
+        """What the word search takes. The lexicon, not the HMM, says which phone may come next."""
+        stay = transition_probabilities(self.transitions).diagonal()
+        moves = np.where(np.eye(len(stay), dtype=bool), stay, 1 - stay[:, None])
+        return self.scaled(emissions), self_loops(np.log(moves), _REPEAT)
+
+    def decode(
+        self,
+        emissions: Emissions,
+        decoder: str | None = None,
+        beam: BeamSettings | None = None,
+        progress: Progress | None = None,
+    ) -> Transcript:
+        if decoder not in (None, *self.decoders):
+            raise InputError(f"{self.name} has no {decoder} decoder; see `asrcore phonemes`")
+        scores, topology = self.search_inputs(emissions)
+        words, alternatives = decode_words(
+            scores, FRAME_PHONES, self.hop, beam or self.beam, topology=topology, progress=progress
+        )
+        duration = emissions.duration
+        words = tuple(
+            replace(w, start=min(w.start, duration), end=min(w.end, duration)) for w in words
+        )
+        return Transcript(self.name, "beam", duration, words, alternatives)
+
+
+def load_recnet(name: str | Path = DEFAULT_MODEL, device: str | None = None) -> FrameRecogniser:
+    folder = find_model(name)
+    if folder.task != "frames":
+        raise InputError(f"{name}: not a network that labels frames, as recnet and recnet-tdnn do")
+    return FrameRecogniser(folder, device)

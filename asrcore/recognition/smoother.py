@@ -1,0 +1,36 @@
+"""The Elman post-processor: a frame network's probabilities in, steadier ones out."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn.functional import pad
+
+from asrcore.errors import InputError
+from asrcore.language.alphabets import FRAME_PHONES
+from asrcore.networks.build import load_network
+from asrcore.recognition.neural import hush
+from asrcore.recognition.results import Emissions
+from asrcore.store import ModelFolder
+
+PHONES = len(FRAME_PHONES)
+
+
+class ElmanSmoother:
+    def __init__(self, folder: ModelFolder) -> None:
+        if folder.task != "smoother":
+            raise InputError(f"{folder.name}: not an Elman post-processor")
+        self.name = folder.name
+        self.look_ahead = int(folder.recipe["task"].get("look_ahead", 0))
+        # It is too small to gain from a GPU.
+        self.network = load_network(folder, torch.device("cpu"), inputs=PHONES, outputs=PHONES)
+
+    @torch.inference_mode()
+    def smooth(self, emissions: Emissions) -> NDArray[np.int64]:
+        """The likeliest label for each frame."""
+        heard = torch.from_numpy(hush(emissions.log_probs, emissions.speechless)).exp()
+        heard = pad(heard.T, (0, self.look_ahead), mode="replicate").T
+        state, path = None, []
+        for chunk in heard[None].split(4096, dim=1):  # so that memory does not grow with length
+            logits, state = self.network(chunk, state)
+            path.append(logits[0].argmax(dim=1))
+        return torch.cat(path)[self.look_ahead :].numpy()
