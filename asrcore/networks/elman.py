@@ -22,6 +22,7 @@ class Elman(nn.Module):
             raise InputError(f"cell {cell}: choose from {', '.join(CELLS)}")
         self.recurrent = CELLS[cell](inputs, hidden, batch_first=True)
         self.output = nn.Linear(hidden, outputs)
+        self.memory_size = hidden * (2 if cell == "lstm" else 1)
         # The inputs sum to one, so torch's default scale would leave them too faint to learn from.
         nn.init.normal_(self.recurrent.weight_ih_l0, std=0.5)
 
@@ -31,3 +32,14 @@ class Elman(nn.Module):
             x = torch.eye(self.recurrent.input_size, device=x.device)[x.long()]
         hidden, last = self.recurrent(x, state)
         return self.output(hidden), last
+
+    def step(self, symbols: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        """`forward` for one symbol a row, at half the cost. Memory is (rows, `memory_size`)."""
+        x = torch.eye(self.recurrent.input_size, device=symbols.device)[symbols]
+        weights = list(self.recurrent.parameters())
+        if isinstance(self.recurrent, nn.LSTM):
+            hidden, cell = torch.lstm_cell(x, memory.chunk(2, dim=1), *weights)
+            return self.output(hidden), torch.cat([hidden, cell], dim=1)
+        update = torch.gru_cell if isinstance(self.recurrent, nn.GRU) else torch.rnn_tanh_cell
+        hidden = update(x, memory, *weights)
+        return self.output(hidden), hidden

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, pad
 
 from asrcore.corpora.texts import read_lines
+from asrcore.decoding.pprnn import LOOK_AHEAD
 from asrcore.errors import InputError
 from asrcore.language.alphabets import FRAME_PHONES
 from asrcore.language.streams import Stream, Text
@@ -25,7 +26,7 @@ VALID_ROWS = 512
 class Options:
     rows: int = 128  # in a batch
     steps: int = 128  # in a row
-    look_ahead: int = 4  # phonemes that the boundary output hears after the one that it judges
+    look_ahead: int = LOOK_AHEAD
     boundary_weight: float = 1.0
     vocabulary: int = 0  # if set, the stream is this many of the commonest words, in random order
     random_words: int = 500_000  # the length of such a stream
