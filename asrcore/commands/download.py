@@ -1,0 +1,49 @@
+"""asrcore download: get parts of LibriSpeech, Whisper's encoder or an outside baseline."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from asrcore.corpora.download import OPENSLR, SUBSETS, download_subset
+from asrcore.errors import InputError
+from asrcore.pretrained import download_encoder
+from asrcore.recognition.baselines import BASELINES
+from asrcore.store import home
+
+ENCODER = "whisper-encoder"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    sizes = [f"{name} ({subset.gigabytes:g} GB)" for name, subset in SUBSETS.items()]
+    parser.add_argument(
+        "names",
+        nargs="+",
+        choices=[*SUBSETS, ENCODER, *BASELINES],
+        metavar="NAME",
+        help=f"LibriSpeech's {', '.join(sizes)}; or {ENCODER}, {', '.join(BASELINES)}",
+    )
+    parser.add_argument(
+        "--to",
+        type=Path,
+        default=home() / "corpora",
+        metavar="DIR",
+        help="where the LibriSpeech folder goes (default: where the app looks)",
+    )
+    parser.add_argument("--mirror", default=OPENSLR, metavar="URL", help="in place of OpenSLR")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Prints where each thing is. One that fails does not stop the rest."""
+    status = 0
+    for name in args.names:
+        try:
+            if name in SUBSETS:
+                print(download_subset(name, args.to, args.mirror))
+            elif name == ENCODER:
+                print(download_encoder())
+            else:
+                print(BASELINES[name].download() or f"{name} comes with asrcore")
+        except InputError as error:
+            print(f"asrcore: {error}", file=sys.stderr)
+            status = 1
+    return status
