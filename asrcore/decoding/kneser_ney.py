@@ -6,6 +6,7 @@ backoff(h) is what the discounts D took away. Below the top order, c counts the 
 seen before an n-gram, not its occurrences: "francisco" is common, but only after "san".
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,16 +48,21 @@ def estimate(
         del probs, backoffs
         probs, backoffs = _smooth(orders, kept, background, background_weight)
 
-    keys, rows = [np.array([-1])], np.array([0])
-    for o, keep in zip(orders, kept, strict=True):
-        keys.append(rows[o.history[keep]] * len(background) + o.word[keep])
-        rows = rows[-1] + keep.cumsum()  # where each kept n-gram goes in the model
-    backoffs.append(np.ones(len(kept[-1]), np.float32))
+    below = [np.ones(1, bool), *kept[:-1]]  # the histories of each order; unigrams have one
+    children = [
+        np.bincount(o.history[keep], minlength=len(histories))
+        for o, keep, histories in zip(orders, kept, below, strict=True)
+    ]
+    return NGram(
+        _rows(children, below),
+        _rows([o.word for o in orders], kept),
+        np.log(np.append(1, _rows(probs, kept)), dtype=np.float32),
+        np.log(_rows(backoffs, below), dtype=np.float32),
+    )
 
-    def log_column(values: list[Floats]) -> Floats:
-        return np.log(np.concatenate([[1], *map(np.compress, kept, values)], dtype=np.float32))
 
-    return NGram(np.concatenate(keys), log_column(probs), log_column(backoffs[1:]), len(background))
+def _rows(columns: Sequence[NDArray], kept: list[NDArray[np.bool_]]) -> NDArray:
+    return np.concatenate([column[keep] for column, keep in zip(columns, kept, strict=True)])
 
 
 def _count(text: Rows, vocabulary: int, order: int) -> list[_Order]:

@@ -1,4 +1,4 @@
-"""A back-off word n-gram, held in three flat arrays.
+"""A back-off word n-gram, held in a few flat arrays.
 
 Row 0 is the empty history, and every other row is one n-gram: the row of its first n - 1 words,
 followed by a word. The key `row * vocabulary + word` names it, and keys are sorted, so looking
@@ -20,16 +20,21 @@ UNKNOWN = 1  # word 1 stands for every word outside the vocabulary
 
 
 class NGram:
-    def __init__(self, keys: Ints, log_probs: Floats, backoffs: Floats, vocabulary: int) -> None:
-        self.keys, self.log_probs, self.backoffs = keys, log_probs, backoffs
-        self.vocabulary = vocabulary
+    def __init__(self, children: Ints, words: Ints, log_probs: Floats, backoffs: Floats) -> None:
+        """`words` has the `children[0]` words that follow row 0, then row 1's, and so on."""
+        self.log_probs, self.backoffs, self.vocabulary = log_probs, backoffs, int(children[0])
+        vocabulary, histories = self.vocabulary, children.nonzero()[0]
+        self.keys = keys = np.append(-1, histories * vocabulary).repeat(
+            np.append(1, children[histories])
+        )
+        keys[1:] += words
         edges = [1]  # the first row of each order
         while edges[-1] < len(keys):
             edges.append(int(np.searchsorted(keys, edges[-1] * vocabulary)))
         self.sizes = np.diff(edges).tolist()
 
         self._is_history: NDArray[np.bool_] = np.zeros(len(keys), bool)
-        self._is_history[keys[1:] // vocabulary] = True
+        self._is_history[histories] = True
         self._shorter = np.zeros(edges[-2], np.int64)  # from h to h'
         for first, end in pairwise(edges[1:-1]):
             rows = first + self._is_history[first:end].nonzero()[0]

@@ -4,6 +4,7 @@ import json
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 from asrcore.errors import InputError
 from asrcore.language.normaliser import normalise
@@ -32,6 +33,8 @@ _RANGES = {
 @dataclass(frozen=True)
 class BeamSettings:
     """A sentence scores `acoustic + language_weight * log P(words) + word_bonus * words`."""
+
+    CHOSEN_BY_USER: ClassVar = ("n_best", "own_words", "language_model")  # never tuned
 
     width: int = 128
     margin: float = 12.0  # nats behind the best token at which the search gives one up

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from asrcore.decoding.beam import Floats, Ints
+from asrcore.decoding.beam import Floats
 from asrcore.decoding.ngram import BOUNDARY, UNKNOWN, NGram
 from asrcore.decoding.word_scorer import LONGEST_WORD, SPELLING_COST, SpellingTree
 from asrcore.errors import InputError
@@ -25,7 +25,6 @@ if not SHIPPED_LANGUAGE_MODEL.exists():
 FILE = "ngram.safetensors"
 OWN_WORD = -7.0  # least log probability of a user's word: about one word in a thousand
 _STEP = 0.08  # nats between the 256 levels to which the file rounds a log probability
-_TYPES = {"words": "u1", "phones": "u1", "variants": "u1", "history": "<u4", "word": "<u4"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,27 +102,23 @@ class LanguageModel:
             "words": np.frombuffer("\n".join(self.words).encode(), np.uint8),
             "phones": self.phones,
             "variants": self.variants,
-            "history": np.diff(history, prepend=0),  # mostly 0, which packs well
+            "children": np.bincount(history, minlength=len(ngram.backoffs)),
             "word": word,
             "cost": np.rint(-ngram.log_probs / _STEP).clip(0, 255),
             "backoff": np.rint(-ngram.backoffs / _STEP).clip(0, 255),
         }
-        packed = {name: _pack(values, _TYPES.get(name, "u1")) for name, values in columns.items()}
         folder.mkdir(parents=True, exist_ok=True)
-        write_whole(folder / FILE, save(packed))
+        write_whole(folder / FILE, save(_pack(columns)))
 
     @classmethod
     def load(cls, folder: Path) -> "LanguageModel":
         try:
-            packed = load((folder / FILE).read_bytes())
-            column = {name: _unpack(data, _TYPES.get(name, "u1")) for name, data in packed.items()}
+            column = _unpack(load((folder / FILE).read_bytes()))
             words = column["words"].tobytes().decode().split("\n")
-            keys = np.full(len(column["word"]) + 1, -1)
-            np.cumsum(column["history"], out=keys[1:])
-            keys[1:] *= len(words)
-            keys[1:] += column["word"]
-            step = np.float32(-_STEP)
-            ngram = NGram(keys, column["cost"] * step, column["backoff"] * step, len(words))
+            log_probs, backoffs = (
+                column[name] * np.float32(-_STEP) for name in ("cost", "backoff")
+            )
+            ngram = NGram(column["children"], column["word"], log_probs, backoffs)
             return cls(ngram, words, column["phones"], column["variants"])
         except (OSError, SafetensorError, zlib.error, KeyError, ValueError) as error:
             raise InputError(
@@ -155,12 +150,24 @@ def _pronounce(words: list[str]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     return np.array(phones, np.uint8), np.array(list(map(len, ways)), np.uint8)
 
 
-def _pack(values: Ints, dtype: str) -> NDArray[np.uint8]:
-    """Deflate all the first bytes, then all the second: high bytes are nearly all zero."""
-    planes = values.astype(dtype).view(np.uint8).reshape(len(values), -1).T
-    return np.frombuffer(zlib.compress(planes.tobytes()), np.uint8)
+def _pack(columns: dict[str, NDArray]) -> dict[str, NDArray[np.uint8]]:
+    """Deflate each byte of a column of whole numbers apart: high bytes are nearly all zero."""
+    packed = {}
+    for name, values in columns.items():
+        for byte in range(max(1, (int(values.max(initial=0)).bit_length() + 7) // 8)):
+            plane = (values.astype(np.uint32) >> 8 * byte).astype(np.uint8)
+            packed[f"{name}.{byte}"] = np.frombuffer(zlib.compress(plane.tobytes()), np.uint8)
+    return packed
 
 
-def _unpack(data: NDArray[np.uint8], dtype: str) -> NDArray[np.unsignedinteger]:
-    planes = np.frombuffer(zlib.decompress(data), np.uint8).reshape(np.dtype(dtype).itemsize, -1)
-    return np.stack(list(planes), axis=1).view(dtype)[:, 0]
+def _unpack(packed: dict[str, NDArray[np.uint8]]) -> dict[str, NDArray]:
+    columns: dict[str, NDArray] = {}
+    for key in sorted(packed, reverse=True):  # high bytes first
+        name, plane = key.partition(".")[0], np.frombuffer(zlib.decompress(packed[key]), np.uint8)
+        if name in columns:
+            column = columns[name] = columns[name].astype(np.int32, copy=False)
+            column <<= 8
+            column |= plane
+        else:
+            columns[name] = plane
+    return columns

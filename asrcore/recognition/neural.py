@@ -32,6 +32,7 @@ Progress = Callable[[float], object]  # hears the fraction done
 
 class CtcRecogniser:
     decoders: tuple[str, ...] = ("beam", "greedy")  # the best first
+    labels: tuple[str, ...] = CTC_LETTERS
 
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         self.folder, self.name = folder, folder.name
@@ -48,29 +49,27 @@ class CtcRecogniser:
         began = time.perf_counter()
         samples, step = recording.samples, round(self.hop * SAMPLE_RATE)
         cuts = [piece.start // step for piece in cut_at_pauses(samples)]
-        parts: list[dict[str, Array]] = []
+        parts: list[list[Array]] = []
         speechless = []
-        for first, last in pairwise([*cuts, len(samples) // step + 1]):
-            features, heads = self._run(samples[first * step : last * step + _OVERLAP])
-            if first < cuts[-1]:
-                heads = {name: log_probs[: last - first] for name, log_probs in heads.items()}
+        for first, last in pairwise([*cuts, max(len(samples) // step, 1)]):
+            features, heads = self._run(samples[first * step :], last - first)
             parts.append(heads)
             if not has_speech(samples[first * step : last * step]):
-                speechless.append(slice(first, first + len(heads["letters"])))
+                speechless.append(slice(first, first + len(heads[0])))
             if progress:
-                progress(min(last * step / max(len(samples), 1), 1))
+                progress(last / max(len(samples) // step, 1))
 
-        heads = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        log_probs, *second_head = map(np.concatenate, zip(*parts, strict=True))
         features = features if len(parts) == 1 else features[:0].copy()
         return Emissions(
             Features(features, self.front_end.name, self.front_end.hop),
-            heads["letters"],
-            CTC_LETTERS,
+            log_probs,
+            self.labels,
             self.hop,
             recording.duration,
             str(self.device),
             time.perf_counter() - began,
-            heads.get("phonemes"),
+            second_head[0] if second_head else None,
             tuple(speechless),
         )
 
@@ -116,15 +115,16 @@ class CtcRecogniser:
         return transcript
 
     @torch.inference_mode()
-    def _run(self, samples: Samples) -> tuple[Array, dict[str, Array]]:
-        """The features of one piece, and each head's log posteriors."""
-        wave = torch.from_numpy(samples)[None].to(self.device)
+    def _run(self, samples: Samples, steps: int) -> tuple[Array, list[Array]]:
+        """The features of the first `steps` steps of `samples`, and each head's log posteriors."""
+        wanted = steps * round(self.hop * SAMPLE_RATE) + _OVERLAP
+        wave = torch.from_numpy(samples[:wanted])[None].to(self.device)
         wave = pad(wave, (0, max(SHORTEST_SAMPLES - wave.shape[1], 0)))
         length = torch.tensor([wave.shape[1]])
         features = self.front_end(wave, length)
-        output = self.network(features, self.front_end.frames(length))
-        heads = {name: log_probs[0].cpu().numpy() for name, log_probs in output.heads.items()}
-        return features[0].cpu().numpy(), heads
+        heads = self.network(features, self.front_end.frames(length)).heads
+        kept = (heads[name][0, :steps] for name in ("letters", "phonemes") if name in heads)
+        return features[0].cpu().numpy(), [log_probs.cpu().numpy() for log_probs in kept]
 
 
 def hush(log_probs: Array, speechless: tuple[slice, ...]) -> Array:

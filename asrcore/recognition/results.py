@@ -61,3 +61,27 @@ class Transcript:
     @property
     def text(self) -> str:
         return " ".join(word.word for word in self.words)
+
+
+@dataclass(frozen=True)
+class Phoneme:
+    phoneme: str
+    start: float
+    end: float
+    confidence: float  # its mean posterior over its frames
+    error_indication: float  # the PPRNN's E_indication: 1 if expected, more if surprising
+    starts_word: bool
+
+
+@dataclass(frozen=True)
+class PhonemeTranscript:
+    model: str
+    smoother: str
+    correction: str
+    duration: float
+    phonemes: tuple[Phoneme, ...]  # without silence
+    words: tuple[Word, ...]
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.word for word in self.words)

@@ -45,7 +45,7 @@ def decode_words(
         passage = decode_passage(log_probs[part], labels, hop, settings, phonemes, topology)
         start, end = part.start * hop, part.stop * hop
         sure = confidences(passage.signs, settings.calibration).tolist()
-        times = start + _seconds(passage.words, hop, settings).clip(0, end - start)
+        times = start + word_times(passage.words, hop, settings).clip(0, end - start)
         for timed, (began, ended), p in zip(passage.words, times.tolist(), sure, strict=True):
             words.append(Word(timed.word, round(began, 3), round(ended, 3), p))
         alternatives += [Alternative(text, start, end, *scores) for text, *scores in passage.n_best]
@@ -175,7 +175,7 @@ def _passages(log_probs: Floats, hop: float) -> list[slice]:
     return [slice(a, b) for a, b in pairwise([0, *cuts, len(log_probs)]) if a < b]
 
 
-def _seconds(words: Sequence[Timed], hop: float, settings: BeamSettings) -> Floats:
+def word_times(words: Sequence[Timed], hop: float, settings: BeamSettings) -> Floats:
     """(words, 2) starts and ends. A CTC spike is shorter than its sound, so words are widened."""
     times = np.array([(w.start, w.end) for w in words]).reshape(-1, 2) * hop
     starts, ends = times[:, 0] - settings.early, times[:, 1] + settings.late

@@ -1,6 +1,7 @@
 """Where a recording falls quiet, and whether it holds anything that could be speech."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from asrcore.sound.audio import SAMPLE_RATE, Samples
@@ -9,7 +10,9 @@ LONGEST_PIECE = 20.0  # seconds: networks learn from sentences, and Whisper's en
 
 _FRAME = SAMPLE_RATE // 100
 _PAUSE_FRAMES = 30  # longer than the silence inside a "p" or a "t"
-_SYLLABLE_FRAMES = 6
+_WINDOW = 4 * _FRAME  # long enough for the buzz of mains hum to look steady
+_SYLLABLE_WINDOWS = 7
+_SWELL = 3.0  # in power
 _DIGITAL_SILENCE = 1e-12
 
 
@@ -37,18 +40,19 @@ def has_speech(samples: Samples) -> bool:
 
     Speech under noise still passes, since one band that rises above its own level is enough.
     """
-    size = 2 * _FRAME
-    frames = samples[: len(samples) // size * size].reshape(-1, size)
-    frames = frames[frames.var(axis=1) > _DIGITAL_SILENCE]  # padding is not the background
-    span = _SYLLABLE_FRAMES
-    if len(frames) < span:
+    if len(samples) < _WINDOW:
         return False
-    spectrum = np.abs(np.fft.rfft(frames * np.hanning(size).astype(np.float32))) ** 2
+    frames = sliding_window_view(samples, _WINDOW)[:: _WINDOW // 2]
+    frames = frames[frames.var(axis=1) > _DIGITAL_SILENCE]  # padding is not the background
+    if len(frames) < _SYLLABLE_WINDOWS:
+        return False
+    spectrum = np.abs(np.fft.rfft(frames * np.hanning(_WINDOW).astype(np.float32))) ** 2
     # Bands from 200 Hz to 4 kHz, wide enough that the power of hiss hardly wavers in them.
-    bands = np.add.reduceat(spectrum[:, :80], [4, 20, 44], axis=1)
-    windows = np.lib.stride_tricks.sliding_window_view(bands, span, axis=0)
-    sustained = np.median(windows, axis=2)  # a click fills too few frames to move a median
-    return bool((sustained.max(axis=0) > 3.5 * np.quantile(sustained, 0.2, axis=0)).any())
+    bands = np.add.reduceat(spectrum[:, :160], [8, 40, 88], axis=1)
+    bands += 1e-5 * spectrum.sum(axis=1).mean()  # what leaks from a low hum is not a sound
+    # A click fills too few frames to move a median.
+    sustained = np.median(sliding_window_view(bands, _SYLLABLE_WINDOWS, axis=0), axis=2)
+    return bool((sustained.max(axis=0) > _SWELL * np.quantile(sustained, 0.1, axis=0)).any())
 
 
 def _power(samples: Samples) -> NDArray[np.floating]:

@@ -1,0 +1,48 @@
+"""Does a confidence of 80% mean that 8 words in 10 are right?"""
+
+import json
+
+import numpy as np
+import plotly.graph_objects as go
+
+from asrcore.errors import InputError
+from asrcore.figures.style import GREY, model_colour
+from asrcore.recognition.beam_settings import FILE
+from asrcore.store import ModelFolder
+
+
+def reliability_figure(folder: ModelFolder) -> go.Figure | None:
+    """None for a model whose decoder has not been tuned."""
+    if not (folder.path / FILE).exists():
+        return None
+    try:
+        table = json.loads((folder.path / FILE).read_bytes())["validation"]["reliability"]
+        words, claimed, earned = (np.array(table[k]) for k in ("words", "confidence", "accuracy"))
+        title = f"{words.sum():,} validation words; AUC {table['auc']:.2f} at finding wrong ones"
+    except KeyError:
+        return None
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{folder.path}: {FILE} is damaged") from error
+
+    ideal = go.Scatter(
+        x=[0, 1], y=[0, 1], mode="lines", name="perfect", line={"color": GREY, "dash": "dot"}
+    )
+    measured = go.Scatter(
+        x=claimed,
+        y=earned,
+        error_y={"array": 1.96 * np.sqrt(earned * (1 - earned) / words), "thickness": 1},
+        customdata=words,
+        mode="lines+markers",
+        name="measured, with 95% interval",
+        line={"color": model_colour(folder.name)},
+        hovertemplate="%{customdata:,} words of confidence %{x:.0%}: %{y:.0%} right<extra></extra>",
+    )
+    axis = {"range": [0, 1.02], "tickformat": ".0%"}
+    return go.Figure([ideal, measured]).update_layout(
+        title={"text": title, "font": {"size": 14}},
+        xaxis={"title": "confidence", **axis},
+        yaxis={"title": "words that were right", **axis},
+        legend={"x": 0.02, "y": 0.98},
+        height=380,
+        margin={"t": 50, "r": 10},
+    )
