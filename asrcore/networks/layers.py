@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from asrcore.errors import InputError
+from asrcore.networks.cells import Lstm
 
 # A cell is built from (inputs, units) and maps (x, state) to (outputs, state), batch first.
 CELLS: dict[str, Callable[[int, int], nn.Module]] = {
@@ -15,6 +16,7 @@ CELLS: dict[str, Callable[[int, int], nn.Module]] = {
     "relu-rnn": partial(nn.RNN, nonlinearity="relu", batch_first=True),
     "lstm": partial(nn.LSTM, batch_first=True),
     "gru": partial(nn.GRU, batch_first=True),
+    "peephole-lstm": partial(Lstm, peepholes=True),
 }
 
 
