@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING
 from asrcore.errors import InputError
 
 if TYPE_CHECKING:
-    from asrcore.corpora.corpus import Utterance
+    from asrcore.corpora.corpus import Corpus, Utterance
+
+_AGREEMENT = (
+    "agreement on {utterances} utterances: {frames:.1%} of frames ({speech_frames:.1%} without "
+    "silence), {phones:.1%} of phones, and {boundaries:.1%} of their starts within 20 ms"
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +24,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--jobs", type=int, default=1, help="processes to use (default 1)")
     parser.add_argument("--limit", type=int, help="this many per corpus, evenly spread")
+    parser.add_argument(
+        "--compare", type=Path, metavar="DIR", help="report agreement with another aligner's files"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -30,9 +38,14 @@ def run(args: argparse.Namespace) -> int:
     from asrcore.corpora.layouts import read_corpus
     from asrcore.corpora.phone_labels import textgrid_path
 
+    if args.jobs < 1 or (args.limit is not None and args.limit < 1):
+        raise InputError("--jobs and --limit must be at least 1")
+    corpora = [read_corpus(path) for path in args.corpora]
+    _refuse_shared_ids(corpora)
     args.out.mkdir(parents=True, exist_ok=True)
+    any_aligned = False
     with Pool(args.jobs) as pool:
-        for corpus in map(read_corpus, args.corpora):
+        for corpus in corpora:
             chosen = spread(corpus.utterances, args.limit or len(corpus.utterances))
             waiting = [u for u in chosen if not textgrid_path(args.out, u.id).exists()]
             results = pool.imap(partial(_align, folder=args.out), waiting)
@@ -45,7 +58,20 @@ def run(args: argparse.Namespace) -> int:
                 f"{len(chosen) - len(waiting)} done before",
                 flush=True,
             )
-    return 0
+            any_aligned |= failed < len(chosen)
+    if args.compare:
+        from asrcore.evaluation.alignments import agreement
+
+        print(_AGREEMENT.format(**agreement(args.out, args.compare)))
+    return 0 if any_aligned else 1
+
+
+def _refuse_shared_ids(corpora: "list[Corpus]") -> None:
+    """Two recordings with one id would be given the same labels."""
+    audio: dict[str, Path] = {}
+    for utterance in (u for corpus in corpora for u in corpus.utterances):
+        if (first := audio.setdefault(utterance.id, utterance.audio)) != utterance.audio:
+            raise InputError(f"{first} and {utterance.audio} have the same id, {utterance.id}")
 
 
 def _align(utterance: "Utterance", folder: Path) -> str | None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from asrcore.evaluation.scores import Scores
 
 # Kinds of model that are scored by something besides words: task -> "module:function".
-FOLDER_SCORERS: dict[str, str] = {}
+FOLDER_SCORERS = {"frames": "asrcore.evaluation.phonemes:score_phonemes"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--model", action="append", default=[], metavar="NAME|DIR", help="may be repeated")
     add("--hypotheses", type=Path, metavar="FILE", help="your own system's transcripts")
     add("--decoder", choices=["greedy", "beam"], help="default: each model's best")
-    add("--smoother", choices=["none", "hmm", "elman-1", "elman-2"], help="for Recnet models")
+    add("--smoother", metavar="NAME|DIR", help="none, hmm, elman-1, elman-2 or elman-ahead")
     add("--correct", choices=["none", "rule", "search"], help="for Recnet models")
     add("--format", choices=["text", "json", "csv"], default="text")
     add("--device", help="cpu, cuda or mps (default: the best there is)")
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
 
     for line in problems:
         print(f"asrcore: {line}", file=sys.stderr)
-    for line in (warning for scores in scored for warning in scores.warnings):
+    for line in dict.fromkeys(warning for scores in scored for warning in scores.warnings):
         print(f"asrcore: warning: {line}", file=sys.stderr)
     if args.format == "json":
         sys.stdout.writelines(json.dumps(row) + "\n" for row in rows)

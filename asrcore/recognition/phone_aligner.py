@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from threading import Lock
 from typing import Any
 
 from pocketsphinx import Decoder
@@ -15,6 +16,7 @@ from asrcore.sound.audio import Recording, to_pcm
 
 MAX_SECONDS = 120  # the search keeps a table of frames by states, which grows as the square
 _FRAMES_PER_SECOND = 100
+_one_at_a_time = Lock()  # the visitors of a page share one decoder
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,13 @@ def align_phones(recording: Recording, text: str) -> Alignment:
         raise InputError(f"longer than the {MAX_SECONDS} s that can be aligned in one piece")
     if not words:
         raise InputError("the transcript has no words")
-    decoder, sound = _decoder(), to_pcm(recording.samples).tobytes()
+    if len(words) > 10 * duration + 1:
+        raise InputError("the transcript has more words than can be said in this time")
+    with _one_at_a_time:
+        return _align(_decoder(), to_pcm(recording.samples).tobytes(), words, duration)
+
+
+def _align(decoder: Decoder, sound: bytes, words: list[str], duration: float) -> Alignment:
     for word in words:
         _teach(decoder, word)
 

@@ -1,7 +1,6 @@
 """Recognition with a frame network: phone posteriors, the HMM's path through them, and words."""
 
 import json
-import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,11 +13,10 @@ from asrcore.decoding.hmm import Floats, transition_probabilities, viterbi
 from asrcore.errors import InputError
 from asrcore.language.alphabets import FRAME_PHONES
 from asrcore.recognition.beam_settings import BeamSettings
-from asrcore.recognition.neural import CtcRecogniser, Progress, hush
-from asrcore.recognition.results import Emissions, Features, Transcript
+from asrcore.recognition.neural import Array, CtcRecogniser, Progress, hush
+from asrcore.recognition.results import Emissions, Transcript
 from asrcore.recognition.words import decode_words
-from asrcore.sound.audio import SAMPLE_RATE, Recording
-from asrcore.sound.pauses import cut_at_pauses, has_speech
+from asrcore.sound.audio import SAMPLE_RATE, Samples
 from asrcore.store import ModelFolder, find_model
 
 DEFAULT_MODEL = "recnet-tdnn"
@@ -50,6 +48,8 @@ class HmmSettings:
 
 
 class FrameRecogniser(CtcRecogniser):
+    labels = FRAME_PHONES
+
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         super().__init__(folder, device)
         self.decoders = ("beam",)  # phonemes become words only through the lexicon
@@ -62,38 +62,6 @@ class FrameRecogniser(CtcRecogniser):
     def look_ahead(self) -> float:
         """Seconds heard past the middle of a frame before its phone is named."""
         return (self.network.delay - 0.5) * self.hop + self.front_end.window_samples / SAMPLE_RATE
-
-    @torch.inference_mode()
-    def emit(self, recording: Recording, progress: Progress | None = None) -> Emissions:
-        """Posteriors with the network's delay taken out. A long recording is cut at pauses."""
-        began = time.perf_counter()
-        samples, step, delay = recording.samples, self.front_end.hop_samples, self.network.delay
-        cuts = [piece.start // step for piece in cut_at_pauses(samples)]
-        parts, speechless = [], []
-        for first, last in zip(cuts, [*cuts[1:], max(len(samples) // step, 1)], strict=True):
-            # The last frames of a piece are named only after more sound, or else after silence.
-            needed = (last - first + delay - 1) * step + self.front_end.window_samples
-            piece = samples[first * step :][:needed]
-            wave = torch.from_numpy(np.pad(piece, (0, needed - len(piece)))).to(self.device)
-            features = self.front_end(wave[None])
-            output = self.network(features, torch.tensor([features.shape[1]]))
-            parts.append(output.heads["phones"][0, delay:].cpu().numpy())
-            if not has_speech(piece):
-                speechless.append(slice(first, last))
-            if progress:
-                progress(min(last * step / max(len(samples), 1), 1))
-
-        kept = features[0, : last if len(parts) == 1 else 0].cpu().numpy().copy()
-        return Emissions(
-            Features(kept, self.front_end.name, self.hop),
-            np.concatenate(parts),
-            FRAME_PHONES,
-            self.hop,
-            recording.duration,
-            str(self.device),
-            time.perf_counter() - began,
-            speechless=tuple(speechless),
-        )
 
     def scaled(self, emissions: Emissions, prior_weight: float = _PRIOR_WEIGHT) -> Floats:
         """Log posteriors with the priors divided out, for a search that brings its own."""
@@ -131,6 +99,16 @@ class FrameRecogniser(CtcRecogniser):
             replace(w, start=min(w.start, duration), end=min(w.end, duration)) for w in words
         )
         return Transcript(self.name, "beam", duration, words, alternatives)
+
+    @torch.inference_mode()
+    def _run(self, samples: Samples, steps: int) -> tuple[Array, list[Array]]:
+        """Takes the network's delay out. The last frames need more sound, or else silence."""
+        front_end, delay = self.front_end, self.network.delay
+        needed = (steps + delay - 1) * front_end.hop_samples + front_end.window_samples
+        wave = np.pad(samples[:needed], (0, max(needed - len(samples), 0)))
+        features = front_end(torch.from_numpy(wave)[None].to(self.device))
+        log_probs = self.network(features, torch.tensor([steps + delay])).heads["phones"]
+        return features[0, :steps].cpu().numpy(), [log_probs[0, delay:].cpu().numpy()]
 
 
 def load_recnet(name: str | Path = DEFAULT_MODEL, device: str | None = None) -> FrameRecogniser:

@@ -1,5 +1,8 @@
 """The Elman post-processor: a frame network's probabilities in, steadier ones out."""
 
+from functools import lru_cache
+from pathlib import Path
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -10,7 +13,7 @@ from asrcore.language.alphabets import FRAME_PHONES
 from asrcore.networks.build import load_network
 from asrcore.recognition.neural import hush
 from asrcore.recognition.results import Emissions
-from asrcore.store import ModelFolder
+from asrcore.store import WEIGHTS, ModelFolder, find_model
 
 PHONES = len(FRAME_PHONES)
 
@@ -34,3 +37,15 @@ class ElmanSmoother:
             logits, state = self.network(chunk, state)
             path.append(logits[0].argmax(dim=1))
         return torch.cat(path)[self.look_ahead :].numpy()
+
+
+def load_smoother(name: str | Path) -> ElmanSmoother:
+    folder = find_model(name)
+    if not folder.has_weights:
+        raise InputError(f"{name}: this folder holds no weights")
+    return _load(folder, (folder.path / WEIGHTS).stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=8)
+def _load(folder: ModelFolder, _version: int) -> ElmanSmoother:
+    return ElmanSmoother(folder)

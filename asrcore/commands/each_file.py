@@ -1,0 +1,77 @@
+"""What `transcribe` and `phonemes` share: a result for each file, and a bad file stops no other."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from asrcore.errors import InputError
+
+if TYPE_CHECKING:
+    from asrcore.sound.audio import Recording
+
+_ONE_RECORDING_EXTENSIONS = ("srt", "vtt", "TextGrid")
+
+Progress = Callable[[float], object]
+
+
+def output_files(files: list[str], folder: Path | None, extension: str) -> dict[str, Path]:
+    """Settled before any work, so that no transcript takes the place of another file."""
+    if folder is None:
+        if len(files) > 1 and extension in _ONE_RECORDING_EXTENSIONS:
+            raise InputError(f"a {extension} file holds one recording: for several, add --out DIR")
+        return {}
+    outputs = {file: folder / f"{Path(file).stem}.{extension}" for file in files}
+    taken = set()
+    for file, output in outputs.items():
+        if output.exists():
+            raise InputError(f"{output}: exists already; remove it, or choose another --out")
+        if output.name.casefold() in taken:
+            raise InputError(f"{file}: another recording would also be written to {output}")
+        taken.add(output.name.casefold())
+    folder.mkdir(parents=True, exist_ok=True)
+    return outputs
+
+
+def recognise_each(
+    files: list[str],
+    outputs: dict[str, Path],
+    extension: str,
+    recognise: "Callable[[Recording, Progress], Any]",
+    write: Callable[..., str],
+) -> int:
+    """Print each result, or save it to its place in `outputs`. Returns the exit status."""
+    from asrcore.sound.audio import read_audio
+    from asrcore.store import write_whole
+
+    done = 0
+    for file in files:
+        try:
+            result = _with_progress(recognise, read_audio(file))
+        except InputError as error:
+            print(f"asrcore: {error}", file=sys.stderr)
+            continue
+        if outputs:
+            write_whole(outputs[file], write(result, file).encode())
+        elif extension == "csv":
+            print(write(result, file, header=not done), end="", flush=True)
+        else:
+            label = f"{file}\t" if extension == "txt" and len(files) > 1 else ""
+            print(label + write(result, file), end="", flush=True)
+        done += 1
+    return 0 if done == len(files) else 1
+
+
+def _with_progress(
+    recognise: "Callable[[Recording, Progress], Any]", recording: "Recording"
+) -> Any:
+    from tqdm import tqdm
+
+    if recording.cut_off:
+        print(f"{recording.name}: damaged or cut off; this is its good part", file=sys.stderr)
+    layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
+    with tqdm(total=1.0, desc=recording.name, bar_format=layout, delay=3, leave=False) as bar:
+        result = recognise(recording, lambda done: bar.update(done - bar.n))
+    if not result.words:
+        print(f"{recording.name}: no speech was heard", file=sys.stderr)
+    return result

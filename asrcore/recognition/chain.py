@@ -1,0 +1,95 @@
+"""The Delft chain: a frame network's posteriors, a smoother, a correction, and then words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asrcore.decoding.hmm import Floats
+from asrcore.decoding.runs import Run, phoneme_runs
+from asrcore.language.alphabets import FRAME_PHONES
+from asrcore.recognition.correction import annotate, correct, to_words
+from asrcore.recognition.neural import hush
+from asrcore.recognition.recnet import FrameRecogniser, HmmSettings
+from asrcore.recognition.results import Emissions, Phoneme, PhonemeTranscript, Word
+from asrcore.recognition.smoother import load_smoother
+
+SMOOTHERS = ("none", "hmm", "elman-1", "elman-2", "elman-ahead")
+
+
+class Stage(NamedTuple):
+    smoother: str  # one of SMOOTHERS, or the name or folder of another Elman post-processor
+    correction: str = "none"
+
+    @classmethod
+    def chosen(cls, smoother: str | None = None, correction: str | None = None) -> "Stage":
+        """The search needs no smoother, so it is the default only when none is asked for."""
+        if smoother not in (None, "none", "hmm"):
+            load_smoother(smoother)  # so that a wrong name is refused before any work
+        return cls(smoother or "hmm", correction or ("none" if smoother else "search"))
+
+    @property
+    def name(self) -> str:
+        first = "raw" if self.smoother == "none" else Path(self.smoother).name
+        return first if self.correction == "none" else f"{first} + {self.correction}"
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """One recording's way through the stages. Each is computed when it is first asked for."""
+
+    model: FrameRecogniser
+    emissions: Emissions
+    stage: Stage
+    hmm: HmmSettings | None = None  # in place of the model's own
+
+    @cached_property
+    def path(self) -> NDArray[np.int64]:
+        """The smoother's label for each frame."""
+        if self.stage.smoother == "none":
+            return self._log_probs.argmax(axis=1)
+        if self.stage.smoother == "hmm":
+            return self.model.smooth(self.emissions, self.hmm)
+        return load_smoother(self.stage.smoother).smooth(self.emissions)
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """The phonemes after correction."""
+        scores = self.model.scaled(self.emissions)
+        return correct(phoneme_runs(self.path), scores, self.model.hop, self.stage.correction)
+
+    @property
+    def phonemes(self) -> list[str]:
+        return [FRAME_PHONES[run.label] for run in self.runs]
+
+    @cached_property
+    def words(self) -> Sequence[Word]:
+        return to_words(self.runs, self.model.hop, self._log_probs)
+
+    def transcript(self) -> PhonemeTranscript:
+        hop, duration = self.model.hop, self.emissions.duration
+        indications, starts_word = annotate(self.runs)
+        phonemes = tuple(
+            Phoneme(
+                FRAME_PHONES[label],
+                start * hop,
+                min(end * hop, duration),
+                float(np.exp(self._log_probs[start:end, label]).mean()),
+                float(indication),
+                bool(starts),
+            )
+            for (label, start, end), indication, starts in zip(
+                self.runs, indications, starts_word, strict=True
+            )
+        )
+        return PhonemeTranscript(
+            self.model.name, *self.stage, duration, phonemes, tuple(self.words)
+        )
+
+    @cached_property
+    def _log_probs(self) -> Floats:
+        return hush(self.emissions.log_probs, self.emissions.speechless)

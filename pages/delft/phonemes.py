@@ -1,0 +1,76 @@
+"""Phonemes: Recnet's posteriors, and the three ways of reading a path through them."""
+
+from dataclasses import replace
+
+import numpy as np
+import streamlit as st
+
+from asrcore.decoding.hmm import transition_probabilities
+from asrcore.evaluation.phonemes import saved_scores
+from asrcore.figures.panels import waveform
+from asrcore.figures.phonemes import in_seconds, phone_matrix, phoneme_tier, posteriorgram
+from asrcore.figures.timeline import time_axis
+from asrcore.language.phones import NOTATIONS
+from asrcore.recognition.chain import Chain, Stage
+from asrcore.ui import phonemes as parts
+from asrcore.ui.models import choose_model, emissions, ready_models, recogniser
+from asrcore.ui.output import chart
+from asrcore.ui.phoneme_tables import beside_the_talk
+from asrcore.ui.player import player
+from asrcore.ui.recording import choose_recording, choose_window
+from asrcore.ui.text import heading
+
+heading(
+    "Phonemes",
+    "Recnet names the phone in every frame, and flickers. An HMM or an Elman network steadies it.",
+)
+recording = choose_recording()
+clip, offset = choose_window(recording)
+with st.grid(4, min_column_width=190):
+    name = choose_model(ready_models("frames"), key="frame-model", default="recnet")
+    model = recogniser(name)
+    hmm = replace(model.hmm, self_loop_weight=parts.choose_self_loop_weight(model))
+    elman = parts.choose_elman()
+    notation = NOTATIONS[st.radio("Notation", NOTATIONS, horizontal=True, key="notation")]
+
+heard = emissions(name, clip)
+smoothers = {"Raw": "none", "Viterbi": "hmm"} | ({"Elman": elman} if elman else {})
+chains = {title: Chain(model, heard, Stage(by), hmm) for title, by in smoothers.items()}
+figure_place = st.container()
+reference = parts.typed_reference(clip, whole=clip is recording)
+
+paths = {title: chain.path for title, chain in chains.items()}
+panels = [waveform(clip.samples), posteriorgram(heard, paths, notation)]
+for title, chain in chains.items():
+    panels.append(phoneme_tier(title, in_seconds(chain.runs, heard.hop), notation))
+if reference and reference.spoken:
+    panels.append(phoneme_tier("Said", reference.spoken, notation, "the typed text, aligned"))
+with figure_place:
+    player(clip, time_axis(panels, clip.duration, offset))
+    parts.download_tiers(chains, offset, recording.duration)
+if reference:
+    parts.errors_of_each_stage(chains, reference, notation)
+
+scores = saved_scores(model.folder)
+tables, transitions, confusions, fairness = st.tabs(
+    ["The talk's tables", "Transition matrix", "Confusion matrix", "Elman against the HMM"],
+    key="phoneme-tabs",
+    on_change="rerun",
+)
+if tables.open:
+    with tables:
+        beside_the_talk(scores)
+if transitions.open:
+    with transitions:
+        st.caption("Counted from the training labels; the diagonal has your self-loop weight.")
+        moves = transition_probabilities(model.transitions, hmm.self_loop_weight)
+        chart(phone_matrix(moves, notation, "This frame", "The next frame"))
+if confusions.open and scores:
+    with confusions:
+        st.caption("What the network called the frames of each phone, in unseen speech.")
+        chart(phone_matrix(np.array(scores["confusions"]), notation, "Said", "Heard"))
+elif confusions.open:
+    confusions.info("This model has no saved scores. The manual's page on phonemes shows how.")
+if fairness.open:
+    with fairness:
+        parts.elman_sweep()
