@@ -1,0 +1,53 @@
+"""`asrcore models`"""
+
+import json
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from asrcore.errors import InputError
+from asrcore.pretrained import find_encoder
+from asrcore.recognition.baselines import BASELINES
+from asrcore.recognition.models import default_model
+from asrcore.store import ModelFolder, model_folders
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+
+
+def run(args: Namespace) -> int:
+    rows = [_folder_row(folder, default_model()) for folder in model_folders()]
+    for baseline in BASELINES.values():
+        status = baseline.missing() or "ready"
+        rows.append(_row(baseline.name, "outside", baseline.parameters, baseline.hours, status))
+    if args.format == "json":
+        print("\n".join(map(json.dumps, rows)))
+        return 0
+
+    width = max(len(row["model"]) for row in rows)
+    print(f"{'model':<{width}}  {'task':<12}{'weights':>12}{'hours':>9}  status")
+    for row in rows:
+        weights = f"{row['parameters']:,}" if row["parameters"] else ""
+        hours = f"{row['hours']:,.0f}" if row["hours"] else ""
+        print(f"{row['model']:<{width}}  {row['task']:<12}{weights:>12}{hours:>9}  {row['status']}")
+    return 0
+
+
+def _folder_row(folder: ModelFolder, default: str) -> dict[str, Any]:
+    try:
+        run, features = folder.config["run"], folder.recipe.get("features", {})
+    except InputError as error:
+        return _row(folder.name, "", None, None, str(error))
+    if not run.get("finished"):
+        status = f"{run.get('progress', 0):.0%} trained"
+    elif not folder.has_weights:
+        status = "curves only"
+    elif features.get("kind") == "whisper" and not find_encoder(features["encoder"]):
+        status = "run `asrcore download whisper-encoder`"
+    else:
+        status = "ready, the default" if folder.name == default else "ready"
+    return _row(folder.name, folder.task, run.get("parameters"), run.get("hours"), status)
+
+
+def _row(*values: Any) -> dict[str, Any]:
+    return dict(zip(("model", "task", "parameters", "hours", "status"), values, strict=True))
