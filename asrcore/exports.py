@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from praatio.utilities.textgrid_io import getTextgridAsStr
 
 from asrcore.language.alphabets import BLANK, SPACE
-from asrcore.recognition.results import Emissions, Features, Transcript, Word
+from asrcore.recognition.results import Alternative, Emissions, Features, Transcript, Word
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,6 +89,8 @@ def as_json(transcript: Transcript, audio: str) -> str:
         "text": transcript.text,
         "words": [_rounded(word) for word in transcript.words],
     }
+    if transcript.alternatives:
+        record["alternatives"] = [_rounded(reading) for reading in transcript.alternatives]
     return json.dumps(record) + "\n"
 
 
@@ -126,9 +128,8 @@ FORMATS: dict[str, tuple[str, Callable[[Transcript, str], str]]] = {
 }
 
 
-def _rounded(word: Word) -> dict[str, Any]:
-    fields = asdict(word).items()
-    return {key: value if key == "word" else round(float(value), 3) for key, value in fields}
+def _rounded(item: Word | Alternative) -> dict[str, Any]:
+    return {k: v if isinstance(v, str) else round(float(v), 3) for k, v in asdict(item).items()}
 
 
 def _cues(transcript: Transcript, decimal_mark: str) -> Iterator[str]:

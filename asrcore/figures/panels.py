@@ -120,9 +120,8 @@ def tier(
     note: str = "",
 ) -> Panel:
     """Labelled boxes from (start, end, label), in one colour or one each. A click plays a box."""
-    spans = [(float(start), float(end), literal(label)) for start, end, label in segments]
+    spans = [(float(start), float(end), label) for start, end, label in segments]
     colours = [colour] * len(spans) if isinstance(colour, str) else colour
-    labelled = [span for span in spans if span[2]]
     boxes = {
         "type": "bar",
         "meta": "tier",
@@ -135,20 +134,25 @@ def tier(
             "color": [faded(c, 0.14 if c == GREY else 0.3) for c in colours],
             "line": {"color": [faded(c, 0.3 if c == GREY else 0.8) for c in colours], "width": 1},
         },
-        "hovertext": [literal(text) for text in hover] if hover else [s[2] for s in spans],
+        "hovertext": [literal(text) for text in hover or (label for _, _, label in spans)],
         "hoverinfo": "text",
     }
-    # Labels are a trace of their own, since a box is often narrower than its word.
-    labels = {
+    yaxis = {"range": [-0.5, 0.5], "visible": False}
+    return Panel(title, height, [boxes, labels(spans, 0, size)], yaxis, note)
+
+
+def labels(spans: Sequence[tuple[float, float, str]], y: float, size: int) -> dict[str, Any]:
+    """Text centred on each span. It is a trace of its own, since a word often outgrows its box."""
+    labelled = [span for span in spans if span[2]]
+    return {
         "type": "scatter",
         "mode": "text",
         "x": [(start + end) / 2 for start, end, _ in labelled],
-        "y": [0] * len(labelled),
-        "text": [label for _, _, label in labelled],
+        "y": [y] * len(labelled),
+        "text": [literal(label) for _, _, label in labelled],
         "textfont": {"size": size},
         "hoverinfo": "skip",
     }
-    return Panel(title, height, [boxes, labels], {"range": [-0.5, 0.5], "visible": False}, note)
 
 
 def _blocks(values: NDArray[Any], most: int) -> NDArray[Any]:

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from plotly.colors import make_colorscale, sequential
 
-from asrcore.figures.panels import heatmap, probabilities, tier
-from asrcore.figures.style import BLUE, GREY, ORANGE
+from asrcore.decoding import greedy
+from asrcore.figures.panels import heatmap, labels, line, probabilities, tier
+from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, faded
 from asrcore.figures.timeline import Panel
 from asrcore.language.alphabets import BLANK, SPACE
 from asrcore.recognition.results import Emissions, Features, Word
@@ -21,6 +22,7 @@ _FEATURE_ROWS = 48
 # Streamlit takes Magma's own black, #000004, for a placeholder and swaps it for a theme colour.
 _MAGMA = make_colorscale(["#08061A", *sequential.Magma[1:]])
 _ROW_NAMES = {BLANK: "blank", SPACE: "space"}
+_PATH_MARKS = {BLANK: "", SPACE: "␣"}
 
 
 def spectrogram(samples: Samples, height: int = 96) -> Panel:
@@ -46,7 +48,7 @@ def spectrogram(samples: Samples, height: int = 96) -> Panel:
 def features(received: Features, height: int = 96) -> Panel:
     count = received.values.shape[1]
     values = received.values[:, :_FEATURE_ROWS]
-    limit = max(float(np.percentile(np.abs(values), 99)), 1e-3)
+    limit = max(float(np.percentile(np.abs(values), 94)), 1e-3)
     note = f"what the network reads: {count} numbers every {1000 * received.hop:.0f} ms"
     if count > _FEATURE_ROWS:
         note += f" (the first {_FEATURE_ROWS} are drawn)"
@@ -71,18 +73,51 @@ def posteriors(emissions: Emissions, title: str = "CTC posteriors", **options: A
 
 def best_path(emissions: Emissions, title: str = "Best path") -> Panel:
     """The likeliest symbol at each step, before repeats are merged and blanks dropped."""
-    spans, step = [], 0
-    for unit, run in groupby(emissions.log_probs.argmax(1).tolist()):
-        start, step = step, step + len(list(run))
-        spans.append((start * emissions.hop, step * emissions.hop, emissions.labels[unit]))
+    spans = _best_spans(emissions)
     return tier(
         title,
-        [(start, end, {BLANK: "", SPACE: "␣"}.get(label, label)) for start, end, label in spans],
+        [(start, end, _PATH_MARKS.get(label, label)) for start, end, label in spans],
         colour=[GREY if label == BLANK else BLUE for _, _, label in spans],
         hover=[_ROW_NAMES.get(label, label) for _, _, label in spans],
-        size=14,
+        size=15,
         note="the likeliest symbol at each step; grey is the blank",
     )
+
+
+def spikes(emissions: Emissions, title: str, colour: str, note: str = "") -> Panel:
+    """Posteriors in one low row: the likeliest symbol but the blank, named where it wins."""
+    chance = np.exp(emissions.log_probs[:, 1:].max(1))
+    panel = line(title, chance, emissions.hop, colour=colour, steps=True, height=62, note=note)
+    area: dict[str, Any] = {
+        "fill": "tozeroy",
+        "fillcolor": faded(colour, 0.55),
+        "hoverinfo": "skip",
+    }
+    area["line"] = panel.traces[0]["line"] | {"width": 1}
+    named = [(a, b, _PATH_MARKS.get(label, label)) for a, b, label in _best_spans(emissions)]
+    yaxis = {"range": [0, 1.5], "tickvals": [0, 1], "tickformat": ".0%", "showgrid": True}
+    return replace(panel, traces=[panel.traces[0] | area, labels(named, 1.25, 14)], yaxis=yaxis)
+
+
+def forced_path(emissions: Emissions, path: NDArray[np.intp]) -> Panel:
+    """Rings to add to `posteriors`, at the steps where an alignment is not on the blank."""
+    steps = np.flatnonzero(path)
+    rings = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": (steps + 0.5) * emissions.hop,
+        "y": path[steps].tolist(),
+        "marker": {"symbol": "circle-open", "size": 13, "color": GREEN, "line": {"width": 2}},
+        "name": "forced alignment",
+        "showlegend": True,
+        "hoverinfo": "skip",
+    }
+    return Panel("", 0, [rings])
+
+
+def _best_spans(emissions: Emissions) -> list[tuple[float, float, str]]:
+    path, hop = greedy.best_path(emissions.log_probs, emissions.labels), emissions.hop
+    return [(span.start * hop, span.end * hop, span.label) for span in path]
 
 
 def words(heard: Sequence[Word], title: str = "Words", note: str = "") -> Panel:

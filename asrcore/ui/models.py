@@ -1,18 +1,23 @@
 """Models for the pages: loaded once for everybody, and run once for each recording."""
 
 import os
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from inspect import signature
 from threading import BoundedSemaphore
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 import streamlit as st
 
 from asrcore.errors import InputError
 from asrcore.pretrained import find_encoder
 from asrcore.recognition.baselines import BASELINES
+from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.models import default_model, load_recogniser, recogniser_names
 from asrcore.recognition.results import Emissions, Transcript
-from asrcore.sound.audio import Recording
+from asrcore.sound.audio import SAMPLE_RATE, Recording
 from asrcore.store import WEIGHTS, model_folders
 from asrcore.ui.memory import remember
 
@@ -33,7 +38,12 @@ SUMMARIES = {
 }
 
 # When a class sends clips at once, they take turns: more at a time would only cost memory.
-_turns = BoundedSemaphore(max(os.cpu_count() or 1, 2))
+# Long recordings queue apart, so that one visitor's lecture does not hold up the rest.
+_short_turns = BoundedSemaphore(max(os.cpu_count() or 1, 2))
+_long_turn = BoundedSemaphore(1)
+_QUICK_SECONDS = 40
+
+T = TypeVar("T")
 
 
 def ready_models(task: str | None = None) -> list[str]:
@@ -56,6 +66,7 @@ def choose_model(
     key: str = "model",
     default: str | None = None,
     label: str = "Model",
+    **options: Any,
 ) -> str:
     """Pick one of `names`, or of our CTC models. Pages that share a key share the choice."""
     names = ready_models("ctc") if names is None else names
@@ -69,6 +80,7 @@ def choose_model(
         format_func=lambda name: f"{name}: {SUMMARIES[name]}" if name in SUMMARIES else name,
         key=key,
         persist_state="session",
+        **options,
     )
 
 
@@ -91,28 +103,70 @@ def version(name: str) -> tuple[str, float]:
 def _load(name: str, saved: float) -> Any:
     if how := missing(name):
         raise InputError(how)
-    return load_recogniser(name)
+    model = load_recogniser(name)
+    if hasattr(model, "emit"):  # a first call is slow, and should not count as a visitor's time
+        model.transcribe(Recording(np.zeros(SAMPLE_RATE // 4, np.float32)))
+    return model
 
 
 def emissions(name: str, clip: Recording) -> Emissions:
     """The clip's one pass through this network."""
-    model = recogniser(name)
-    return _run(name, clip, "emissions", lambda: model.emit(clip))
+    return _emit(name, clip)[0]
 
 
-def transcript(name: str, clip: Recording, decoder: str | None = None) -> Transcript:
-    """With the model's best decoder, unless another is named."""
+def ctc_emissions(name: str, clip: Recording) -> Emissions | None:
+    """None for a model that is not one of our CTC networks."""
+    return emissions(name, clip) if name in recogniser_names("ctc") else None
+
+
+def transcript(
+    name: str, clip: Recording, decoder: str | None = None, beam: BeamSettings | None = None
+) -> Transcript:
+    """With the model's best decoder and its own beam settings, unless others are given."""
+    return timed_transcript(name, clip, decoder, beam)[0]
+
+
+def timed_transcript(
+    name: str, clip: Recording, decoder: str | None = None, beam: BeamSettings | None = None
+) -> tuple[Transcript, float]:
+    """A transcript, and the seconds that it took when it was first made."""
     model = recogniser(name)
     decoder = decoder or model.decoders[0]
     if not hasattr(model, "decode"):
-        return _run(name, clip, decoder, lambda: model.transcribe(clip, decoder))
-    heard = emissions(name, clip)
-    return _run(name, clip, decoder, lambda: model.decode(heard, decoder))
+        return _run(name, clip, decoder, "Transcribing", partial(model.transcribe, clip, decoder))
+    heard, listening = _emit(name, clip)
+    decode = partial(model.decode, heard, decoder)
+    if beam := beam if decoder == "beam" else None:
+        decode = partial(decode, beam=beam)
+    words, decoding = _run(name, clip, (decoder, beam), "Choosing the words", decode)
+    return words, listening + decoding
 
 
-def _run(name: str, clip: Recording, key: Any, compute: Callable[[], Any]) -> Any:
-    def in_turn() -> Any:
-        with _turns:
-            return compute()
+def _emit(name: str, clip: Recording) -> tuple[Emissions, float]:
+    return _run(name, clip, "emissions", "Listening", partial(recogniser(name).emit, clip))
 
-    return remember(clip, (version(name), key), in_turn)
+
+def _run(
+    name: str, clip: Recording, key: Hashable, doing: str, work: Callable[..., T]
+) -> tuple[T, float]:
+    def compute() -> tuple[T, float]:
+        if clip.duration <= _QUICK_SECONDS:
+            with _short_turns:
+                return _timed(work)
+        bar = st.progress(0.0, f"{doing}…")
+        reports = "progress" in signature(work).parameters
+        with _long_turn:
+            result = _timed(partial(work, progress=_showing(bar, doing)) if reports else work)
+        bar.empty()
+        return result
+
+    return remember(clip, (version(name), key), compute)
+
+
+def _timed(work: Callable[[], T]) -> tuple[T, float]:
+    began = time.perf_counter()
+    return work(), time.perf_counter() - began
+
+
+def _showing(bar: Any, doing: str) -> Callable[[float], object]:
+    return lambda done: bar.progress(min(float(done), 1.0), f"{doing}… {done:.0%}")

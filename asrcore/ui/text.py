@@ -58,5 +58,9 @@ def word_diff(reference: str, hypothesis: str, rates: bool = True) -> None:
         with st.container(height=260 if len(edits) > 120 else "content", border=False):
             show_diff(edits)
         if rates:
-            st.metric("WER", f"{ErrorCounts.of(edits).rate:.1%}", help=WER_HELP, width=100)
-            st.metric("CER", f"{count_errors(said, heard).rate:.1%}", help=CER_HELP, width=100)
+            error_rates(ErrorCounts.of(edits).rate, count_errors(said, heard).rate)
+
+
+def error_rates(wer: float, cer: float) -> None:
+    st.metric("WER", f"{wer:.1%}", help=WER_HELP, width=100)
+    st.metric("CER", f"{cer:.1%}", help=CER_HELP, width=100)

@@ -1,15 +1,61 @@
 """Transcribe: one recording, from its waveform to its words."""
 
-from asrcore.figures import speech
-from asrcore.figures.panels import waveform
-from asrcore.figures.timeline import time_axis
+import streamlit as st
+
+from asrcore.figures.recognition import STAGES, sound_to_words
+from asrcore.ui import models
+from asrcore.ui.beam import beam_controls, show_n_best
+from asrcore.ui.fetching import offer_encoder
 from asrcore.ui.player import player
 from asrcore.ui.recording import choose_recording, choose_window
 from asrcore.ui.text import heading
-
-heading(
-    "Transcribe", "Say something, and follow it through a recurrent network, from sound to words."
+from asrcore.ui.transcribing import (
+    Window,
+    check_against_reference,
+    offer_downloads,
+    show_run,
+    show_transcripts,
 )
-clip, offset = choose_window(choose_recording())
-panels = [waveform(clip.samples), speech.spectrogram(clip.samples)]
-player(clip, time_axis(panels, clip.duration, offset))
+
+heading("Transcribe", "Say something, and follow it through a recurrent network into words.")
+recording = choose_recording()
+toolbar = st.container(horizontal=True, vertical_alignment="center")
+with toolbar:
+    name = models.choose_model(models.ready_models(), label_visibility="collapsed", width=380)
+    st.space("stretch")
+    with st.popover("Rows", icon=":material/table_rows:"):
+        stages = st.pills("Rows to draw", STAGES, selection_mode="multi", default=STAGES)
+offer_encoder()
+window = Window(recording, *choose_window(recording))
+model = models.recogniser(name)
+
+# The controls stand at the foot of the page, but what they set is shown above them.
+words_area, figure_area, check_area = st.container(gap="xsmall"), st.container(), st.container()
+beam = None
+if "beam" in model.decoders and hasattr(model, "beam"):
+    st.subheader("Inside the beam search", anchor=False)
+    controls, readings = st.columns([1, 2.6], gap="medium")
+    with controls:
+        beam = beam_controls(model.beam, name)
+
+with words_area:
+    heard = {
+        decoder: models.transcript(name, recording, decoder, beam) for decoder in model.decoders
+    }
+    best, seconds = models.timed_transcript(name, recording, beam=beam)
+    emissions = models.ctc_emissions(name, window.clip)
+    show_transcripts(heard, window)
+    show_run(name, seconds, recording.duration, emissions)
+with check_area:
+    st.subheader("Count the errors", anchor=False)
+    aligned = check_against_reference(best, emissions, window)
+with figure_area:
+    words = window.words(best)
+    player(
+        window.clip, sound_to_words(window.clip, window.start, emissions, words, aligned, stages)
+    )
+with toolbar:
+    offer_downloads(best, emissions, window)
+if beam:
+    with readings:
+        show_n_best([a for a in best.alternatives if window.overlaps(a.start, a.end)])

@@ -35,39 +35,20 @@ export default function ({ parentElement }) {
   }
 
   function seek(event) {
-    if (!plot || !audio() || !event.target.closest(".draglayer")) return;
+    if (!plot?.contains(event.target) || event.target.closest(".modebar, .infolayer")) return;
     const { xaxis } = plot._fullLayout;
     const box = plot.getBoundingClientRect();
-    const time = xaxis.p2l(event.clientX - box.left - xaxis._offset);
+    const x = event.clientX - box.left - xaxis._offset;
+    if (!audio() || x < 0 || x > xaxis._length) return;
+    const time = xaxis.p2l(x);
     const segment = segmentAt(time, event.clientY - box.top);
     audio().currentTime = Math.max(0, (segment?.[0] ?? time) - offset());
     stopAt = segment ? segment[1] - offset() : Infinity;
     if (segment) audio().play();
   }
 
-  // Labels that collide take two rows. Those that still collide wait for a closer zoom.
-  function spreadLabels() {
-    const tiers = [...plot.querySelectorAll(".scatterlayer .trace")].map((trace) =>
-      [...trace.querySelectorAll(".textpoint")].map((node) => [node, node.getBoundingClientRect()]),
-    );
-    for (const labels of tiers) {
-      const ends = [-Infinity, -Infinity];
-      const rows = labels.map(([node, box]) => {
-        const gap = node.textContent.length > 1 ? 4 : 0;
-        const row = ends.findIndex((end) => end + gap <= box.left);
-        if (row >= 0) ends[row] = box.right;
-        return row;
-      });
-      const shift = rows.includes(1) ? 8 : 0;
-      labels.forEach(([node], i) => {
-        node.style.visibility = rows[i] < 0 ? "hidden" : "";
-        node.style.translate = `0 ${rows[i] === 1 ? shift : -shift}px`;
-      });
-    }
-  }
-
   function redraw() {
-    spreadLabels();
+    arrangeLabels(plot);
     drawPlayhead();
   }
 
@@ -99,4 +80,60 @@ export default function ({ parentElement }) {
     plot?.removeListener?.("plotly_afterplot", redraw);
     playhead.remove();
   };
+}
+
+// Keep the labels of each row from colliding, at any width and zoom.
+function arrangeLabels(plot) {
+  const rows = [...plot.querySelectorAll(".scatterlayer .trace")].map((trace) => [
+    ...trace.querySelectorAll(".textpoint"),
+  ]);
+  rows.flat().forEach((node) => node.removeAttribute("style"));
+  const measured = rows.map((row) => row.map(measure)); // all at once: a single layout pass
+  for (const labels of measured) {
+    if ([1, 0.85, 0.7].some((scale) => nudge(labels, scale))) continue;
+    if (labels.some((label) => label.isWord)) stagger(labels);
+    else labels.forEach(({ node }) => (node.style.visibility = "hidden")); // until a closer zoom
+  }
+}
+
+function measure(node) {
+  const { left, width } = node.getBoundingClientRect();
+  const isWord = node.textContent.length > 1;
+  return { node, isWord, centre: left + width / 2, width: width + (isWord ? 5 : 0.5) };
+}
+
+// Labels that touch join into a block, centred on where they want to be. Fails if any moves far.
+function nudge(labels, scale) {
+  const blocks = [];
+  for (const { centre, width } of labels) {
+    let block = { count: 1, width: width * scale, left: centre - (width * scale) / 2 };
+    while (blocks.length && blocks.at(-1).left + blocks.at(-1).width > block.left) {
+      const before = blocks.pop();
+      const count = before.count + block.count;
+      const left = (before.left * before.count + (block.left - before.width) * block.count) / count;
+      block = { count, left, width: before.width + block.width };
+    }
+    blocks.push(block);
+  }
+  const shifts = [];
+  for (let { count, left } of blocks) {
+    for (const { centre, width } of labels.slice(shifts.length, shifts.length + count)) {
+      shifts.push(left + (width * scale) / 2 - centre);
+      left += width * scale;
+    }
+  }
+  if (shifts.some((shift) => Math.abs(shift) > 14)) return false;
+  labels.forEach(({ node }, i) => Object.assign(node.style, { translate: `${shifts[i]}px`, scale }));
+  return true;
+}
+
+// Two rows of words. One that still collides waits for a closer zoom.
+function stagger(labels) {
+  const ends = [-Infinity, -Infinity];
+  for (const { node, centre, width } of labels) {
+    const row = ends.findIndex((end) => end <= centre - 0.4 * width);
+    if (row < 0) node.style.visibility = "hidden";
+    else ends[row] = centre + 0.4 * width;
+    Object.assign(node.style, { translate: `0 ${row ? 8 : -8}px`, scale: 0.8 });
+  }
 }

@@ -1,0 +1,64 @@
+"""The figures of the Transcribe and Compare pages."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import plotly.graph_objects as go
+
+from asrcore.figures import speech
+from asrcore.figures.panels import tier, waveform
+from asrcore.figures.style import GREEN, model_colour
+from asrcore.figures.timeline import time_axis
+from asrcore.recognition.results import Emissions, Transcript, Word
+from asrcore.recognition.typed_text import AlignedText
+from asrcore.sound.audio import Recording
+
+STAGES = ("Waveform", "Spectrogram", "Features", "Posteriors", "Best path", "Words")
+
+
+def sound_to_words(
+    clip: Recording,
+    offset: float,
+    emissions: Emissions | None,
+    words: Sequence[Word],
+    aligned: AlignedText | None,
+    stages: Collection[str] = STAGES,
+) -> go.Figure:
+    """Every stage of recognition. The times of `words` are those of the whole recording."""
+    panels = [waveform(clip.samples)] if "Waveform" in stages or not stages else []
+    if "Spectrogram" in stages:
+        panels.append(speech.spectrogram(clip.samples))
+    if emissions and "Features" in stages:
+        panels.append(speech.features(emissions.features))
+    if emissions and "Posteriors" in stages:
+        panels.append(speech.posteriors(emissions))
+        if aligned:
+            panels[-1] += speech.forced_path(emissions, aligned.path)
+    if emissions and "Best path" in stages:
+        panels.append(speech.best_path(emissions))
+    if "Words" in stages:
+        in_clip = [replace(w, start=w.start - offset, end=w.end - offset) for w in words]
+        panels.append(speech.words(in_clip, note="as decoded; orange ones are doubtful"))
+        if aligned:
+            spans = [(word.start, word.end, word.word) for word in aligned.words]
+            note = "the best path that spells what was said"
+            panels.append(tier("Forced alignment", spans, colour=GREEN, size=16, note=note))
+    return time_axis(panels, clip.duration, offset)
+
+
+def side_by_side(
+    clip: Recording,
+    offset: float,
+    heard: Mapping[str, Emissions | Transcript],
+    every_symbol: bool = False,
+) -> go.Figure:
+    """A row for each model: its posteriors, or its words if it has no CTC posteriors."""
+    panels = [speech.spectrogram(clip.samples, height=70)]
+    for name, result in heard.items():
+        if isinstance(result, Transcript):
+            panels.append(speech.words(result.words, name, "words only"))
+        elif every_symbol:
+            panels.append(speech.posteriors(result, name, note=""))
+        else:
+            panels.append(speech.spikes(result, name, model_colour(name)))
+    return time_axis(panels, clip.duration, offset)

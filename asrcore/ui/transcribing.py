@@ -1,0 +1,134 @@
+"""The parts of the Transcribe page."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from html import escape
+
+import streamlit as st
+
+from asrcore.errors import InputError
+from asrcore.exports import FORMATS, features_csv, posteriors_csv
+from asrcore.figures.speech import DOUBTFUL
+from asrcore.language.edits import count_errors
+from asrcore.language.normaliser import normalise
+from asrcore.recognition.results import Emissions, Transcript, Word
+from asrcore.recognition.typed_text import AlignedText, align_text, time_reference
+from asrcore.sound.audio import Recording
+from asrcore.ui.memory import remember
+from asrcore.ui.output import download
+from asrcore.ui.recording import reference_input
+from asrcore.ui.text import error_rates, plain, word_diff
+
+_DECODERS = {
+    "beam": ("Beam search", "with a lexicon and a language model"),
+    "greedy": ("Greedy", "the network alone, letter by letter"),
+}
+_FORMAT_NAMES = {"text": "Text", "textgrid": "TextGrid", "csv": "Words as CSV"}
+
+
+@dataclass(frozen=True)
+class Window:
+    """The part of a recording that is on the screen."""
+
+    recording: Recording
+    clip: Recording
+    start: float
+
+    @property
+    def is_whole(self) -> bool:
+        return self.clip is self.recording
+
+    def holds(self, time: float) -> bool:
+        return self.is_whole or self.start <= time < self.start + self.clip.duration
+
+    def overlaps(self, start: float, end: float) -> bool:
+        """By more than the rounding at a cut."""
+        shared = min(end, self.start + self.clip.duration) - max(start, self.start)
+        return self.is_whole or shared > 0.1
+
+    def words(self, transcript: Transcript) -> tuple[Word, ...]:
+        return tuple(word for word in transcript.words if self.holds(word.start))
+
+
+def show_transcripts(transcripts: Mapping[str, Transcript], window: Window) -> None:
+    """Each decoder's words side by side, the best first."""
+    if not any(map(window.words, transcripts.values())):
+        where = "" if window.is_whole else " in this part"
+        st.info(f"No speech was heard{where}.", icon=":material/voice_over_off:")
+        return
+    for column, (decoder, transcript) in zip(
+        st.columns(len(transcripts), border=True), transcripts.items(), strict=True
+    ):
+        title, note = _DECODERS.get(decoder, ("Transcript", ""))
+        words = " ".join(map(_marked, window.words(transcript))) or "<i>no words</i>"
+        size = "asr-long" if len(window.words(transcript)) > 20 else ""
+        column.html(
+            f'<p class="asr-label"><b>{title}</b> {note}</p>'
+            f'<p class="asr-transcript {size}" data-decoder="{escape(decoder)}">{words}</p>'
+        )
+
+
+def _marked(word: Word) -> str:
+    mark = ' class="asr-doubtful"' if word.confidence < DOUBTFUL else ""
+    return f'<span{mark} title="{word.confidence:.0%} confident">{escape(word.word)}</span>'
+
+
+def show_run(name: str, seconds: float, duration: float, emissions: Emissions | None) -> None:
+    reads = f"reads {emissions.features.name} and ran on {emissions.device}" if emissions else "ran"
+    st.caption(
+        f"**{plain(name)}** {reads} in {seconds:.2f} s, {duration / seconds:.0f}× real time. "
+        f"Dotted words have a confidence below {DOUBTFUL:.0%}."
+    )
+
+
+def check_against_reference(
+    transcript: Transcript, emissions: Emissions | None, window: Window
+) -> AlignedText | None:
+    """Ask what was said, show the errors, and align it with the posteriors if that can be done."""
+    reference = reference_input()
+    if not reference.strip():
+        return None
+    said = reference
+    if not window.is_whole:
+        timed, wer, cer = remember(
+            window.recording, (transcript, reference), lambda: _score_whole(reference, transcript)
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("The whole recording. Below it, the part on the screen.")
+            error_rates(wer, cer)
+        said = " ".join(word for time, word in timed if window.holds(time))
+    word_diff(said, replace(transcript, words=window.words(transcript)).text)
+    try:
+        return align_text(emissions, said) if emissions else None
+    except InputError as error:
+        st.caption(f"No forced alignment: {plain(error)}.")
+        return None
+
+
+def _score_whole(
+    reference: str, transcript: Transcript
+) -> tuple[list[tuple[float, str]], float, float]:
+    said, heard = normalise(reference), normalise(transcript.text)
+    wer, cer = count_errors(said.split(), heard.split()), count_errors(said, heard)
+    return time_reference(said, transcript), wer.rate, cer.rate
+
+
+def offer_downloads(transcript: Transcript, emissions: Emissions | None, window: Window) -> None:
+    audio = window.recording.name
+    stem = re.sub(r"[^\w-]+", "-", audio.rsplit(".", 1)[0]).strip("-")[:80] or "recording"
+    best_only = replace(transcript, alternatives=())  # as `asrcore transcribe` gives it
+    with st.popover("Download", icon=":material/download:"):
+        st.caption("The transcript of the whole recording")
+        with st.container(horizontal=True, gap="xsmall"):
+            for kind, (extension, write) in FORMATS.items():
+                label = _FORMAT_NAMES.get(kind, kind.upper())
+                download(label, partial(write, best_only, audio), f"{stem}.{extension}", kind)
+        if emissions:
+            st.caption("A row for each frame on the screen")
+            with st.container(horizontal=True, gap="xsmall"):
+                features = partial(features_csv, emissions.features, window.start)
+                posteriors = partial(posteriors_csv, emissions, window.start)
+                download("Features as CSV", features, f"{stem}-features.csv")
+                download("Posteriors as CSV", posteriors, f"{stem}-posteriors.csv")

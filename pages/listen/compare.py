@@ -1,0 +1,69 @@
+"""Compare: one recording through any set of models."""
+
+import streamlit as st
+
+from asrcore.errors import InputError
+from asrcore.figures.recognition import side_by_side
+from asrcore.recognition.baselines import BASELINES
+from asrcore.recognition.models import PAPER_MODELS, recogniser_names
+from asrcore.ui import models
+from asrcore.ui.comparing import show_columns, show_costs, spoil
+from asrcore.ui.fetching import offer_model
+from asrcore.ui.player import player
+from asrcore.ui.recording import choose_recording, choose_window, reference_input
+from asrcore.ui.text import heading, plain
+
+heading("Compare", "One recording through several networks. Spoil the sound, and see who copes.")
+recording = choose_recording()
+clip, offset = choose_window(recording)
+names = list(dict.fromkeys([*recogniser_names(), *BASELINES]))
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    chosen = st.multiselect(
+        "Models",
+        names,
+        [name for name in PAPER_MODELS if name in names] or names[:1],
+        key="compared",
+        persist_state="session",
+    )
+    decoder = st.segmented_control(
+        "Decoder",
+        ("greedy", "beam"),
+        default="greedy",
+        required=True,
+        key="compared-decoder",
+        help="The same for all our CTC networks. Other systems use their own.",
+    )
+sound = spoil(clip)
+
+results = {}
+for name in chosen:
+    if models.missing(name):
+        offer_model(name)
+        continue
+    try:
+        shared = decoder if decoder in models.recogniser(name).decoders else None
+        results[name] = models.timed_transcript(name, sound, shared)
+    except InputError as error:
+        st.error(plain(error))
+if not results:
+    st.info("Choose at least one model.")
+    st.stop()
+
+transcripts = {name: transcript for name, (transcript, _) in results.items()}
+words_area = st.container(gap="xsmall")
+reference = reference_input() if clip is recording else ""
+with words_area:
+    show_columns(transcripts, reference)
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.subheader(
+        "Posteriors",
+        anchor=False,
+        help="A spike is as high as the probability of the likeliest symbol other than the blank.",
+    )
+    every_symbol = st.toggle("Show every symbol", key="every-symbol")
+heard = {name: models.ctc_emissions(name, sound) or transcripts[name] for name in results}
+player(sound, side_by_side(sound, offset, heard, every_symbol))
+
+st.subheader("Errors, time and size", anchor=False)
+show_costs(results, reference)
