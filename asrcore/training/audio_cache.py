@@ -22,7 +22,7 @@ def cached_audio(utterances: Sequence[Utterance], name: str) -> list[Pcm | str]:
     """Each utterance's samples, or else the reason why it has none."""
     folder = home() / "cache"
     folder.mkdir(parents=True, exist_ok=True)
-    key = hashlib.sha256(repr([_identity(u) for u in utterances]).encode()).hexdigest()[:24]
+    key = _key(utterances)
     samples, index = folder / f"{key}.pcm", folder / f"{key}.json"
     with FileLock(folder / f"{key}.lock"):
         # The index is written last, so it proves that the samples are whole.
@@ -31,6 +31,16 @@ def cached_audio(utterances: Sequence[Utterance], name: str) -> list[Pcm | str]:
             write_whole(index, json.dumps(_decode(utterances, samples, name)).encode())
     pcm = np.asarray(np.memmap(samples, np.int16, "r"))
     return [e if isinstance(e, str) else pcm[e[0] : e[1]] for e in json.loads(index.read_bytes())]
+
+
+def forget_audio(utterances: Sequence[Utterance]) -> None:
+    """Delete the decoded copy. Call it while the recordings themselves are still there."""
+    for path in home().glob(f"cache/{_key(utterances)}.*"):
+        path.unlink()
+
+
+def _key(utterances: Sequence[Utterance]) -> str:
+    return hashlib.sha256(repr([_identity(u) for u in utterances]).encode()).hexdigest()[:24]
 
 
 def _identity(utterance: Utterance) -> tuple[object, ...]:
