@@ -15,6 +15,7 @@ from asrcore.devices import choose_device
 from asrcore.errors import InputError
 from asrcore.language.alphabets import CTC_LETTERS
 from asrcore.networks.build import build_front_end, load_network
+from asrcore.networks.precision import has_bfloat16, use_bfloat16
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.language import FILE, SHIPPED_LANGUAGE_MODEL
 from asrcore.recognition.results import Alternative, Emissions, Features, Transcript, Word
@@ -39,6 +40,10 @@ class CtcRecogniser:
         self.device = choose_device(device)
         self.front_end = build_front_end(folder.recipe["features"]).to(self.device)
         self.network = load_network(folder, self.device, inputs=self.front_end.width)
+        # The paper's networks are small, and must give the same numbers here as when streamed.
+        if folder.recipe["network"]["kind"] == "conv-rnn" and has_bfloat16(self.device):
+            use_bfloat16(self.front_end)
+            use_bfloat16(self.network)
         self.hop: float = self.front_end.hop * self.network.stride
         self.beam = BeamSettings.of(folder)
         if not (SHIPPED_LANGUAGE_MODEL / FILE).exists():
