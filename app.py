@@ -1,14 +1,25 @@
 """The app: `streamlit run app.py`, or `asrcore app`."""
 
+from asrcore.ui.contents import LESSONS
 from asrcore.ui.frame import page, run_app
 
 SECTIONS = {
-    "Start here": [
+    "": [page("guide/start", "Start here", "flag")],
+    "Listen": [
         page("listen/transcribe", "Transcribe", "mic", default=True),
+        page("listen/live", "Live", "sensors"),
+        page("listen/compare", "Compare", "compare_arrows"),
     ],
-    "Lessons": [],
-    "The Delft chain": [],
-    "Experiments": [],
+    "Lessons": [page(f"lessons/{name}", it.title, it.icon) for name, it in LESSONS.items()],
+    "The Delft chain": [
+        page("delft/phonemes", "Phonemes", "graphic_eq"),
+        page("delft/words", "Words", "spellcheck"),
+    ],
+    "Experiments": [
+        page("experiments/leaderboard", "Leaderboard", "leaderboard"),
+        page("experiments/training", "Training", "monitoring"),
+        page("experiments/workbench", "Workbench", "construction"),
+    ],
 }
 
 run_app(SECTIONS)

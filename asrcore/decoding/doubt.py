@@ -12,7 +12,7 @@ from asrcore.decoding.beam import Floats
 from asrcore.decoding.runs import Run
 from asrcore.language.alphabets import FRAME_PHONES
 
-SUBSTITUTED, INSERTED, DELETED = 0.12, 0.02, 0.05  # chances, per phoneme
+SUBSTITUTED, INSERTED, DELETED = 0.1, 0.03, 0.03  # chances, per phoneme
 _ANY = 0.1  # the share of doubt that goes to every phoneme alike, whatever the sound says
 
 
@@ -28,8 +28,9 @@ def doubt(runs: Sequence[Run], log_probs: Floats | None = None) -> Floats:
             rivals[i, :, run.label - 1] = rivals[i, 1, after.label - 1] = 0
     rivals = (1 - _ANY) * rivals / (rivals.sum(axis=2, keepdims=True) + 1e-9) + _ANY / phones
 
+    # Each is the chance of hearing what was heard, had this label been said.
     chances = np.empty((len(runs), 2, 1 + phones))
-    chances[:, :, 0] = INSERTED, 1 - DELETED
-    chances[:, :, 1:] = rivals * [[SUBSTITUTED], [DELETED]]
+    chances[:, :, 0] = INSERTED / phones, 1 - DELETED
+    chances[:, :, 1:] = rivals * [[SUBSTITUTED], [DELETED * phones]]
     chances[np.arange(len(runs)), 0, [run.label for run in runs]] = 1 - SUBSTITUTED - INSERTED
     return np.log(chances).reshape(-1, 1 + phones)

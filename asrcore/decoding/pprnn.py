@@ -48,10 +48,10 @@ class Reading:
     def e_indication(self) -> Floats:
         return error_indication(self.predictions, self.labels)
 
-    def starts_at_peaks(self, threshold: float) -> NDArray[np.bool_]:
-        """The talk's parser: a word starts where S_e is high, and has not just fallen."""
+    def starts_at_peaks(self, threshold: float, rise: float) -> NDArray[np.bool_]:
+        """The talk's parser: a word starts where S_e is high, and has just grown by `rise`."""
         s_e = self.s_e
-        return _first_too((s_e > threshold) & (np.diff(s_e, prepend=0) > 0))
+        return _first_too((s_e > threshold) & (np.diff(s_e, prepend=0) > rise))
 
     def starts_by_output(self, threshold: float = 0.5) -> NDArray[np.bool_]:
         return _first_too(self.boundary > threshold)

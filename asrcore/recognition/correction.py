@@ -27,7 +27,7 @@ CONTEXT = 5
 SEARCH_HOP = 0.02  # seconds; no phoneme is shorter, so finer frames are added together
 PAUSE = -4.0  # log probability of a silence after a phoneme
 _PHONES = len(FRAME_PHONES)
-_WORD_SETTINGS = BeamSettings(width=64, language_weight=0.7, word_bonus=0.0)
+_WORD_SEARCH = BeamSettings(width=96, margin=16)
 
 
 def correct(runs: Sequence[Run], scores: Floats, hop: float, method: str) -> list[Run]:
@@ -90,16 +90,25 @@ def search_symbols(runs: Sequence[Run], predictor: Predictor) -> list[Run]:
     return [run._replace(end=end) for run, end in zip(mended, following, strict=False)]
 
 
-def to_words(runs: Sequence[Run], hop: float, log_probs: Floats | None = None) -> tuple[Word, ...]:
+def to_words(
+    runs: Sequence[Run],
+    hop: float,
+    log_probs: Floats | None = None,
+    thresholds: Thresholds | None = None,
+) -> tuple[Word, ...]:
     """The likeliest words that sound like these phonemes, by the lexicon and the language model.
 
     With the frames' `log_probs`, a wrong phoneme is sooner taken for one that it sounded like.
     """
     if not runs:
         return ()
+    tuned = thresholds or load_predictor().thresholds
+    settings = replace(
+        _WORD_SEARCH, language_weight=tuned.language_weight, word_bonus=tuned.word_bonus
+    )
     step = 1 / 25  # the decoder cuts by seconds, and speech has a dozen phonemes in each
     frames = doubt(runs, log_probs)
-    words, _ = decode_words(frames, FRAME_PHONES, step, _WORD_SETTINGS, topology=ctc(_PHONES))
+    words, _ = decode_words(frames, FRAME_PHONES, step, settings, topology=ctc(_PHONES))
     edges, timed = _edges(runs), []
     for word, after in zip(words, [*words[1:], None], strict=False):
         first, last = round(word.start / step), round(word.end / step)

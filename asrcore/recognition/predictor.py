@@ -28,8 +28,11 @@ class Thresholds:
     """`scripts/measure_words.py` tunes these on validation speech."""
 
     s_e: float = 0.7  # a peak above it starts a word
+    rise: float = 0.0  # from the S_e before, for a peak; at -2 every phoneme may be one
     e_indication: float = 4.0  # a phoneme above it is a suspect
     gain: float = 8.0  # nats by which a repair must help
+    language_weight: float = 1.0  # these two steer the step from phonemes to words
+    word_bonus: float = 0.0
     # The search's (weight, bonus), by the hop in milliseconds of the network that heard the speech.
     search: dict[int, tuple[float, float]] = field(default_factory=lambda: {16: (2.0, 1.0)})
 

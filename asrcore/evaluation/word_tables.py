@@ -1,0 +1,93 @@
+"""What `scripts/measure_words.py` measured, as tables for the Words page and the manual."""
+
+import json
+from typing import Any
+
+import pandas as pd
+
+from asrcore.errors import InputError
+from asrcore.store import find_model
+
+FILE = "word-scores.json"
+TALK_PARSING_ERRORS = 0.229
+TALK_CORRECTION = (0.312, 0.226)  # phoneme errors before and after its rule
+DETECTORS = {"e_indication": "E_indication", "confidence": "Posterior confidence"}
+
+Rows = list[dict[str, Any]]
+
+
+def word_scores() -> dict[str, Rows] | None:
+    folder = find_model("pprnn").path
+    if not (folder / FILE).exists():
+        return None
+    try:
+        saved = json.loads((folder / FILE).read_bytes())
+        return {key: list(saved[key]) for key in ("parsing", "correction")}
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder}: {FILE} is damaged") from error
+
+
+def vocabulary(row: dict[str, Any]) -> str:
+    return f"{row['vocabulary']:,} words" if row["vocabulary"] else "open"
+
+
+def parsing_table(rows: Rows) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Vocabulary": vocabulary(row),
+            "Network": row["predictor"],
+            "Words": f"{row['words']:,}",
+            "Perplexity": row["perplexity"],
+            "S_e: missed %": 100 * row["s_e"]["missed"],
+            "S_e: false %": 100 * row["s_e"]["false"],
+            "S_e: errors %": 100 * row["s_e"]["total"],
+            "Boundary output: errors %": 100 * row["output"]["total"],
+        }
+        for row in rows
+    )
+
+
+def correction_table(rows: Rows) -> pd.DataFrame:
+    return pd.DataFrame(
+        _condition(row)
+        | {
+            "Phonemes": f"{row['phonemes']:,}",
+            "Viterbi: errors %": 100 * row["viterbi"],
+            "Rule: errors %": 100 * row["rule"]["errors"],
+            "Search: errors %": 100 * row["search"]["errors"],
+            "Removed by the rule": _removed(row["rule"]),
+            "Removed by the search": _removed(row["search"]),
+        }
+        for row in rows
+    )
+
+
+def detection_table(rows: Rows) -> pd.DataFrame:
+    """Mean precision over all recalls. Guessing gets the share of places that are wrong."""
+    return pd.DataFrame(
+        _condition(row)
+        | {"Guessing %": 100 * row["wrong"]}
+        | {f"{name} %": 100 * sum(row[key]) / len(row[key]) for key, name in DETECTORS.items()}
+        for row in rows
+    )
+
+
+def verdict(rows: Rows, model: str, method: str) -> str:
+    """Whether a correction helps this model on ordinary speech. Empty if it was not measured."""
+    for row in rows:
+        if row["model"] == model and not row["vocabulary"]:
+            result = row[method]
+            helps = (result["interval"] or [0])[0] > 0
+            effect = "removes" if helps else "does not measurably help: it removes"
+            return f"On unseen speech the {method} {effect} {_removed(result)} of {model}'s errors."
+    return ""
+
+
+def _condition(row: dict[str, Any]) -> dict[str, Any]:
+    return {"Vocabulary": vocabulary(row), "Heard by": row["model"]}
+
+
+def _removed(result: dict[str, Any]) -> str:
+    ends = result["interval"]
+    spread = f" ({100 * ends[0]:.1f} to {100 * ends[1]:.1f})" if ends else ""
+    return f"{result['removed']:.1%}{spread}"

@@ -1,0 +1,62 @@
+"""The tables under the Words page's figure: this stream's suspects, and our measurements."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from asrcore.decoding.pprnn import Reading
+from asrcore.decoding.runs import Run
+from asrcore.evaluation import word_tables
+from asrcore.evaluation.word_tables import Rows
+from asrcore.figures import word_scores
+from asrcore.figures.words import expectations, names
+from asrcore.ui.output import chart, table
+
+_CLOSED = (
+    "A closed vocabulary is the commonest words in random order, as in the talk, which does not "
+    "give the size of its own. Open is ordinary unseen text."
+)
+
+
+def suspects(runs: Sequence[Run], reading: Reading, threshold: float) -> None:
+    heard = names(runs)
+    frame = pd.DataFrame(
+        {
+            "Position": range(1, len(runs) + 1),
+            "After": [" ".join(heard[max(i - 4, 0) : i]) for i in range(len(runs))],
+            "Came": heard,
+            "Expected": expectations(reading),
+            "S_e": reading.s_e.round(2),
+            "E_indication": reading.e_indication.round(1),
+        }
+    )
+    st.caption("A suspect is only a surprise: the start of a rare word is one too.")
+    table(frame[reading.e_indication > threshold], "suspects")
+
+
+def parsing(rows: Rows) -> None:
+    st.caption(f"Missed plus false boundaries per true boundary, on true phonemes. {_CLOSED}")
+    chart(word_scores.parsing_figure(rows))
+    table(word_tables.parsing_table(rows).round(1), "parsing")
+
+
+def correction(rows: Rows) -> None:
+    st.caption(
+        f"The networks' real output on test-clean, with 95% intervals; the figure is recnet's. "
+        f"{_CLOSED} For a closed one, the output for each word is cut out of its sentence. The "
+        "talk had TIMIT's 61 phones, and we have 39."
+    )
+    chart(word_scores.correction_figure(rows))
+    table(word_tables.correction_table(rows).round(1), "correction")
+
+
+def detection(rows: Rows) -> None:
+    st.caption(
+        "Precision is the share of suspects that are wrong or follow a lost phoneme; recall, the "
+        "share of such places that are suspects. The table has the mean precision over all recalls."
+    )
+    cases = {f"{word_tables.vocabulary(row)}, {row['model']}": row for row in reversed(rows)}
+    case = st.selectbox("Vocabulary and network", cases, key="detection-case", width=340)
+    chart(word_scores.detection_figure(cases[case]))
+    table(word_tables.detection_table(rows).round(1), "detection")
