@@ -1,0 +1,56 @@
+"""Lesson 7: the alignment grid, and rival spellings against the language weight."""
+
+from textwrap import shorten
+
+import numpy as np
+import plotly.graph_objects as go
+
+from asrcore.figures.lessons.marks import curve, mark_time, shown, texts
+from asrcore.figures.plain import plain_figure
+from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, PALETTE, PINK, faded, literal
+from asrcore.lessons.edit_grid import Grid
+from asrcore.lessons.homophones import Contest
+
+# The colours of `ui.text.show_diff`.
+_EDITS = {
+    "correct": (GREEN, "circle"),
+    "substitution": (ORANGE, "square"),
+    "deletion": (PINK, "diamond"),
+    "insertion": (BLUE, "hexagon"),
+}
+
+
+def grid_figure(grid: Grid) -> go.Figure:
+    path, cell = grid.path, 44 if len(grid.said) < 12 else 28
+    traces = [curve([0, *path[:, 1]], [0, *path[:, 0]], faded(GREY, 0.35), width=3)]
+    for kind, (colour, symbol) in _EDITS.items():
+        cells = path[[edit.kind == kind for edit in grid.edits]]
+        marker = {"symbol": symbol, "size": 0.7 * cell, "color": faded(colour, 0.45)}
+        look = {"mode": "markers", "marker": marker}
+        traces.append(curve(cells[:, 1], cells[:, 0], colour, kind) | look)
+    rows, columns = np.indices(grid.costs.shape).reshape(2, -1)
+    traces.append(texts(columns, rows, list(map(str, grid.costs.flat)), 16 if cell > 30 else 13))
+
+    def axis(title: str, symbols: list[str]) -> dict[str, object]:
+        names = ["·", *(literal(shorten(shown(s), 20, placeholder="…")) for s in symbols)]
+        ticks = {"tickvals": list(range(len(names))), "ticktext": names, "tickfont": {"size": 16}}
+        return ticks | {"title": title, "showgrid": False, "showline": False, "fixedrange": True}
+
+    x = axis("Heard", grid.heard) | {"range": [-0.6, len(grid.heard) + 0.6], "side": "top"}
+    y = axis("Said", grid.said) | {"range": [len(grid.said) + 0.6, -0.6]}
+    quiet = [trace | {"hoverinfo": "skip"} for trace in traces]
+    figure = plain_figure(quiet, x, y, height=130 + cell * (len(grid.said) + 1))
+    figure.layout.legend.y, figure.layout.legend.yanchor = -0.01, "top"
+    return figure
+
+
+def contest_figure(contest: Contest, weight: float, most: float) -> go.Figure:
+    """The top line wins."""
+    ends = np.array([contest.scores(0), contest.scores(most)])
+    traces = [
+        curve([0, most], scores, colour, word, width=5 if word == contest.winner(weight) else 2)
+        for word, scores, colour in zip(contest.words, ends.T, PALETTE, strict=False)
+    ]
+    x = {"title": "Language weight λ", "range": [0, most]}
+    y = {"title": f"Score over “{literal(contest.words[0])}” (nats)"}
+    return mark_time(plain_figure(traces, x, y, height=340), weight)

@@ -1,0 +1,71 @@
+"""Lesson 5: the trellis of two states, and Viterbi's answer so far on real frames."""
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import NDArray
+
+from asrcore.decoding.runs import phoneme_runs
+from asrcore.figures.lessons.marks import HIDDEN, curve, mark_time, texts
+from asrcore.figures.phonemes import in_seconds, phoneme_tier, posteriorgram
+from asrcore.figures.plain import plain_figure
+from asrcore.figures.style import BLUE, GREY, ORANGE, faded
+from asrcore.figures.timeline import time_axis
+from asrcore.language.phones import NOTATIONS
+from asrcore.lessons.viterbi import STATES, Trellis
+from asrcore.recognition.results import Emissions
+
+_GAP = 0.2  # of a frame, between the middle of a node and its lines
+
+
+def trellis_figure(trellis: Trellis, upto: int) -> go.Figure:
+    """Nodes hold δ. Each keeps one way in; the best path so far is orange."""
+    best, traces = trellis.best(upto), []
+    kinds = {
+        "best path so far": (ORANGE, {"width": 6}),
+        "kept": (BLUE, {"width": 2.5}),
+        "dropped": (GREY, {"width": 1.5, "dash": "dot"}),
+    }
+    named: set[str] = set()
+    for t in range(1, upto + 1):
+        for i, j in np.ndindex(1 if t == 1 else 2, 2):
+            kind = "kept" if trellis.survivors[t][j][-2] == i else "dropped"
+            kind = "best path so far" if best[t - 1 : t + 1] == [i, j] else kind
+            colour, style = kinds[kind]
+            x, y = [t - 1 + _GAP, t - _GAP], [i + _GAP * (j - i), j - _GAP * (j - i)]
+            traces.append(curve(x, y, colour, "" if kind in named else kind, **style))
+            named.add(kind)
+            beside = i + (0.2 if i != j else -0.1) * (1 - 2 * i)
+            traces.append(texts([t - 0.64], [beside], [f"{trellis.transitions[i, j]:.2g}"], 13))
+    for t, j in np.ndindex(trellis.delta.shape):
+        colour = GREY if t > upto else ORANGE if best[t] == j else BLUE
+        marker = {"size": 62, "color": faded(colour, 0.2), "line": {"color": colour, "width": 2}}
+        traces.append(curve([t], [j], colour) | {"mode": "markers", "marker": marker})
+        traces.append(texts([t], [j], [f"{trellis.delta[t, j]:.3g}" if t <= upto else "?"], 14))
+        if t:
+            emitted = f"b = {trellis.emissions[t - 1, j]:.2g}"
+            traces.append(texts([t], [1.62 * j - 0.31], [emitted], 14))
+    frames = range(len(trellis.delta))
+    x_axis = HIDDEN | {"visible": True, "showgrid": False, "showline": False}
+    y_axis = x_axis | {"range": [1.45, -0.45], "tickvals": [0, 1], "ticktext": list(STATES)}
+    x_axis |= {"range": [-0.4, frames[-1] + 0.4], "tickvals": list(frames)}
+    x_axis |= {"ticktext": [f"frame {t}" if t else "start" for t in frames]}
+    quiet = [trace | {"hoverinfo": "skip"} for trace in traces]
+    return plain_figure(quiet, x_axis, y_axis | {"tickfont": {"size": 18}}, height=350)
+
+
+def real_frames(
+    emissions: Emissions, so_far: NDArray[np.int64], final: NDArray[np.int64], offset: float
+) -> go.Figure:
+    notation, hop = NOTATIONS["ARPAbet"], emissions.hop
+    paths = {
+        "Raw": emissions.log_probs.argmax(axis=1),
+        "Viterbi": so_far,
+        "Viterbi at the end": final,
+    }
+    panels = [
+        phoneme_tier(title, in_seconds(phoneme_runs(path), hop), notation)
+        for title, path in paths.items()
+    ]
+    panels.append(posteriorgram(emissions, {"Viterbi": so_far}, notation))
+    figure = time_axis(panels, emissions.duration, offset)
+    return mark_time(figure, offset + len(so_far) * hop, offset + emissions.duration)

@@ -1,0 +1,1 @@
+"""What the lessons compute, by calling the code that recognition itself runs."""

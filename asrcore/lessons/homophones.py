@@ -1,0 +1,74 @@
+"""Lesson 7: words that sound alike, judged by the network and by the language model."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from asrcore.decoding.beam import Floats
+from asrcore.errors import InputError
+from asrcore.lessons.ctc import torch_losses
+from asrcore.recognition.language import can_spell, language_model
+
+MOST_CONTESTS, MOST_RIVALS = 8, 3
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """One place in a sentence. Scores are of the whole sentence, in nats, over the typed one's."""
+
+    place: int
+    words: list[str]  # the typed word, then its rivals
+    acoustic: Floats
+    language: Floats
+
+    def scores(self, weight: float) -> Floats:
+        return self.acoustic + weight * self.language
+
+    def winner(self, weight: float) -> str:
+        return self.words[int(self.scores(weight).argmax())]
+
+    @property
+    def closeness(self) -> float:
+        """The best rival's lead over the typed word, by sound alone."""
+        return float(self.acoustic[1:].max())
+
+
+def sound_alikes(word: str) -> list[str]:
+    """The vocabulary's other words with this one's usual pronunciation, the commonest first."""
+    sounds, words = _by_sound()
+    return [other for other in words.get(sounds.get(word, b""), []) if other != word]
+
+
+def contests(log_probs: Floats, text: str) -> list[Contest]:
+    """For the first few words of a normalised text that have rivals."""
+    said, language = text.split(), language_model()
+    if np.isinf(loss := torch_losses(log_probs, [text])[0]):
+        raise InputError("the text has more letters than fit into the recording")
+    found = []
+    for place in [i for i, word in enumerate(said) if sound_alikes(word)][:MOST_CONTESTS]:
+        words = [said[place], *sound_alikes(said[place])[:MOST_RIVALS]]
+        texts = [[*said[:place], word, *said[place + 1 :]] for word in words]
+        rivals = torch_losses(log_probs, [" ".join(text) for text in texts[1:]])
+        acoustic = np.append(0, loss - rivals).clip(min=-1e4)  # a longer rival may not fit
+        prior = np.array([language.word_log_probs(text).sum() for text in texts])
+        found.append(Contest(place, words, acoustic, prior - prior[0]))
+    return found
+
+
+@cache
+def _by_sound() -> tuple[dict[str, bytes], dict[bytes, list[str]]]:
+    """Each word's usual pronunciation, and the words that can be said in each way."""
+    language = language_model()
+    ways = language.phones.tobytes().split(b"\0")
+    counts = language.variants.astype(int)
+    firsts = counts.cumsum() - counts
+    sounds, words = {}, defaultdict(list)
+    for number in np.argsort(-language.ngram.unigrams).tolist():
+        word = language.words[number]
+        if counts[number] and can_spell(word):
+            sounds[word] = ways[firsts[number]]
+            for way in set(ways[firsts[number] : firsts[number] + counts[number]]):
+                words[way].append(word)
+    return sounds, dict(words)

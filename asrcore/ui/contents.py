@@ -1,0 +1,49 @@
+"""The lessons in their order, for the navigation, the start page and the lessons themselves."""
+
+from typing import NamedTuple
+
+
+class Lesson(NamedTuple):
+    title: str
+    icon: str
+    lead: str
+
+
+# By the name of their files in pages/lessons/.
+LESSONS = {
+    "mfccs": Lesson(
+        "1. From sound to MFCCs",
+        "equalizer",
+        "A network never hears a waveform. See what it is given instead, and hear what is lost.",
+    ),
+    "cells": Lesson(
+        "2. Inside the cells",
+        "memory",
+        "Watch the gates of a trained network open and close, and see how far back it can learn.",
+    ),
+    "directions": Lesson(
+        "3. Why two directions",
+        "sync_alt",
+        "Cut off the end of a recording, and see which network changes its mind about the start.",
+    ),
+    "ctc": Lesson(
+        "4. CTC",
+        "route",
+        "How a network learns to spell without ever being told when each letter is said.",
+    ),
+    "viterbi": Lesson(
+        "5. Viterbi",
+        "conversion_path",
+        "The likeliest path through all the frames, found without trying every path.",
+    ),
+    "prediction": Lesson(
+        "6. Prediction finds words",
+        "online_prediction",
+        "Train a network to guess the next letter. Its mistakes show where the words begin.",
+    ),
+    "errors": Lesson(
+        "7. Errors and context",
+        "grid_on",
+        "Count a recogniser's errors, and let the language settle what the sound cannot.",
+    ),
+}

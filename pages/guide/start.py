@@ -1,0 +1,43 @@
+"""Start here: what the app holds, and an order in which to meet it."""
+
+import streamlit as st
+
+from asrcore.ui.contents import LESSONS
+from asrcore.ui.text import heading
+
+ROUTE = {
+    "First, try it (5 minutes)": {
+        "listen/transcribe": "Record a sentence, and see each stage from its waveform to words.",
+        "listen/live": "Keep talking, and watch the networks follow you.",
+        "listen/compare": "Give one recording to several networks, then add noise.",
+    },
+    "Then learn how it works (about an hour)": {
+        f"lessons/{name}": lesson.lead for name, lesson in LESSONS.items()
+    },
+    "See the parts work together, as in the Delft talk": {
+        "delft/phonemes": "Recnet's phonemes, steadied by Viterbi or an Elman network (lesson 5).",
+        "delft/words": "A predicting network finds word starts and mends errors (lesson 6).",
+    },
+    "Judge the networks, and train your own": {
+        "experiments/leaderboard": "Every model's error rate on the same speech (lesson 7).",
+        "experiments/training": "How each cell learnt, in one direction and two (lessons 2, 3).",
+        "experiments/workbench": "Choose a cell, train it, and use it on the other pages.",
+    },
+}
+
+heading("Start here", "See how recurrent networks turn speech into text, with your own voice.")
+st.markdown(
+    "A recogniser cuts sound into frames and describes each by a few **features**. A **recurrent "
+    "network** reads them in turn, and says how probable each letter or phoneme is: its "
+    "**posteriors**. A **decoder** then looks for the words that fit those best.\n\n"
+    "Your recording follows you from page to page, and nobody else sees it. Until you make one, "
+    "every page shows an example."
+)
+for title, pages in ROUTE.items():
+    st.subheader(title, anchor=False)
+    grid = st.grid(4, min_column_width=230)
+    for path, what in pages.items():
+        with grid.container(border=True, gap="xxsmall", height="stretch"):
+            st.page_link(f"pages/{path}.py", width="stretch")
+            st.caption(what)
+st.caption("Teaching with it? `docs/teaching.md` has a route through a lecture and a lab.")

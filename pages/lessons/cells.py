@@ -1,0 +1,130 @@
+"""Lesson 2: inside the cells."""
+
+from functools import partial
+
+import streamlit as st
+
+from asrcore.figures.lessons.memory import fading, gates_and_states
+from asrcore.lessons.memory import FADED, gradient_reach, look_inside, plain_rnns, steps_to_fade
+from asrcore.ui import lesson, models
+from asrcore.ui.memory import remember
+from asrcore.ui.output import chart
+from asrcore.ui.player import player
+from asrcore.ui.text import plain
+
+
+def gate(name: str, peeps_at: str = "") -> str:
+    peephole = rf"\\ &\qquad + p_{name} \odot {peeps_at}" if peeps_at else ""
+    return rf"{name}_t &= \sigma(W_{name} x_t + U_{name} h_{{t-1}}{peephole})"
+
+
+MEMORY = (r"g_t &= \tanh(W_g x_t + U_g h_{t-1})", r"c_t &= f_t \odot c_{t-1} + i_t \odot g_t")
+OUTPUT = r"h_t &= o_t \odot \tanh c_t"
+CELLS = {
+    "rnn": ([r"h_t &= \tanh(W x_t + U h_{t-1})"], "No gates: every step rewrites the whole state."),
+    "relu-rnn": ([r"h_t &= \max(0, W x_t + U h_{t-1})"], "No gates, and no bound on the state."),
+    "lstm": (
+        [gate("i"), gate("f"), *MEMORY, gate("o"), OUTPUT],
+        "Three gates say what the memory takes in (i), keeps (f) and shows (o). The paper's "
+        "equations also have peepholes: train a `peephole-lstm` in the Workbench to see them here.",
+    ),
+    "peephole-lstm": (
+        [gate("i", "c_{t-1}"), gate("f", "c_{t-1}"), *MEMORY, gate("o", "c_t"), OUTPUT],
+        "The paper's LSTM: through its peephole p, each gate also sees its own unit's memory.",
+    ),
+    "gru": (
+        [
+            gate("z"),
+            gate("r"),
+            r"\hat h_t &= \tanh(W x_t + r_t \odot U h_{t-1})",
+            r"h_t &= z_t \odot h_{t-1} + (1 - z_t) \odot \hat h_t",
+        ],
+        "One gate keeps the old state (z), and the other lets it shape the new one (r).",
+    ),
+}
+
+
+def gates() -> None:
+    clip, offset = lesson.choose_clip()
+    picture, notes = lesson.beside()
+    with notes:
+        name = lesson.choose_rnn(False, "Network", "one-way-model")
+        model, heard = models.recogniser(name), models.emissions(name, clip)
+        layers = range(1, len(model.network.layers) + 1)
+        layer = st.segmented_control("Layer", layers, default=1, required=True)
+        look = partial(look_inside, model.network, heard.features.values, layer - 1)
+        inside = remember(clip, (models.version(name), "inside", layer), look)
+        units = inside.values["h"].shape[1]
+        unit = st.slider("Unit, from the slowest to the fastest", 1, max(units, 2), 1)
+        unit = min(unit, units) - 1
+        equations, story = CELLS[model.folder.recipe["network"].get("cell", "gru")]
+        lesson.equations(*equations)
+        st.markdown(f"{story} Biases are left out.")
+        if half_life := inside.half_life(unit):
+            lesson.finding(
+                f"At the mean opening of its orange gate, unit {unit + 1} loses half of what it "
+                f"holds in {1000 * half_life * heard.hop:,.0f} ms."
+            )
+        st.caption(f"Computed step by step, and within {inside.difference:.0e} of the network's.")
+    with picture:
+        player(clip, gates_and_states(inside, unit, heard, offset))
+    lesson.questions(
+        {
+            "How must the gates stand for a unit to hold a value unchanged?": (
+                "In an LSTM, f = 1 and i = 0: the forget gate is really a keep gate. In a GRU, "
+                "z = 1. A simple RNN has no such switch: it must rebuild the value at every step."
+            )
+        }
+    )
+
+
+def gradient() -> None:
+    clip, offset = lesson.choose_clip()
+    picture, notes = lesson.beside()
+    with notes:
+        names = plain_rnns(False)
+        chosen = st.multiselect("Networks", names, names[:3], max_selections=4)
+        lesson.equations(
+            r"\frac{\partial y_T}{\partial x_t} &= \frac{\partial y_T}{\partial h_T}"
+            r"\Big(\prod_{k=t+1}^{T} \frac{\partial h_k}{\partial h_{k-1}}\Big)"
+            r"\frac{\partial h_t}{\partial x_t}"
+        )
+        st.markdown(
+            "The answer $y_T$ is the log odds of the likeliest symbol at step $T$. Training can "
+            "link it to an earlier sound only through this product, which has a factor for each "
+            r"step. In a simple RNN the factor is $\mathrm{diag}(1 - h_k^2)\,U$. Along an LSTM's "
+            "memory it is $f_k$, and a GRU's includes $z_k$: gates that can stay near 1."
+        )
+    if not chosen:
+        picture.info("Choose a network.")
+        return
+    heard = {name: models.emissions(name, clip) for name in chosen}
+    first, reaches, found = heard[chosen[0]], {}, []
+    with picture:
+        steps = len(first.log_probs)
+        at = lesson.choose_step("Time of the answer, T", steps, 4 * steps // 5, first.hop, offset)
+        for name, emissions in heard.items():
+            network, hop = models.recogniser(name).network, emissions.hop
+            step = min(round(at * first.hop / hop), len(emissions.log_probs) - 1)
+            reach = gradient_reach(network, emissions.features.values, step)
+            reaches[name], faded = (reach, hop), steps_to_fade(reach)
+            when = f"from {faded * hop:.2f} s back" if faded else "nowhere in the picture"
+            found.append(f"**{plain(name)}** {when}")
+        chart(fading(reaches), "fading")
+    lesson.finding(f"Here the gradient stays under {FADED:.0%} for {', '.join(found)}.")
+    lesson.questions(
+        {
+            "Each factor is 0.8. What is left after a second, which is 33 steps?": (
+                "0.8³³, about 0.0006. On this logarithmic axis that is a straight slope. With a "
+                "gate at 0.99, 72% would be left. With a factor of 1.2 the gradient would grow "
+                "400-fold, which is why training clips it."
+            ),
+            "Must a gated network's curve lie above the simple RNN's?": (
+                "No. Gates make a long memory possible, but training gives a network only as "
+                "much as helps it spell. Move T: the reach differs from one answer to the next."
+            ),
+        }
+    )
+
+
+lesson.run_lesson("cells", {"Gates and states": gates, "The fading gradient": gradient})

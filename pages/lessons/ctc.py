@@ -1,0 +1,153 @@
+"""Lesson 4: connectionist temporal classification."""
+
+import math
+
+import streamlit as st
+
+from asrcore.figures.lessons import ctc as figures
+from asrcore.lessons import ctc
+from asrcore.ui import lesson, models
+from asrcore.ui.memory import remember
+from asrcore.ui.output import chart
+from asrcore.ui.player import player
+from asrcore.ui.text import plain
+
+
+def by_hand() -> None:
+    picture, notes = lesson.beside()
+    with notes:
+        lesson.equations(r"\mathcal B(\texttt{cc\_a\_\_tt}) = \texttt{cat}")
+        st.markdown(
+            "At every step the network gives a letter, a space or the *blank*, which means "
+            r"“nothing new”. One choice for each step is a *path*, and the rule $\mathcal B$ "
+            "turns it into text. Try to spell “hello” in as few steps as you can."
+        )
+    with picture:
+        typed = st.text_input("A path, with _ for the blank", "hh_e_lll_oo", max_chars=ctc.MAX_PATH)
+        path = ctc.read_path(typed)
+        chart(figures.collapsing(path), "collapse")
+    text = ctc.collapse(path)
+    count = ctc.count_paths(text, len(path))
+    number = f"{count:,.0f}" if count < 1e12 else f"about {count:.2e}"
+    lesson.finding(f"This path spells “{plain(text)}”. Paths of this length that do: {number}.")
+    lesson.questions(
+        {
+            "What is the shortest path that spells “hello”?": (
+                "`hel_lo`, with six steps. Without the blank the two l's would merge into one. "
+                "That is why repeats are merged first, and blanks dropped afterwards."
+            )
+        }
+    )
+
+
+def lattice() -> None:
+    heard = lesson.listen()
+    summed = ctc.forward_backward(heard.emissions.log_probs, lesson.ask_text("Any text", heard))
+    maps = {"Forward α": summed.alpha, "Backward β": summed.beta, "Both, γ": summed.gamma}
+    picture, notes = lesson.beside()
+    with notes:
+        shown = st.segmented_control("Show", list(maps), default="Both, γ", required=True)
+        lesson.equations(
+            r"\alpha_t(s) &= y_t(s)\,\big[\alpha_{t-1}(s) + \alpha_{t-1}(s{-}1)",
+            r"&\qquad\qquad + \alpha_{t-1}(s{-}2)\big]",
+            r"P(\text{text}) &= \alpha_T(S) + \alpha_T(S{-}1)",
+            r"\gamma_t(s) &= \alpha_t(s)\,\beta_t(s) \,/\, P(\text{text})",
+        )
+        st.markdown(
+            "The rows $s$ are the letters, with blanks around them. A path stays, moves down a "
+            "row, or skips a blank between two *different* letters. α sums the ways to reach a "
+            "cell, and β the ways to finish from it. Each column is drawn as shares of its sum."
+        )
+        ours, theirs = st.columns(2)
+        ours.metric("−ln P, from the lattice", f"{summed.loss:.4f}")
+        theirs.metric("torch's CTC loss", f"{summed.torch_loss:.4f}")
+        lesson.finding(f"The best path alone holds {100 * summed.best_share:.3g}% of the total.")
+    with picture:
+        figure = figures.lattice(summed, maps[shown], shown, heard.emissions, heard.offset)
+        player(heard.clip, figure)
+    lesson.questions(
+        {
+            "Type words that were not said. Why is there still a path?": (
+                "No posterior is exactly zero, so any text that fits has paths, and γ shows the "
+                "least bad of them. Only the loss tells that the text is wrong. Training raises "
+                "each $y_t$ towards γ, so the network finds its own alignment."
+            )
+        }
+    )
+
+
+def best_text() -> None:
+    picture, notes = lesson.beside()
+    with notes:
+        chance = st.slider("Chance of “a” at every step", 0.05, 0.95, 0.4, 0.05)
+        paths = ctc.toy_paths(chance, st.slider("Steps", 2, 4, 2))
+        lesson.equations(
+            r"P(\text{text}) = \sum_{\mathcal B(\pi) = \text{text}}\ \prod_t y_t(\pi_t)"
+        )
+        st.markdown("Each box is a path π, and the likeliest is orange. Each pile is a text.")
+    with picture:
+        chart(figures.piles(paths), "piles")
+    by_path = max(paths, key=lambda text: max(paths[text].values()))
+    by_sum = max(paths, key=lambda text: sum(paths[text].values()))
+    verdict = "which is also" if by_path == by_sum else f"but “{by_sum}” is"
+    spelled = f"“{by_path}”" if by_path else "nothing"
+    lesson.finding(f"The best path spells {spelled}, {verdict} the likeliest text.")
+    lesson.questions(
+        {
+            "With two steps, for which chances does the best path give the wrong text?": (
+                "Below 0.5 the best path is two blanks. But “a” has three paths, with "
+                "$1 - (1 - p)^2$ in all, which is more than half once p passes 0.29."
+            )
+        }
+    )
+
+
+def beam() -> None:
+    heard = lesson.listen()
+    log_probs, hop = heard.emissions.log_probs, heard.emissions.hop
+    picture, notes = lesson.beside()
+    with notes:
+        width = st.slider("Beam width", 1, 8, 5)
+        lesson.equations(
+            r"p^-_t(\ell) &= y_t(\_)\,\big[p^-_{t-1}(\ell) + p^+_{t-1}(\ell)\big]",
+            r"p^+_t(\ell c) &= y_t(c)\,\big[p^+_{t-1}(\ell c)",
+            r"&\qquad + p^-_{t-1}(\ell) + p^+_{t-1}(\ell)\big]",
+        )
+        st.markdown(
+            r"A prefix $\ell$ has two sums: its paths that end in a blank ($p^-$, grey) and in "
+            r"its last letter ($p^+$, blue). The very last term is left out if $\ell$ ends in $c$. "
+            "Where lines meet, paths are added. Then all but the best few are dropped."
+        )
+    with picture:
+        start = ctc.least_sure_step(log_probs)
+        step = lesson.choose_step("Step (use ← and →)", len(log_probs), start, hop, heard.offset)
+        chart(figures.step_in_clip(heard.emissions, step, heard.offset), "where")
+        chart(figures.beam_columns(ctc.watch_beam(log_probs, step, width)), "beam")
+    (greedy, by_path), (best, by_sum) = remember(
+        heard.clip, (models.version(heard.model), "best text"), lambda: ctc.path_and_text(log_probs)
+    )
+    gain = math.exp(min(by_sum - by_path, 700))
+    verdict = f"“{plain(best)}”, which is {gain:.3g} times as likely" if gain > 1 else "none better"
+    lesson.finding(
+        f"Over this whole clip the best path spells “{plain(greedy)}”. A wide beam, with no "
+        f"language model, finds {verdict}."
+    )
+    lesson.questions(
+        {
+            "Why can one prefix be in the beam twice?": (
+                "The two have different futures. If an “l” comes next, “hel” after a blank grows "
+                "into “hell”, while “hel” still on its “l” stays as it is."
+            )
+        }
+    )
+
+
+lesson.run_lesson(
+    "ctc",
+    {
+        "Collapse a path": by_hand,
+        "The lattice": lattice,
+        "Best path, best text": best_text,
+        "The beam": beam,
+    },
+)

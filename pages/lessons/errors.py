@@ -1,0 +1,108 @@
+"""Lesson 7: errors and context."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from asrcore.errors import InputError
+from asrcore.figures.lessons.errors import contest_figure, grid_figure
+from asrcore.language.edits import ErrorCounts
+from asrcore.lessons.edit_grid import fill_grid
+from asrcore.lessons.homophones import contests
+from asrcore.lessons.typed import MAX_LETTERS
+from asrcore.ui import lesson, models
+from asrcore.ui.memory import remember
+from asrcore.ui.output import chart
+from asrcore.ui.text import plain, show_diff, word_diff
+
+MOST_WEIGHT = 3.0
+EXAMPLES = {
+    "Words": ("we walked down to the river today", "we walk down the river to day"),
+    "Letters": ("recognise speech", "wreck a nice beach"),
+}
+
+
+def counting() -> None:
+    with st.container(horizontal=True):
+        unit = st.segmented_control("Count", list(EXAMPLES), default="Words", required=True)
+        said = st.text_input("What was said", EXAMPLES[unit][0], max_chars=MAX_LETTERS)
+        heard = st.text_input("What was heard", EXAMPLES[unit][1], max_chars=MAX_LETTERS)
+    grid = fill_grid(said, heard, letters=unit == "Letters")
+    n, rate = ErrorCounts.of(grid.edits), "CER" if unit == "Letters" else "WER"
+    picture, notes = lesson.beside()
+    with picture:
+        chart(grid_figure(grid), "grid")
+    with notes:
+        lesson.equations(
+            r"d_{i,j} &= \min \begin{cases} d_{i-1,j-1} + [\text{they differ}] \\"
+            r"d_{i-1,j} + 1 \quad \text{deletion} \\ d_{i,j-1} + 1 \quad \text{insertion}"
+            r"\end{cases}",
+            rf"\text{{{rate}}} &= \frac{{S + D + I}}{{N}}",
+            rf"&= \frac{{{n.substitutions} + {n.deletions} + {n.insertions}}}"
+            rf"{{{n.reference_length}}} = {100 * n.rate:.1f}\%",
+        )
+        st.markdown(
+            "A cell holds the fewest edits that turn what was said, down to its row, into what "
+            "was heard, up to its column. The last cell is the number of errors, and the way "
+            "back from it tells their kinds. Case and punctuation do not count."
+        )
+    show_diff(grid.edits)
+    lesson.questions(
+        {
+            "Can the word error rate pass 100%?": (
+                "Yes. It is divided by the words said, and insertions have no limit. “Recognise "
+                "speech” heard as “wreck a nice beach” has four errors in two words: 200%."
+            )
+        }
+    )
+
+
+def sounding_alike() -> None:
+    heard = lesson.listen()
+    model, text = models.recogniser(heard.model), lesson.ask_text("What was said", heard)
+    key = (models.version(heard.model), "contests", text)
+    found = remember(heard.clip, key, lambda: contests(heard.emissions.log_probs, text))
+    if not found:
+        raise InputError("no word here sounds like another: try “write the right answer”")
+    picture, notes = lesson.beside()
+    with picture:
+        labels = {f"{' / '.join(c.words[:2])} (word {c.place + 1})": c for c in found}
+        closest = max(labels, key=lambda label: labels[label].closeness)
+        contest = labels[st.pills("Which word?", list(labels), default=closest, required=True)]
+        weight = st.slider("Language weight λ", 0.0, MOST_WEIGHT, 0.0, 0.05)
+        chart(contest_figure(contest, weight, MOST_WEIGHT), "contest")
+    with notes:
+        lesson.equations(
+            r"\text{score} &= \ln P(\text{text} \mid \text{sound})",
+            r"&\quad + \lambda \ln P(\text{text})",
+        )
+        st.markdown(
+            "Each line is the sentence with one spelling of this word, and the top line wins. "
+            "Its height at λ = 0 is the network's opinion. Its slope is that of an n-gram model, "
+            "which has counted in books which words follow which."
+        )
+        by_language = contest.words[int(contest.language.argmax())]
+        lesson.finding(
+            f"The network prefers “{plain(contest.winner(0))}”, and the language model "
+            f"“{plain(by_language)}”. At λ = {weight:g}, **{plain(contest.winner(weight))}** wins."
+        )
+    st.markdown(f"The whole decoder at this weight (its own is {model.beam.language_weight:.2g}):")
+    beam = replace(model.beam, language_weight=weight)
+    word_diff(text, models.transcript(heard.model, heard.clip, "beam", beam).text)
+    lesson.questions(
+        {
+            "The words sound the same. How can the network prefer one at all?": (
+                "It learnt to spell from sentences, so it has picked up a little of the language "
+                "itself. The n-gram has read far more text than the network has heard."
+            ),
+            "Why not make λ very large?": (
+                "The decoder would write what is often said instead of what was said. Each word "
+                "also costs probability, so it would begin to leave words out."
+            ),
+        }
+    )
+
+
+lesson.run_lesson(
+    "errors", {"Count the errors": counting, "Words that sound alike": sounding_alike}
+)

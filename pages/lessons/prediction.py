@@ -1,0 +1,70 @@
+"""Lesson 6: prediction finds words."""
+
+import numpy as np
+import streamlit as st
+
+from asrcore.figures.lessons.prediction import LETTERS_SHOWN, along_the_stream, by_place
+from asrcore.lessons import prediction
+from asrcore.lessons.typed import MAX_LETTERS
+from asrcore.ui import lesson
+from asrcore.ui.output import chart
+from asrcore.ui.text import big_text
+
+
+@st.cache_data(max_entries=40, show_spinner="Training…")
+def experiment(words: tuple[str, ...], hidden: int) -> dict[int, prediction.Trial]:
+    networks = prediction.train(words, hidden)
+    return {step: prediction.try_on_fresh_stream(net, words) for step, net in networks.items()}
+
+
+def find_the_words() -> None:
+    with st.form("words", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        label = "Words to draw at random and join without spaces"
+        typed = st.text_input(label, prediction.TALK_SENTENCE, max_chars=MAX_LETTERS)
+        hidden = st.number_input("Hidden units", 1, prediction.MAX_HIDDEN, 32, width=140)
+        st.form_submit_button("Train", type="primary")
+    trials = experiment(prediction.read_words(typed), hidden)
+
+    picture, notes = lesson.beside()
+    with picture:
+        left, right = st.columns(2)
+        trial = trials[left.select_slider("Updates of the weights", list(trials), max(trials))]
+        threshold = right.slider("Cut where the error rises above", 0.0, 1.5, 0.65, 0.05)
+        chart(along_the_stream(trial, threshold), "stream")
+        letters = zip(trial.letters[:LETTERS_SHOWN], trial.cuts(threshold), strict=False)
+        big_text("".join(" " * int(cut) + letter for letter, cut in letters) + "…")
+        missed, false = trial.mistakes(threshold)
+        first, errors = trial.starts_word, trial.reading.s_e
+        rest = f", and {np.mean(errors[~first]):.2f} on the others" if not first.all() else ""
+        lesson.finding(
+            f"On {prediction.TEST_WORDS} freshly drawn words the mean error is "
+            f"{np.mean(errors[first]):.2f} on first letters{rest}. The cuts miss {missed} word "
+            f"starts and add {false} false ones."
+        )
+    with notes:
+        lesson.equations(
+            r"h_t &= \tanh(W x_t + U h_{t-1})",
+            r"z_t &= \mathrm{softmax}(V h_t)",
+            r"S_e &= \textstyle\sum_i (y_i - z_i)^2",
+        )
+        st.markdown(
+            "Elman's network reads a letter $x$ and gives $z$, its guess at the next one, $y$. It "
+            "is never shown where a word starts. Point at a bar to see what it expected."
+        )
+        chart(by_place(trial), "places")
+    lesson.questions(
+        {
+            "Why does more training never remove the error at first letters?": (
+                "The next word is drawn at random, so nothing heard so far can tell its first "
+                "letter. Inside a word each letter narrows the choice. The Words page does the "
+                "same with phonemes, where the talk used it to cut speech into words."
+            ),
+            "Train on “sea season son on”. Why do the cuts get worse?": (
+                "After “sea” the word may end or go on, and “sea son” is the very same stream as "
+                "“season”. A large vocabulary is full of such cases."
+            ),
+        }
+    )
+
+
+lesson.run_lesson("prediction", {"Find the words": find_the_words})
