@@ -61,7 +61,8 @@ class NameIndex:
     @staticmethod
     def _parts(name: str) -> list[str]:
         # macOS stores an accented letter as two characters, and a table has it as one.
-        return unicodedata.normalize("NFC", bare(name)).casefold().split("/")[::-1]
+        parts = unicodedata.normalize("NFC", bare(name)).casefold().split("/")
+        return [part for part in reversed(parts) if part != ".."] or [""]
 
 
 class Files:

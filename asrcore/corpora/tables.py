@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ def read_rows(text: str, name: str | Path, wanted: tuple[str, ...] = REFERENCE) 
     elif suffix in (".csv", ".tsv") and text.strip():
         raise InputError(f"{name}: no header row names a 'file' column and a 'text' column")
     else:
-        return [Row(*line) for line in keyed_lines(text, name)]
+        return _plain_rows(text, name)
     return [_row(origin, record, wanted) for origin, record in records]
 
 
@@ -59,6 +60,15 @@ def keyed_lines(text: str, name: str | Path) -> Iterator[tuple[str, str, str]]:
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if words := line.split(None, 1):
             yield f"{name}, row {number}", words[0], "".join(words[1:]).strip()
+
+
+def _plain_rows(text: str, name: str | Path) -> list[Row]:
+    """Lines of `id words`, or of sclite's `words (id)`."""
+    rows = [Row(*line) for line in keyed_lines(text, name)]
+    trailing = [re.fullmatch(r"(.*)\((\S+)\) ?", f"{row.file} {row.text}") for row in rows]
+    if not all(trailing):
+        return rows
+    return [Row(r.origin, m[2], m[1].strip()) for r, m in zip(rows, trailing, strict=True) if m]
 
 
 def seconds(value: Any, origin: str) -> float:
@@ -138,7 +148,7 @@ def _table_records(
             raise InputError(f"{name}, row {skipped}: two columns are called '{heading}'")
     body = "".join(text.split("\n", skipped)[skipped:])
     for number, cells in _split(body, name, delimiter, skipped):
-        if not "".join(cells).strip() or _heading(cells[0]) == headings[0] != "":
+        if not "".join(cells).strip() or all(map(eq, map(_heading, cells), headings)):
             continue  # a blank row, or the header again where two tables were joined
         origin = f"{name}, row {number}"
         if "".join(cells[len(headings) :]).strip():

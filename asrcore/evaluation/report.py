@@ -64,7 +64,7 @@ def text(scored: Sequence[Scores], stages: Sequence[list[dict[str, Any]]] = ()) 
 
 
 def stage_figures(stages: list[dict[str, Any]]) -> dict[str, Any]:
-    """What a phoneme chain adds to its model's line: the chosen chain's figures, and every stage."""
+    """What a phoneme chain adds to its model's line: its own figures, and every stage's."""
     taken = ("model", "decoder", "corpus", "utterances", "wer", "cer", "loss")
     last = {k: v for k, v in stages[-1].items() if k not in taken} if stages else {}
     return {f"phoneme_{k}" if k in ERROR_KINDS else k: v for k, v in last.items()} | (

@@ -37,12 +37,14 @@ def evaluate(
     progress: Callable[[int], object] = lambda done: None,
     journals: Path | None = None,
     resume: bool = False,
+    load: Callable[[str], Any] | None = None,
 ) -> Evaluation:
     """Score with those of `decoders` that the model has, or else with its best.
 
     `progress` hears how many utterances are done. Transcripts are kept under `journals`.
+    `load` gives a model that is loaded already.
     """
-    recogniser: Any = load_recogniser(model, device)
+    recogniser = load(model) if load else load_recogniser(model, device)
     chosen = [d for d in decoders if d in recogniser.decoders] or [recogniser.decoders[0]]
     systems = {decoder: describe(model, decoder) for decoder in chosen}
     kept = {
@@ -55,6 +57,7 @@ def evaluate(
     }
     to_do = [u for u in corpus.utterances if any(u.id not in j.outputs for j in kept.values())]
     unreadable: list[str] = []
+    cut_off: list[str] = []
     readable = _read(to_do, unreadable)
     done, warm = len(corpus.utterances) - len(to_do), False
     while batch := list(islice(readable, getattr(recogniser, "batch_size", 1))):
@@ -64,12 +67,13 @@ def evaluate(
         wanted = [d for d in chosen if any(u.id not in kept[d].outputs for u, _ in batch)]
         for decoder, output in _recognise(recogniser, batch, wanted):
             kept[decoder].add(output)
+        cut_off += [utterance.id for utterance, recording in batch if recording.cut_off]
         done += len(batch)
         progress(done + len(unreadable))
     if len(unreadable) == len(corpus.utterances):
         raise InputError(f"no recording of {corpus.name} can be read; the first: {unreadable[0]}")
 
-    warnings = []
+    warnings = [f"cut off or damaged, so heard in part: {some(cut_off)}"] if cut_off else []
     if seen := overlap(model, corpus):
         warnings.append(
             f"{recogniser.name} trained on {len(seen):,} of these {len(corpus.utterances):,} "

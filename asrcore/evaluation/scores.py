@@ -31,7 +31,7 @@ _SAVED = ["id", "speaker", "duration", *COUNTS, "loss"]  # no text: a corpus has
 
 @dataclass(frozen=True)
 class System:
-    """What was scored. `pretrained` has heard speech elsewhere; `given` is a file of transcripts."""
+    """What was scored. `pretrained` learnt elsewhere, and `given` is a file of transcripts."""
 
     model: str
     decoder: str
@@ -93,6 +93,11 @@ class Scores:
     @cached_property
     def errors(self) -> pd.Series:
         return self.table[ERROR_KINDS].sum(axis=1)
+
+    @cached_property
+    def utterances_key(self) -> int:
+        """Equal for scores of the same utterances."""
+        return hash(frozenset(self.table.id))
 
     @cached_property
     def summary(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What the baselines share: they hear at most half a minute at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from asrcore.errors import InputError
@@ -28,16 +28,24 @@ class PieceRecogniser(ABC):
     def hear(self, samples: Samples) -> list[Word]:
         """The words of one piece, timed from its start."""
 
-    def transcribe(self, recording: Recording, decoder: str | None = None) -> Transcript:
+    def transcribe(
+        self,
+        recording: Recording,
+        decoder: str | None = None,
+        progress: Callable[[float], object] | None = None,
+    ) -> Transcript:
         if decoder not in (None, *self.decoders):
             raise InputError(f"{self.name} has only its own decoder, {self.decoders[0]}")
 
         def within(seconds: float) -> float:
             return round(min(seconds, recording.duration), 3)
 
-        words = tuple(
-            replace(word, start=within(start + word.start), end=within(start + word.end))
-            for start, samples in pieces(recording)
-            for word in self.hear(samples)
-        )
-        return Transcript(self.name, self.decoders[0], recording.duration, words)
+        words = []
+        for start, samples in pieces(recording):
+            words += [
+                replace(word, start=within(start + word.start), end=within(start + word.end))
+                for word in self.hear(samples)
+            ]
+            if progress:
+                progress(min((start + len(samples) / SAMPLE_RATE) / recording.duration, 1))
+        return Transcript(self.name, self.decoders[0], recording.duration, tuple(words))

@@ -1,0 +1,140 @@
+"""Training runs as curves: what their histories hold, and what each measure means."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import pandas as pd
+
+from asrcore.errors import InputError
+from asrcore.store import CONFIG, HISTORY, ModelFolder, model_folders
+
+# Label -> the history's column, and what to divide it by.
+AXES = {
+    "Epochs": ("epoch", 1),
+    "Hours of speech": ("hours", 1),
+    "Minutes": ("seconds", 60),
+    "CPU minutes": ("cpu_seconds", 60),
+    "Steps": ("step", 1),
+}
+SPLITS = {"valid": "validation", "valid-10s": "validation, clips up to 10 s", "train": "training"}
+# Losses of different tasks are in different units, so only runs of one task share a plot.
+TASKS = {
+    "ctc": "Spelling with CTC",
+    "frames": "Phonemes of frames",
+    "smoother": "Smoothers",
+    "next-symbol": "The next phoneme",
+}
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    meaning: str = ""
+    percent: bool = False
+
+
+METRICS = {
+    "cer": Metric("CER", "Wrong, missing and extra characters, per character said.", True),
+    "wer": Metric("WER", "Wrong, missing and extra words, per word said.", True),
+    "loss": Metric(
+        "Loss",
+        "−ln of the probability given to the truth: per utterance for CTC, "
+        "and otherwise per frame or phoneme.",
+    ),
+    "loss_squared": Metric(
+        "Mean squared loss",
+        "Each utterance's loss squared, then averaged: our reading of the paper's “MSE”.",
+    ),
+    "frame_accuracy": Metric("Frame accuracy", "Frames whose likeliest phone is right.", True),
+    "speech_frame_accuracy": Metric(
+        "Frame accuracy in speech", "Frames whose likeliest phone is right, silence apart.", True
+    ),
+    "accuracy": Metric("Accuracy", "How often the likeliest phoneme is the right one.", True),
+    "perplexity": Metric("Perplexity", "e to the loss: how many phonemes it hesitates between."),
+    "parsing_errors": Metric(
+        "Parsing errors", "Missed and false word boundaries, per true boundary.", True
+    ),
+    "gradient_norm": Metric("Gradient norm", "The length of the gradient, before it is clipped."),
+    "learning_rate": Metric("Learning rate", "The size of the optimiser's step."),
+}
+
+
+def metric(name: str) -> Metric:
+    return METRICS.get(name) or Metric(name.replace("_", " ").capitalize())
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """One run's history."""
+
+    folder: ModelFolder
+    series: dict[tuple[str, str], pd.DataFrame]  # rows in order, by split and metric
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def facts(self) -> dict:
+        return dict(self.folder.config["run"])
+
+    def last(self, split: str, name: str) -> float | None:
+        rows = self.series.get((split, name))
+        return None if rows is None else float(rows.value.iloc[-1])
+
+
+def read_curves(path: Path) -> Curves:
+    """Read again only when the run has written more."""
+    files = filter(Path.exists, (path / HISTORY, path / CONFIG))
+    return _read(path, tuple(file.stat().st_mtime_ns for file in files))
+
+
+def all_curves() -> tuple[dict[str, Curves], list[str]]:
+    """Every shipped run and the user's own by name, and a line for each damaged folder."""
+    found: dict[str, Curves] = {}
+    problems = []
+    for folder in model_folders():
+        try:
+            found.setdefault(folder.name, read_curves(folder.path))
+        except InputError as error:
+            problems.append(str(error))
+    return found, problems
+
+
+def long_table(runs: Iterable[Curves], name: str) -> pd.DataFrame:
+    """Every measurement of one metric, for a download."""
+    parts = [
+        rows.assign(run=run.name)
+        for run in runs
+        for (_, measured), rows in run.series.items()
+        if measured == name
+    ]
+    return pd.concat(parts) if parts else pd.DataFrame()
+
+
+def facts_table(runs: Iterable[Curves]) -> pd.DataFrame:
+    rows = [
+        {
+            "Run": run.name,
+            "Parameters": run.facts.get("parameters"),
+            "Training hours": round(run.facts.get("hours") or 0, 1) or None,
+            "Epochs": run.facts.get("epochs"),
+            "Minutes": round(run.facts.get("seconds", 0) / 60, 1),
+            "Device": run.facts.get("device"),
+            "Finished": bool(run.facts.get("finished")),
+        }
+        for run in runs
+    ]
+    return pd.DataFrame(rows)
+
+
+@lru_cache(maxsize=128)
+def _read(path: Path, changed: tuple[int, ...]) -> Curves:
+    folder = ModelFolder(path)
+    _ = folder.config  # a damaged one is refused here, not halfway down a page
+    history = folder.history()
+    numbers = history.columns.difference(["split", "metric"])
+    history[numbers] = history[numbers].apply(pd.to_numeric, errors="coerce")
+    return Curves(folder, dict(iter(history.dropna().groupby(["split", "metric"]))))  # type: ignore[arg-type]

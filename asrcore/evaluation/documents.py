@@ -1,0 +1,93 @@
+"""The tables in the docs, written from the shipped scores so that no figure is typed in.
+
+A document asks for one with a pair of lines: `<!-- scores: NAME -->` and `<!-- /scores -->`.
+"""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+import pandas as pd
+
+from asrcore.evaluation import board, paper
+from asrcore.evaluation.curves import all_curves
+from asrcore.evaluation.report import percent
+from asrcore.store import SHIPPED
+
+_BLOCK = re.compile(r"(<!-- scores: ([\w-]+) -->\n).*?(<!-- /scores -->)", re.DOTALL)
+
+
+def fill(document: str) -> str:
+    return _BLOCK.sub(lambda m: f"{m[1]}{_BLOCKS[m[2]]()}\n{m[3]}", document)
+
+
+def markdown(table: pd.DataFrame) -> str:
+    def cell(value: object) -> str:
+        if isinstance(value, float | int):
+            return "" if pd.isna(value) else f"{value:,.{int(value < 1000)}f}"
+        return str(value or "")
+
+    if table.empty:
+        return ""
+    rows = [
+        list(table),
+        ["---"] * table.shape[1],
+        *(map(cell, row) for row in table.to_numpy(object)),
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _headline() -> str:
+    read, everyday = map(board.shipped_scores, (board.TEST_CLEAN, board.COMMON_VOICE))
+    speeds, rows = board.benchmark()[0], []
+    for scores in board.with_decoder(read.values(), "beam"):
+        system = scores.system
+        key = system.model, system.decoder
+        if system.model not in set(paper.PUBLISHED) - {"bigru"} and key in everyday:
+            rows.append(
+                {
+                    "Model": f"`{system.model}`",
+                    "WER %, audiobooks": 100 * scores.summary["wer"],
+                    "WER %, everyday microphones": 100 * everyday[key].summary["wer"],
+                    "Times real time, one core": speeds.get(key),
+                    "Training hours": system.hours,
+                }
+            )
+    return markdown(pd.DataFrame(rows))
+
+
+def _ranking(corpus: str) -> str:
+    entries = sorted(board.shipped_scores(corpus).values(), key=lambda s: s.summary["wer"])
+    parts = []
+    for kind, title in board.GROUPS.items():
+        if group := [scores for scores in entries if scores.system.kind == kind]:
+            table = board.ranking(group, {}).drop(columns=["WER interval", "CER interval", "Speed"])
+            for name in ("wer", "cer"):
+                table[f"{name.upper()} %"] = [percent(scores.summary, name) for scores in group]
+            parts.append(f"{title}:\n\n{markdown(table)}")
+    return "\n\n".join(parts)
+
+
+def _shipped_runs() -> paper.Runs:
+    return {name: run for name, run in all_curves()[0].items() if run.folder.path.parent == SHIPPED}
+
+
+def _paper() -> str:
+    if not (experiment := paper.Experiment.shipped(_shipped_runs())):
+        return ""
+    verdicts = [(c.claim, c.verdict, c.evidence) for c in experiment.conclusions()]
+    conclusions = pd.DataFrame(verdicts, columns=["The paper finds", "Here", "Evidence"])
+    tables = map(markdown, (experiment.validation_table(), experiment.training_table()))
+    return "\n\n".join(
+        [*tables, experiment.differences(), markdown(conclusions), experiment.rule()]
+    )
+
+
+_BLOCKS: dict[str, Callable[[], str]] = {
+    "headline": _headline,
+    "test-clean": partial(_ranking, board.TEST_CLEAN),
+    "common-voice": partial(_ranking, board.COMMON_VOICE),
+    "steps": lambda: markdown(board.steps()),
+    "paper": _paper,
+    "recipes": lambda: markdown(paper.recipe_race(_shipped_runs())),
+}

@@ -1,0 +1,45 @@
+"""The example clip as a network heard it while it learnt."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+import asrcore
+from asrcore.corpora.layouts import read_corpus
+from asrcore.evaluation.curves import Curves
+from asrcore.language.alphabets import CTC_LETTERS
+from asrcore.recognition.results import Emissions, Features
+from asrcore.sound.audio import Recording
+
+NOISE, BLANK, SPIKES = "Noise", "All blank", "Spikes"
+PHASES = {
+    NOISE: "The weights are still close to random, so no symbol stands out for long.",
+    BLANK: "Most steps should be blank, so betting on the blank everywhere is the first easy gain.",
+    SPIKES: "Letters rise out of the blank as short spikes, where the network has heard them.",
+}
+
+
+@cache
+def example_clip() -> tuple[Recording, str]:
+    """The clip whose posteriors the trainer keeps, and what is said in it."""
+    first = read_corpus(Path(asrcore.__file__).parent / "examples").utterances[0]
+    return first.read(), first.text
+
+
+def snapshots(run: Curves) -> dict[int, Emissions]:
+    """By training step."""
+    duration = example_clip()[0].duration
+    nothing = Features(np.zeros((0, 0), np.float32), "", 0)
+    return {
+        step: Emissions(
+            nothing, kept.astype("f4"), CTC_LETTERS, duration / len(kept), duration, "", 0
+        )
+        for step, kept in run.folder.example_posteriors().items()
+    }
+
+
+def phase(emissions: Emissions) -> str:
+    if np.exp(emissions.log_probs[:, 0]).mean() < 0.2:
+        return NOISE
+    return SPIKES if np.count_nonzero(emissions.log_probs.argmax(axis=1) > 1) > 2 else BLANK

@@ -1,0 +1,181 @@
+"""The views of the Training page."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from asrcore.decoding.greedy import greedy_text
+from asrcore.errors import InputError
+from asrcore.evaluation import paper, replay
+from asrcore.evaluation.curves import (
+    AXES,
+    METRICS,
+    SPLITS,
+    TASKS,
+    Curves,
+    facts_table,
+    long_table,
+    metric,
+    read_curves,
+)
+from asrcore.exports import csv_text
+from asrcore.figures import speech
+from asrcore.figures.curves import curves
+from asrcore.figures.panels import waveform
+from asrcore.figures.style import BLUE, ORANGE
+from asrcore.figures.timeline import time_axis
+from asrcore.store import EXAMPLE
+from asrcore.ui.output import chart, download, table
+from asrcore.ui.player import player
+from asrcore.ui.text import plain, word_diff
+from asrcore.ui.visitors import is_host
+
+Runs = dict[str, Curves]
+
+_BADGES = {
+    paper.HOLDS: ":green-badge[:material/check: Holds]",
+    paper.FAILS: ":orange-badge[:material/close: Does not hold]",
+    paper.UNSETTLED: ":gray-badge[:material/balance: Too close to call]",
+}
+
+
+def show_curves(runs: Runs) -> None:
+    chosen = _choose_runs(runs)
+    controls, figure = st.columns([1, 3], gap="medium")
+    with controls:
+        if is_host():
+            where = (
+                "What `asrcore train` had as `--out`. Runs in `~/.asrcore/models` need no adding."
+            )
+            st.text_input("Add a run's folder", key="run-folder", help=where)
+        measured = {name: None for run in chosen for _, name in run.series}
+        names = [name for name in METRICS | measured if name in measured]
+        if not names:
+            figure.info("Choose a run. A new one has curves from its first validation on.")
+            return
+        name = st.selectbox("Measure", names, format_func=lambda name: metric(name).label)
+        present = [split for split in SPLITS if any((split, name) in r.series for r in chosen)]
+        splits = st.pills(
+            "On",
+            present,
+            selection_mode="multi",
+            default=present[:1],
+            format_func=SPLITS.get,
+            wrap=True,
+        )
+        axis = st.selectbox("Against", [a for a in AXES if _runs_along(chosen, AXES[a][0])])
+        smoothing = st.slider("Smoothing", 0.0, 0.9, 0.0, 0.1, format="%.1f")
+        logarithmic = st.toggle("Logarithmic scale", True)
+    with figure:
+        splits = [split for split in present if split in splits]
+        chart(curves(chosen, name, splits, axis, logarithmic, smoothing, 520), key="curves")
+        lines = zip(("Solid", "Dotted", "Dashed"), splits, strict=False)
+        st.caption(
+            f"**{plain(metric(name).label)}**: {metric(name).meaning} "
+            + " ".join(f"{line}: {SPLITS[split]}." for line, split in lines)
+            + " Times count training steps only, and compare only between runs on one machine."
+        )
+        download("Curves as CSV", lambda: csv_text(long_table(chosen, name)), "curves.csv")
+        table(facts_table(chosen), "runs", height="content", placeholder="")
+
+
+def _runs_along(runs: list[Curves], column: str) -> bool:
+    return column == "step" or any(rows[column].any() for r in runs for rows in r.series.values())
+
+
+def _choose_runs(runs: Runs) -> list[Curves]:
+    added = []
+    if is_host() and (path := st.session_state.get("run-folder", "").strip(" \"'")):
+        try:
+            run = read_curves(Path(path).expanduser().resolve())
+            runs, added = runs | {run.name: run}, [run.name]
+        except InputError as error:
+            st.error(plain(error))
+    present = {run.folder.task: None for run in runs.values()}
+    tasks = [task for task in TASKS | present if task in present]
+    first = tasks.index(runs[added[0]].folder.task) if added else 0
+    left, right = st.columns([1, 3], gap="medium")
+    task = left.selectbox("Task", tasks, first, format_func=lambda task: TASKS.get(task, task))
+    names = [name for name, run in runs.items() if run.folder.task == task]
+    usual = [name for name in (*paper.PUBLISHED, *added) if name in names] or names
+    chosen = right.multiselect("Runs", names, list(dict.fromkeys(usual)))
+    return [runs[name] for name in chosen]
+
+
+def show_conclusions(experiment: paper.Experiment) -> None:
+    st.subheader("Which of the paper's conclusions hold?", anchor=False)
+    conclusions = experiment.conclusions()
+    for row in (conclusions[:3], conclusions[3:]):
+        for cell, conclusion in zip(st.columns(3, border=True), row, strict=True):
+            claim = f"**{conclusion.claim}**"
+            cell.markdown(f"{_BADGES[conclusion.verdict]}  \n{claim}  \n{conclusion.evidence}")
+    st.caption(experiment.rule())
+
+    st.subheader("Its table beside ours", anchor=False)
+    table(experiment.validation_table(), "validation-beside-the-paper", height="content")
+    table(experiment.training_table(), "training-beside-the-paper", height="content")
+    st.caption(
+        f"{experiment.differences()} **Loss** is the CTC loss: −ln of the probability given to the "
+        "true letters, per utterance. **CER** and **WER** are character and word errors per one "
+        "said, decoded greedily."
+    )
+
+
+def show_paper_plots(runs: Runs) -> None:
+    st.subheader("Its four plots, from our runs", anchor=False)
+    six = [runs[name] for name in paper.PUBLISHED if name in runs]
+    for name in ("loss", "loss_squared"):
+        for cell, split in zip(st.columns(2), ("train", "valid"), strict=True):
+            title = f"{SPLITS[split].capitalize()} {metric(name).label.lower()}"
+            with cell:
+                chart(curves(six, name, [split], height=330, title=title), key=f"{split}-{name}")
+    st.caption(
+        f"{METRICS['loss_squared'].meaning} The validation curves are of a fixed part of "
+        "dev-clean, so they end near the table's figures, not on them."
+    )
+
+
+def show_recipes(runs: Runs) -> None:
+    race = paper.recipe_race(runs)
+    if race.empty:
+        st.info("This needs runs of both recipes on one machine.")
+        return
+    st.markdown(
+        "The same network, speech and processor core, trained two ways. **The paper's recipe**: "
+        "SGD with Nesterov momentum, ten utterances a batch, a step every 10 ms. **Ours**: AdamW, "
+        "batches of like length, three frames a step, and augmentation."
+    )
+    axis = st.segmented_control(
+        "Against", ["CPU minutes", "Hours of speech"], default="CPU minutes", required=True
+    )
+    for side, cell in zip(st.columns(2), race.Cell, strict=False):
+        names = paper.RECIPE_RUNS[cell]
+        colours = dict(zip(names, (ORANGE, BLUE), strict=True))
+        pair, title = [runs[name] for name in names], f"Validation loss, {cell}"
+        with side:
+            chart(curves(pair, "loss", axis=axis, height=380, title=title, colours=colours), cell)
+    table(race, "recipes", placeholder="not reached")
+    st.caption(
+        "*Loss reached* is the lowest validation loss (CTC, per utterance) that the paper's recipe "
+        "got to in its time. The other columns say when each run was first measured at or below it."
+    )
+
+
+def show_replay(runs: Runs) -> None:
+    names = [
+        n for n, r in runs.items() if r.folder.task == "ctc" and (r.folder.path / EXAMPLE).exists()
+    ]
+    if not names:
+        st.info("No run has kept its example clip's posteriors yet.")
+        return
+    left, right = st.columns([1, 3], gap="large")
+    run = runs[left.selectbox("Network", names, names.index("bigru") if "bigru" in names else 0)]
+    kept = replay.snapshots(run)
+    steps = list(kept)
+    step = right.select_slider("Training step", steps * 2 if len(steps) < 2 else steps, steps[0])
+    emissions, (clip, said) = kept[step], replay.example_clip()
+    phase = replay.phase(emissions)
+    st.markdown(f"**{phase}.** {replay.PHASES[phase]} Move the slider to train on.")
+    word_diff(said, greedy_text(emissions.log_probs, emissions.labels))
+    panels = [waveform(clip.samples), speech.posteriors(emissions, note=f"after {step:,} steps")]
+    player(clip, time_axis([*panels, speech.best_path(emissions)], clip.duration))

@@ -1,0 +1,36 @@
+"""Training: how each network learnt, and what that says of the comparison paper."""
+
+import streamlit as st
+
+from asrcore.errors import InputError
+from asrcore.evaluation.curves import all_curves
+from asrcore.evaluation.paper import Experiment
+from asrcore.ui import training
+from asrcore.ui.text import heading, plain
+
+heading(
+    "Training",
+    "How each network learnt, beside Dhande and Shaikh's comparison of the same six architectures.",
+)
+runs, problems = all_curves()
+for problem in problems:
+    st.warning(plain(problem))
+if not runs:
+    raise InputError("no training run was found")
+
+names = ["Curves", "The paper, repeated", "Its recipe against ours", "Watch it learn"]
+curves, paper, recipes, replay = st.tabs(names, key="training-tab", on_change="rerun")
+if curves.open:
+    with curves:
+        training.show_curves(runs)
+elif paper.open:
+    with paper:
+        if experiment := Experiment.shipped(runs):
+            training.show_conclusions(experiment)
+        training.show_paper_plots(runs)
+elif recipes.open:
+    with recipes:
+        training.show_recipes(runs)
+else:
+    with replay:
+        training.show_replay(runs)

@@ -1,0 +1,88 @@
+"""Score every shipped model and baseline, then rewrite the tables in the docs.
+
+    python scripts/score_models.py --librispeech DIR --common-voice TEST.TSV
+
+Scores that are up to date are kept, and a run that was stopped resumes. With neither corpus, only
+the tables are rewritten.
+"""
+
+import argparse
+import sys
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import replace
+from multiprocessing import get_context
+from pathlib import Path
+
+from asrcore.corpora.layouts import read_corpus
+from asrcore.errors import InputError
+from asrcore.evaluation import board, documents
+from asrcore.evaluation.run import evaluate
+from asrcore.evaluation.systems import describe
+from asrcore.recognition.baselines import BASELINES
+from asrcore.recognition.models import PAPER_MODELS, load_recogniser, recogniser_names
+from asrcore.store import ROOT, SHIPPED
+
+TRANSCRIPTS = ROOT / "runs" / "scores"
+
+
+def score(model: str, path: Path, name: str, decoders: list[str], args: argparse.Namespace) -> str:
+    corpus = replace(read_corpus(path, "test"), name=name)
+    saved = {} if args.again else board.shipped_scores(name)
+    have = {d: s.system.fingerprint for (m, d), s in saved.items() if m == model}
+    if model in BASELINES:
+        decoders = [] if have else decoders
+    else:
+        offered = load_recogniser(model, args.device).decoders
+        decoders = [d for d in decoders if d in offered]
+        decoders = [d for d in decoders if have.get(d) != describe(model, d).fingerprint]
+    if not decoders:
+        return f"{model} on {name}: up to date"
+    done = evaluate(
+        model, corpus, decoders, args.device, journals=TRANSCRIPTS, resume=not args.again
+    )
+    if done.unreadable:
+        raise InputError(done.unreadable[0])
+    for scores in done.scores:
+        scores.save(board.SHIPPED_SCORES)
+    figures = (f"{s.system.decoder} WER {s.summary['wer']:.1%}" for s in done.scores)
+    return f"{model} on {name}: {', '.join(figures)}"
+
+
+def main() -> int:
+    shipped = [name for name in recogniser_names() if (SHIPPED / name).is_dir()]
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--librispeech", type=Path, help="the folder that holds test-clean and dev-clean")
+    add("--common-voice", type=Path, help="Common Voice 18's test.tsv")
+    add("--models", nargs="+", default=[*shipped, *BASELINES])
+    add("--decoders", nargs="+", default=["greedy", "beam"])
+    add("--device")
+    add("--jobs", type=int, default=1, help="models at a time; set OMP_NUM_THREADS=1 with it")
+    add("--again", action="store_true", help="score anew, as after a change to a decoder's code")
+    args = parser.parse_args()
+
+    jobs = []
+    for model in args.models:
+        if args.common_voice:
+            jobs.append((model, args.common_voice, board.COMMON_VOICE, args.decoders))
+        if args.librispeech:
+            jobs.append((model, args.librispeech / "test-clean", board.TEST_CLEAN, args.decoders))
+        if args.librispeech and model in PAPER_MODELS:
+            jobs.append((model, args.librispeech / "dev-clean", board.DEV_CLEAN, ["greedy"]))
+    status = 0
+    with ProcessPoolExecutor(args.jobs, get_context("spawn")) as pool:
+        for job in as_completed([pool.submit(score, *job, args) for job in jobs]):
+            try:
+                print(job.result(), flush=True)
+            except InputError as error:
+                print(error, file=sys.stderr)
+                status = 1
+
+    for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        if path.exists() and (new := documents.fill(old := path.read_text("utf-8"))) != old:
+            path.write_text(new, "utf-8")
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
