@@ -27,11 +27,16 @@ def asrcore_home(tmp_path_factory):
 
 
 @pytest.fixture
-def run_page():
-    """`run_page("pages/listen/transcribe.py")` runs a page of the app without a browser."""
+def run_page(monkeypatch):
+    """`run_page("pages/listen/transcribe.py")` runs a page of the app without a browser.
+
+    Its visitor is the host, unless `host=False`. Other keywords start in the session state.
+    """
+    import streamlit as st
     from streamlit.testing.v1 import AppTest
 
-    def run(path, **state):
+    def run(path, host=True, **state):
+        monkeypatch.setattr(type(st.context), "ip_address", None if host else "192.0.2.7")
         app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=PATIENCE_MS / 1000)
         for key, value in state.items():
             app.session_state[key] = value

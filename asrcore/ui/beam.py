@@ -6,9 +6,11 @@ from dataclasses import asdict, replace
 import streamlit as st
 
 from asrcore.errors import InputError
+from asrcore.figures.reliability import reliability_figure
 from asrcore.recognition.beam_settings import BeamSettings, read_own_words
 from asrcore.recognition.results import Alternative
-from asrcore.ui.output import table
+from asrcore.store import ModelFolder
+from asrcore.ui.output import chart, table
 from asrcore.ui.text import plain
 
 N_BEST = 8
@@ -68,3 +70,14 @@ def show_n_best(alternatives: Sequence[Alternative]) -> None:
     formats["text"] = st.column_config.TextColumn("The best readings", width="large")
     columns = [*(["start"] if several else []), "text", *_COLUMNS]
     table(frame[columns], "n-best", column_config=formats, row_height=30)
+
+
+def show_reliability(folder: ModelFolder) -> None:
+    section = st.expander("Can the confidences be trusted?", key="reliability", on_change="rerun")
+    if section.open:
+        with section:
+            if figure := reliability_figure(folder):
+                st.caption("On the dotted line, 8 in 10 words given a confidence of 80% are right.")
+                chart(figure, width=640)
+            else:
+                st.caption("This model's confidences have not been measured.")

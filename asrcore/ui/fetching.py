@@ -12,11 +12,11 @@ from asrcore.ui.visitors import is_host
 
 
 def offer_encoder() -> None:
-    """One click gets Whisper's encoder, and makes `whisper-rnn` the model."""
+    """One click gets Whisper's encoder, and makes `whisper-rnn` the model. Call it first."""
     if is_host() and "whisper-rnn" in recogniser_names() and missing("whisper-rnn"):
         note = "`whisper-rnn` hears best, but listens through OpenAI's Whisper encoder."
         if _offer("whisper-rnn", note, "Get the encoder (290 MB)"):
-            st.session_state.pop("model", None)
+            st.session_state["model"] = "whisper-rnn"
             st.rerun()
 
 

@@ -3,12 +3,16 @@
 from pathlib import Path
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
 from streamlit.navigation.page import StreamlitPage
 
 from asrcore.errors import InputError
 from asrcore.ui.text import plain
 
 STATIC = Path(__file__).parent / "static"
+
+# Otherwise the web server passes any upload over 1 MB through a temporary file on disk.
+MultiPartParser.spool_max_size = 0
 
 
 def page(path: str, title: str, icon: str, default: bool = False) -> StreamlitPage:

@@ -42,7 +42,7 @@ def remember(recording: Recording, key: Hashable, compute: Callable[[], T]) -> T
     with slot.lock:  # a second rerun waits for the first one's result
         if not slot.filled:
             slot.value = compute()
-            slot.filled, slot.size = True, 1000 + _size(slot.value)
+            slot.filled, slot.size = True, 1000 + _size([key, slot.value])
             _trim()
         return slot.value
 

@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from inspect import signature
 from threading import BoundedSemaphore
 from typing import Any, TypeVar
 
@@ -154,9 +153,8 @@ def _run(
             with _short_turns:
                 return _timed(work)
         bar = st.progress(0.0, f"{doing}…")
-        reports = "progress" in signature(work).parameters
         with _long_turn:
-            result = _timed(partial(work, progress=_showing(bar, doing)) if reports else work)
+            result = _timed(partial(work, progress=_showing(bar, doing)))
         bar.empty()
         return result
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
+from itertools import groupby
 
 import streamlit as st
 
@@ -16,6 +17,7 @@ from asrcore.language.normaliser import normalise
 from asrcore.recognition.results import Emissions, Transcript, Word
 from asrcore.recognition.typed_text import AlignedText, align_text, time_reference
 from asrcore.sound.audio import Recording
+from asrcore.ui import models
 from asrcore.ui.memory import remember
 from asrcore.ui.output import download
 from asrcore.ui.recording import reference_input
@@ -48,6 +50,14 @@ class Window:
         shared = min(end, self.start + self.clip.duration) - max(start, self.start)
         return self.is_whole or shared > 0.1
 
+    def emissions(self, name: str) -> Emissions | None:
+        """The posteriors that were really decoded. A long pass keeps no features: redo those."""
+        whole = models.ctc_emissions(name, self.recording)
+        if whole is None or self.is_whole:
+            return whole
+        part, first = models.emissions(name, self.clip), round(self.start / whole.hop)
+        return replace(part, log_probs=whole.log_probs[first : first + len(part.log_probs)])
+
     def words(self, transcript: Transcript) -> tuple[Word, ...]:
         return tuple(word for word in transcript.words if self.holds(word.start))
 
@@ -73,6 +83,15 @@ def show_transcripts(transcripts: Mapping[str, Transcript], window: Window) -> N
 def _marked(word: Word) -> str:
     mark = ' class="asr-doubtful"' if word.confidence < DOUBTFUL else ""
     return f'<span{mark} title="{word.confidence:.0%} confident">{escape(word.word)}</span>'
+
+
+def show_whole_transcript(transcript: Transcript, window: Window) -> None:
+    if not window.is_whole:
+        whole = st.expander("The whole transcript", key="whole-transcript", on_change="rerun")
+        if whole.open:
+            minutes = groupby(transcript.words, lambda word: int(word.start // 60))
+            lines = (f"{minute}:00  {' '.join(w.word for w in words)}" for minute, words in minutes)
+            whole.container(height=320, border=False).text("\n\n".join(lines))
 
 
 def show_run(name: str, seconds: float, duration: float, emissions: Emissions | None) -> None:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from asrcore.figures.recognition import STAGES, sound_to_words
 from asrcore.ui import models
-from asrcore.ui.beam import beam_controls, show_n_best
+from asrcore.ui.beam import beam_controls, show_n_best, show_reliability
 from asrcore.ui.fetching import offer_encoder
 from asrcore.ui.player import player
 from asrcore.ui.recording import choose_recording, choose_window
@@ -15,17 +15,18 @@ from asrcore.ui.transcribing import (
     offer_downloads,
     show_run,
     show_transcripts,
+    show_whole_transcript,
 )
 
 heading("Transcribe", "Say something, and follow it through a recurrent network into words.")
 recording = choose_recording()
 toolbar = st.container(horizontal=True, vertical_alignment="center")
+offer_encoder()
 with toolbar:
     name = models.choose_model(models.ready_models(), label_visibility="collapsed", width=380)
     st.space("stretch")
     with st.popover("Rows", icon=":material/table_rows:"):
         stages = st.pills("Rows to draw", STAGES, selection_mode="multi", default=STAGES)
-offer_encoder()
 window = Window(recording, *choose_window(recording))
 model = models.recogniser(name)
 
@@ -43,9 +44,10 @@ with words_area:
         decoder: models.transcript(name, recording, decoder, beam) for decoder in model.decoders
     }
     best, seconds = models.timed_transcript(name, recording, beam=beam)
-    emissions = models.ctc_emissions(name, window.clip)
+    emissions = window.emissions(name)
     show_transcripts(heard, window)
     show_run(name, seconds, recording.duration, emissions)
+    show_whole_transcript(best, window)
 with check_area:
     st.subheader("Count the errors", anchor=False)
     aligned = check_against_reference(best, emissions, window)
@@ -59,3 +61,4 @@ with toolbar:
 if beam:
     with readings:
         show_n_best([a for a in best.alternatives if window.overlaps(a.start, a.end)])
+    show_reliability(model.folder)

@@ -1,0 +1,119 @@
+"""Transcribe and Compare, without a browser."""
+
+import re
+from tempfile import SpooledTemporaryFile
+
+import numpy as np
+import pytest
+from conftest import EXAMPLES
+from starlette.formparsers import MultiPartParser
+
+from asrcore.recognition.models import PAPER_MODELS, load_recogniser
+from asrcore.recognition.neural import CtcRecogniser
+from asrcore.sound.audio import read_audio, wav_bytes
+from asrcore.ui import fetching, models
+
+TRANSCRIBE, COMPARE = "pages/listen/transcribe.py", "pages/listen/compare.py"
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """The name of the model at each pass of a real clip through a network."""
+    names, emit = [], CtcRecogniser.emit
+
+    def counted(self, recording, *args, **kwargs):
+        if recording.samples.any():
+            names.append(self.name)
+        return emit(self, recording, *args, **kwargs)
+
+    monkeypatch.setattr(CtcRecogniser, "emit", counted)
+    return names
+
+
+def upload(app, content, name="clip.wav"):
+    app.file_uploader[0].set_value((name, content, "audio/wav")).run()
+    assert not app.exception
+
+
+def shown_words(app):
+    found = re.search(
+        r'data-decoder="beam">(.*?)</p>', str([e.proto.body for e in app.get("html")])
+    )
+    return re.sub("<.*?>", "", found[1]).replace("&#x27;", "'").split()
+
+
+def test_a_new_decoder_setting_or_reference_reruns_no_network(run_page, passes):
+    app = run_page(TRANSCRIBE, model="bigru")
+    passes.clear()
+    upload(app, (EXAMPLES / "listening.flac").read_bytes())
+    app.slider(key="language-weight-bigru").set_value(0.0).run()
+    heard = shown_words(app)
+    reference = next(box for box in app.text_input if box.label == "What was said")
+    reference.set_value(" ".join([*heard, "too"]).upper()).run()
+    assert app.metric[0].value == f"{1 / (len(heard) + 1):.1%}"
+    assert passes == ["bigru"]
+
+
+def test_a_bad_upload_is_named_and_the_last_recording_stays(run_page):
+    app = run_page(TRANSCRIBE, model="bigru")
+    before = shown_words(app)
+    upload(app, b"plain text", "notes.wav")
+    assert "notes" in app.error[0].value
+    assert "not an audio file" in app.error[0].value
+    assert shown_words(app) == before
+
+
+@pytest.mark.parametrize("page", [TRANSCRIBE, COMPARE])
+@pytest.mark.parametrize("samples", [1, 32_000])
+def test_silence_of_any_length_is_called_no_speech(run_page, page, samples):
+    app = run_page(page, model="bigru", compared=["bigru"])
+    upload(app, wav_bytes(np.zeros(samples, np.float32)))
+    assert [note.value for note in app.info] == ["No speech was heard."]
+
+
+def test_the_windows_of_a_long_recording_show_each_word_once(run_page):
+    samples = np.tile(read_audio(EXAMPLES / "river.flac").samples, 4)
+    app = run_page(TRANSCRIBE, model="bigru")
+    upload(app, wav_bytes(samples))
+    whole = models.recogniser("bigru").transcribe(app.session_state["recording"].recording)
+    words, count = [], len(app.select_slider[0].options)
+    for number in range(count):
+        app.select_slider[0].set_value(number).run()
+        words += shown_words(app)
+    assert count >= 3
+    assert words == whole.text.split()
+
+
+def test_compare_reruns_the_six_for_a_new_sound_but_not_for_a_new_view(run_page, passes):
+    app = run_page(COMPARE)
+    passes.clear()
+    app.toggle(key="telephone").set_value(True).run()
+    assert passes == list(PAPER_MODELS)
+    app.toggle(key="every-symbol").set_value(True).run()
+    app.segmented_control(key="compared-decoder").set_value("beam").run()
+    assert passes == list(PAPER_MODELS)
+    costs = app.dataframe[0].value
+    assert costs["model"].tolist() == list(PAPER_MODELS)
+    assert set(costs["decoder"]) == {"beam"}
+
+
+def test_one_click_gets_the_encoder_and_only_the_host_is_offered_it(run_page, monkeypatch):
+    fetched = []
+    monkeypatch.setattr(fetching, "missing", lambda name: None if fetched else "not here")
+    monkeypatch.setattr(fetching, "download_encoder", lambda: fetched.append(True))
+    # Where the real encoder is absent, another network stands in under the name.
+    monkeypatch.setattr(models, "missing", lambda name: None)
+    monkeypatch.setattr(models, "_load", lambda *_: load_recogniser("bigru"))
+    assert not run_page(TRANSCRIBE, host=False, model="bigru").button
+    app = run_page(TRANSCRIBE, model="bigru")
+    app.button[0].click().run()
+    assert fetched == [True]
+    assert not app.button
+    assert app.selectbox(key="model").value == "whisper-rnn"
+
+
+def test_a_large_upload_is_never_spooled_to_disk(run_page):
+    run_page(TRANSCRIBE, model="bigru")
+    with SpooledTemporaryFile(MultiPartParser.spool_max_size) as spool:
+        spool.write(bytes(3_000_000))
+        assert spool.name is None

@@ -1,0 +1,70 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from conftest import EXAMPLES
+
+from asrcore.cli import main
+from asrcore.recognition.models import load_recogniser
+from asrcore.sound.audio import read_audio, wav_bytes
+
+CLIP = str(EXAMPLES / "morning.flac")
+
+
+def transcribe(capsys, *arguments):
+    status = main(["transcribe", "--model", "bigru", *map(str, arguments)])
+    return status, *capsys.readouterr()
+
+
+def test_a_bad_file_gets_one_line_and_the_others_go_on(tmp_path, capsys):
+    (tmp_path / "notes.wav").write_text("not sound")
+    status, out, err = transcribe(capsys, tmp_path / "notes.wav", CLIP, "--format", "json")
+    record = json.loads(out)
+    assert status == 1
+    assert err.splitlines()[1:] == [
+        f"asrcore: {tmp_path / 'notes.wav'}: not an audio file, or too damaged to read"
+    ]
+    assert (record["audio_filepath"], record["model"]) == (CLIP, "bigru")
+    assert record["text"] == load_recogniser("bigru").transcribe(read_audio(CLIP)).text != ""
+
+
+def test_silence_gives_no_words_and_says_so(tmp_path, capsys):
+    (tmp_path / "quiet.wav").write_bytes(wav_bytes(np.zeros(16_000, np.float32)))
+    status, out, err = transcribe(capsys, tmp_path / "quiet.wav")
+    assert (status, out) == (0, "\n")
+    assert "model bigru" in err
+    assert "no speech was heard" in err
+
+
+def test_beam_options_reach_the_search(capsys):
+    _, out, _ = transcribe(capsys, CLIP, "--format", "json", "--n-best", 3, "--words", "Delft")
+    record = json.loads(out)
+    scores = [reading["score"] for reading in record["alternatives"]]
+    assert 1 <= len(scores) <= 3
+    assert scores == sorted(scores, reverse=True)
+    assert record["alternatives"][0]["text"] == record["text"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--beam-width", 0], "width"),
+        (["--decoder", "greedy", "--words", "Delft"], "--decoder beam"),
+        ([CLIP, "--format", "srt"], "--out"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(capsys, arguments, cause):
+    status, out, err = transcribe(capsys, CLIP, *arguments)
+    assert (status, out) == (1, "")
+    assert cause in err
+
+
+def test_out_writes_a_file_for_each_recording_and_replaces_none(tmp_path, capsys):
+    copy = shutil.copy(CLIP, tmp_path / "copy.flac")
+    arguments = (CLIP, copy, "--format", "vtt", "--out", tmp_path)
+    assert transcribe(capsys, *arguments)[0] == 0
+    assert (tmp_path / "copy.vtt").read_text() == (tmp_path / "morning.vtt").read_text()
+    (tmp_path / "copy.vtt").write_text("corrected by hand")
+    assert transcribe(capsys, *arguments)[0] == 1
+    assert (tmp_path / "copy.vtt").read_text() == "corrected by hand"
