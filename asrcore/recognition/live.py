@@ -1,0 +1,156 @@
+"""Recognition as someone speaks: causal networks answer at once, and the rest at each pause."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asrcore.decoding.greedy import greedy_text
+from asrcore.decoding.runs import phoneme_runs
+from asrcore.errors import InputError
+from asrcore.language.alphabets import FRAME_PHONES
+from asrcore.recognition.models import Recogniser, recogniser_names
+from asrcore.recognition.neural import Array, CtcRecogniser
+from asrcore.recognition.recnet import FrameRecogniser
+from asrcore.recognition.results import Word
+from asrcore.recognition.smoother import ElmanSmoother
+from asrcore.recognition.streaming import NetworkStream, SmootherStream
+from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
+from asrcore.sound.streams import PauseFinder, Spoken
+from asrcore.store import find_model, model_folders
+
+# Second passes run beside the stream, so that they never hold it up. All listeners take turns.
+_second_passes = ThreadPoolExecutor(2, "second-pass")
+
+
+@dataclass(frozen=True)
+class LiveModels:
+    letters: CtcRecogniser  # one direction
+    best: Recogniser
+    phones: FrameRecogniser | None = None
+    smoother: ElmanSmoother | None = None  # comes with `phones`
+
+    def warm_up(self) -> None:
+        """Load now what the first pause would otherwise wait for, such as the language model."""
+        silence = np.zeros(SAMPLE_RATE, np.float32)
+        Listener(self).feed(silence)
+        self.best.transcribe(Recording(silence))
+
+
+class Frames(NamedTuple):
+    """What one chunk of sound added. Each array carries on where the last one ended."""
+
+    features: Array
+    log_probs: Array
+    phones: NDArray[np.int64]  # smoothed; a position in FRAME_PHONES for each frame
+
+
+@dataclass(frozen=True)
+class SecondPass:
+    """What had to wait for the pause. Times count from the start of the stream."""
+
+    words: tuple[Word, ...]
+    phonemes: tuple[tuple[float, float, str], ...]  # on the Viterbi path
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.word for word in self.words)
+
+
+@dataclass(frozen=True)
+class Line:
+    start: float
+    end: float
+    draft: str  # as the one-direction network wrote it
+    final: Future[SecondPass]
+
+
+class Listener:
+    def __init__(self, models: LiveModels) -> None:
+        self.models = models
+        self.lines: list[Line] = []
+        self._letters = NetworkStream(models.letters)
+        self._phones = NetworkStream(models.phones) if models.phones else None
+        self._smoother = SmootherStream(models.smoother) if models.smoother else None
+        self._pauses = PauseFinder()
+        self._open = np.zeros((0, len(models.letters.labels)), np.float32)  # in no line yet
+        self._open_step = 0
+
+    @property
+    def draft(self) -> str:
+        """The line that is being spoken."""
+        return greedy_text(self._open, self.models.letters.labels)
+
+    @property
+    def draft_start(self) -> float:
+        return self._pauses.start / SAMPLE_RATE
+
+    def feed(self, samples: Samples, last: bool = False) -> Frames:
+        """`last` ends the stream: the open line is closed, and late answers are collected."""
+        features, log_probs = self._letters.feed(samples)
+        self._open = np.concatenate([self._open, log_probs])
+        for spoken in self._pauses.feed(samples) + (self._pauses.finish() if last else []):
+            self._close(spoken)
+        self._take_until(self._pauses.start)  # letters heard where nobody spoke
+        if last:
+            self._open = self._open[:0]
+
+        phones = [np.zeros(0, np.int64)]
+        if self._phones and self._smoother:
+            phones.append(self._smoother.feed(self._phones.feed(samples)[1]))
+            if last:
+                phones += [self._smoother.feed(self._phones.finish()), self._smoother.finish()]
+        return Frames(features, log_probs, np.concatenate(phones))
+
+    def _close(self, spoken: Spoken) -> None:
+        end = spoken.start + len(spoken.samples)
+        self._take_until(spoken.start)
+        draft = greedy_text(self._take_until(end), self.models.letters.labels)
+        final = _second_passes.submit(_second_pass, self.models, spoken)
+        self.lines.append(Line(spoken.start / SAMPLE_RATE, end / SAMPLE_RATE, draft, final))
+
+    def _take_until(self, sample: int) -> Array:
+        steps = sample // round(self.models.letters.hop * SAMPLE_RATE) - self._open_step
+        taken, self._open = self._open[:steps], self._open[steps:]
+        self._open_step += len(taken)
+        return taken
+
+
+def _second_pass(models: LiveModels, spoken: Spoken) -> SecondPass:
+    clip, start = Recording(spoken.samples), spoken.start / SAMPLE_RATE
+    words = models.best.transcribe(clip).words
+    phonemes = []
+    if recnet := models.phones:
+        for label, first, end in phoneme_runs(recnet.smooth(recnet.emit(clip))):
+            times = start + first * recnet.hop, start + end * recnet.hop
+            phonemes.append((*times, FRAME_PHONES[label]))
+    moved = (replace(word, start=start + word.start, end=start + word.end) for word in words)
+    return SecondPass(tuple(moved), tuple(phonemes))
+
+
+def one_direction_models() -> list[str]:
+    """The CTC networks that can follow a stream, `gru` first."""
+    recipes = {name: find_model(name).recipe for name in recogniser_names("ctc")}
+    names = [
+        name
+        for name, recipe in recipes.items()
+        if recipe["network"].get("kind") == "rnn"
+        and not recipe["network"].get("bidirectional")
+        and recipe["features"].get("kind") != "whisper"
+    ]
+    if not names:
+        raise InputError("no trained one-direction network was found")
+    return sorted(names, key=lambda name: name != "gru")
+
+
+def smoothers() -> dict[str, str]:
+    """Each Elman post-processor, and the frame network whose output it learnt to smooth."""
+    found, networks = {}, recogniser_names("frames")
+    for folder in model_folders():
+        with suppress(InputError):
+            if folder.has_weights and folder.task == "smoother":
+                found[folder.name] = folder.recipe["task"].get("model", "recnet")
+    return {name: network for name, network in found.items() if network in networks}

@@ -1,0 +1,74 @@
+"""Causal networks, a chunk at a time. They carry their state on, so chunk size changes nothing."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from asrcore.errors import InputError
+from asrcore.recognition.neural import Array, CtcRecogniser
+from asrcore.recognition.smoother import ElmanSmoother
+from asrcore.sound.audio import Samples
+from asrcore.sound.features import FrontEnd
+
+
+class NetworkStream:
+    """Gives, piece by piece, the features and log posteriors that `model.emit` gives at once."""
+
+    def __init__(self, model: CtcRecogniser) -> None:
+        network, front_end = getattr(model, "network", None), getattr(model, "front_end", None)
+        if not (getattr(network, "causal", False) and isinstance(front_end, FrontEnd)):
+            raise InputError(
+                f"{model.name} needs the end of an utterance before it can answer; "
+                "choose a one-direction network, such as gru"
+            )
+        self.model = model
+        self._delay: int = getattr(network, "delay", 0)  # step t speaks of frame t - delay
+        self._samples = self._steps = 0
+        self._front_state: Any = None
+        self._state: Any = None
+
+    @torch.inference_mode()
+    def feed(self, samples: Samples) -> tuple[Array, Array]:
+        """The frames (frames, width) and the steps (steps, labels) that these samples complete."""
+        model = self.model
+        wave = torch.tensor(samples, device=model.device)[None]
+        features, self._front_state = model.front_end.stream(wave, self._front_state)
+        self._samples += len(samples)
+        if not features.shape[1]:
+            return features[0].cpu().numpy(), np.zeros((0, len(model.labels)), np.float32)
+        output = model.network(features, None, self._state)
+        log_probs = next(iter(output.heads.values()))[0]
+        early = max(self._delay - self._steps, 0)
+        self._state, self._steps = output.state, self._steps + len(log_probs)
+        return features[0].cpu().numpy(), log_probs[early:].cpu().numpy()
+
+    def finish(self) -> Array:
+        """A network that answers late is given silence until it has named the last frame."""
+        hop, window = self.model.front_end.hop_samples, self.model.front_end.window_samples
+        needed = (self._samples // hop + self._delay - 1) * hop + window
+        return self.feed(np.zeros(needed - self._samples if self._delay else 0, np.float32))[1]
+
+
+class SmootherStream:
+    """Gives, piece by piece, the labels that `smoother.smooth` gives at once."""
+
+    def __init__(self, smoother: ElmanSmoother) -> None:
+        self.smoother = smoother
+        self._frames = 0
+        self._last: Array = np.zeros((0, 0), np.float32)
+        self._state: Any = None
+
+    @torch.inference_mode()
+    def feed(self, log_probs: Array) -> NDArray[np.int64]:
+        if not len(log_probs):
+            return np.zeros(0, np.int64)
+        heard = torch.from_numpy(log_probs).exp()[None]
+        logits, self._state = self.smoother.network(heard, self._state)
+        early = max(self.smoother.look_ahead - self._frames, 0)
+        self._frames, self._last = self._frames + len(log_probs), log_probs[-1:]
+        return logits[0, early:].argmax(dim=1).numpy()
+
+    def finish(self) -> NDArray[np.int64]:
+        return self.feed(self._last.repeat(self.smoother.look_ahead, axis=0))

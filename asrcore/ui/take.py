@@ -1,0 +1,138 @@
+"""The server's end of the live link: one take, from Start to Stop.
+
+Streamlit keeps only a widget's latest value, so a message or a reply can be lost. The browser
+therefore sends its sound again until a reply says that it came, and a reply repeats every frame
+that the browser has not shown it has seen. All of it is numbered, so repeats do no harm.
+"""
+
+from base64 import b64decode, b64encode
+from collections import deque
+from collections.abc import Mapping
+from concurrent.futures import wait
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asrcore.errors import InputError
+from asrcore.recognition.live import Frames, Line, Listener, LiveModels
+from asrcore.sound.audio import SAMPLE_RATE, Samples, to_pcm
+from asrcore.sound.streams import Resampler
+
+KEPT_SECONDS = 300  # of sound, for the other pages; the words are all kept
+LONGEST_MESSAGE_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Message:
+    take: str
+    rate: int
+    position: int  # of its first sample, at `rate`; all before that has been answered
+    samples: Samples
+    settled: int  # how many lines the browser has in their final form
+    last: bool
+    number: int  # echoed, so that every reply is news to the browser
+
+    @classmethod
+    def read(cls, sent: Any) -> "Message":
+        try:
+            counts = {key: int(sent[key]) for key in ("rate", "position", "settled", "number")}
+            samples = np.frombuffer(b64decode(sent["pcm"]), "<i2") / np.float32(32768)
+            if min(counts.values()) < 0 or len(samples) > LONGEST_MESSAGE_SECONDS * counts["rate"]:
+                raise ValueError(counts)
+            return cls(str(sent["take"]), samples=samples, last=bool(sent["last"]), **counts)
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            raise InputError("the browser sent damaged sound; reload the page") from error
+
+
+class Take:
+    def __init__(self, name: str, rate: int, models: LiveModels) -> None:
+        self.name = name
+        self.listener = Listener(models)
+        self.finished = False
+        self.samples = 0  # heard so far, at our rate
+        self._resampler = Resampler(rate)
+        self._received = 0  # at the browser's rate
+        self._kept = np.zeros(KEPT_SECONDS * SAMPLE_RATE, np.int16)  # a ring
+        self._drawn: dict[str, int] = {}  # frames so far, by track
+        self._unseen: deque[tuple[int, dict[str, Any]]] = deque(maxlen=100)
+        self._lock = Lock()  # a rerun can begin before the one it replaces has ended
+
+    def answer(self, message: Message) -> dict[str, Any]:
+        with self._lock:
+            while self._unseen and self._unseen[0][0] <= message.position:
+                self._unseen.popleft()
+            if not self.finished and message.position <= self._received:
+                fresh = message.samples[self._received - message.position :]
+                self._received += len(fresh)
+                self._hear(self._resampler.feed(fresh), self._received)
+        if message.last:
+            self.finish()
+        return self.report(message.settled) | {"number": message.number}
+
+    def finish(self) -> None:
+        with self._lock:
+            if not self.finished:
+                self._hear(self._resampler.finish(), self._received + 1, last=True)
+                self.finished = True
+        wait([line.final for line in self.listener.lines])
+
+    def report(self, settled: int = 0) -> dict[str, Any]:
+        with self._lock:
+            lines = self.listener.lines[settled:]
+            return {
+                "take": self.name,
+                "received": self._received,
+                "finished": self.finished,
+                "pieces": [piece for _, piece in self._unseen],
+                "lines": [_line(line) | {"at": at} for at, line in enumerate(lines, settled)],
+                "draft": self.listener.draft,
+                "openFrom": self.listener.draft_start,
+            }
+
+    @property
+    def kept_from(self) -> float:
+        return max(self.samples / SAMPLE_RATE - KEPT_SECONDS, 0)
+
+    def sound(self, start: float, end: float) -> Samples:
+        """As much of this stretch as is still kept."""
+        first = round(max(start, self.kept_from) * SAMPLE_RATE)
+        places = np.arange(first, min(round(end * SAMPLE_RATE), self.samples))
+        return self._kept.take(places, mode="wrap") / np.float32(32768)
+
+    def _hear(self, samples: Samples, seen_at: int, last: bool = False) -> None:
+        if not (len(samples) or last):
+            return
+        self._kept.put(self.samples + np.arange(len(samples)), to_pcm(samples), mode="wrap")
+        self.samples += len(samples)
+        piece = {}
+        for track, values in _tracks(self.listener.feed(samples, last)).items():
+            at = self._drawn.get(track, 0)
+            piece[track] = {
+                "at": at,
+                "bytes": b64encode(values.astype(np.uint8).tobytes()).decode(),
+            }
+            self._drawn[track] = at + len(values)
+        self._unseen.append((seen_at, piece))
+
+
+def _tracks(frames: Frames) -> Mapping[str, NDArray[Any]]:
+    """A byte for each cell of a heatmap, or for each frame's label."""
+    return {
+        # The first MFCC, which is loudness, is far larger than the rest, so the scale flattens.
+        "features": np.rint(127.5 + 127.5 * np.tanh(frames.features / 8)),
+        "posteriors": np.rint(255 * np.exp(frames.log_probs)),
+        "letters": frames.log_probs.argmax(axis=1),
+        "phones": frames.phones,
+    }
+
+
+def _line(line: Line) -> dict[str, Any]:
+    shown = {"start": line.start, "end": line.end, "draft": line.draft}
+    if not line.final.done():
+        return shown
+    final = line.final.result()
+    words = [(word.start, word.end, word.word) for word in final.words]
+    return shown | {"text": final.text, "words": words, "viterbi": final.phonemes}

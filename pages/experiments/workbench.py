@@ -1,0 +1,70 @@
+"""Workbench: design a network, train it in the background, and watch it learn."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from asrcore.errors import InputError
+from asrcore.training.workbench import (
+    Material,
+    OwnRun,
+    free_name,
+    new_folder,
+    own_runs,
+    train_arguments,
+)
+from asrcore.ui.text import heading, plain
+from asrcore.ui.visitors import is_host
+from asrcore.ui.workbench_design import choose_design
+from asrcore.ui.workbench_material import choose_corpora, choose_phrases
+from asrcore.ui.workbench_runs import show_command, show_runs
+
+SOURCES = {"phrases": "A few phrases of my own", "bigru": "A corpus"}
+
+
+def new_run() -> None:
+    st.subheader("1. The speech", anchor=False)
+    recipe = st.radio("Learn from", SOURCES, format_func=SOURCES.__getitem__, horizontal=True)
+    material = None
+    if is_host():
+        material = choose_phrases() if recipe == "phrases" else choose_corpora()
+    else:
+        st.info("Only the teacher's machine trains. Design a network, and run its command at home.")
+
+    st.subheader("2. The network", anchor=False)
+    design = choose_design(recipe)
+
+    st.subheader("3. Train", anchor=False)
+    name = free_name(f"my-{'bi' * design.bidirectional}{design.cell}")
+    if not (is_host() and material):
+        stand_in = Material(recipe, Path("TRAINING_SPEECH"), Path("VALIDATION_SPEECH"))
+        st.caption("Choose the speech first." if is_host() else "In a terminal:")
+        show_command(train_arguments(design, stand_in, Path(name)))
+        return
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    typed = row.text_input("Name", placeholder=name, max_chars=40, width=260).strip()
+    folder = new_folder(typed or name)
+    arguments = train_arguments(design, material, folder)
+    if row.button("Start training", type="primary"):
+        OwnRun(folder).start(arguments)
+        st.session_state["workbench-started"] = folder.name
+        st.rerun()
+    st.caption("It goes on if you close this tab. The same in a terminal:")
+    show_command(arguments)
+
+
+heading("Workbench", "Design a recurrent network, train it, and use it on the other pages.")
+if started := st.session_state.pop("workbench-started", None):
+    st.session_state.update({"workbench-tab": "Runs", "workbench-run": started})
+elif "workbench-tab" not in st.session_state:
+    watching = not is_host() or any(run.busy for run in own_runs())
+    st.session_state["workbench-tab"] = "Runs" if watching else "New run"
+designing, runs = st.tabs(["New run", "Runs"], key="workbench-tab", on_change="rerun")
+with runs:
+    if runs.open:
+        show_runs()
+with designing:  # drawn even when hidden, so that unsaved recordings are not lost
+    try:
+        new_run()
+    except InputError as error:
+        st.error(plain(error), icon=":material/error:")
