@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
 from numpy.typing import NDArray
 
 from asrcore.errors import InputError
+from asrcore.sound.headers import lacks_its_end, stated_seconds
 
 SAMPLE_RATE = 16_000
 MAX_SECONDS = 3 * 3600
@@ -25,7 +26,7 @@ _CONTAINERS = (
     "nistsphere,ogg,w64,wav,wv"
 )
 # PyAV 18 fails on tags that are not UTF-8 unless told not to; 19 dropped the argument.
-_LENIENT_TAGS = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+_LENIENT_TAGS: Any = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +71,11 @@ def wav_bytes(samples: Samples) -> bytes:
 
 
 def _decode(file: BinaryIO, name: str) -> Recording:
-    damaged = False
+    seconds, damaged = 0.0, False
+    too_long = InputError(f"{name}: longer than the limit of {MAX_SECONDS // 3600} h")
 
     def good_frames() -> Iterator[av.AudioFrame]:
-        nonlocal damaged
-        seconds = 0.0
+        nonlocal seconds, damaged
         try:
             for packet in container.demux(stream):
                 try:
@@ -82,27 +83,31 @@ def _decode(file: BinaryIO, name: str) -> Recording:
                 except av.FFmpegError:
                     damaged = True
                     continue
-                for frame in frames:
-                    seconds += frame.samples / frame.sample_rate
-                    if seconds > MAX_SECONDS:
-                        raise InputError(
-                            f"{name}: longer than the limit of {MAX_SECONDS // 3600} h"
-                        )
-                    yield frame
+                seconds += sum(frame.samples / frame.sample_rate for frame in frames)
+                if seconds > MAX_SECONDS:
+                    raise too_long
+                yield from frames
         except av.FFmpegError:
             damaged = True
 
     options = {"format_whitelist": _CONTAINERS}
-    with av.open(file, "r", container_options=options, **_LENIENT_TAGS) as container:  # type: ignore[call-overload]
+    with av.open(file, "r", container_options=options, **_LENIENT_TAGS) as container:
         if not container.streams.audio:
             raise InputError(f"{name}: the file has no sound track")
         stream = container.streams.best("audio")
+        stated = stated_seconds(container, stream)
+        if stated and stated > MAX_SECONDS:
+            raise too_long
         # Joined files can change rate or channels midway, so each run is converted alone.
         runs = groupby(good_frames(), lambda f: (f.sample_rate, f.layout.name, f.format.name))
         parts = [_to_mono(_resample(frames)) for _, frames in runs]
     if not sum(map(len, parts)):
         raise InputError(f"{name}: the file holds no sound")
-    return Recording(np.concatenate(parts), name, damaged)
+
+    samples = np.concatenate(parts)
+    samples /= max(samples.max(), -samples.min(), 1)  # a float file may go past full scale
+    cut_off = seconds < stated - 0.2 if stated else damaged
+    return Recording(samples, name, cut_off or lacks_its_end(file))
 
 
 def _resample(frames: Iterable[av.AudioFrame]) -> Samples:
@@ -119,7 +124,7 @@ def _resample(frames: Iterable[av.AudioFrame]) -> Samples:
 
 def _to_mono(channels: Samples) -> Samples:
     """Average the channels that carry sound, turning over any that would cancel the loudest."""
-    if len(channels) == 1:
+    if len(channels) == 1 or not channels.size:
         return channels[0]
     covariance = np.cov(channels, bias=True, dtype=np.float32)
     power = covariance.diagonal()
