@@ -16,6 +16,7 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.floating]
 
 NONE = -1  # no symbol began, or no word ended
+_MOVES_PER_TOKEN = 8  # on average; it bounds the work in frames where every label is plausible
 _HASH = 0x2545F4914F6CDD1D  # odd, so multiplying by it loses nothing when it wraps around
 
 
@@ -49,6 +50,9 @@ class Arcs(NamedTuple):
     state: Ints
     score: Floats  # already weighted
     word: Ints  # the word that this arc ends, or NONE
+
+    def join(self, more: "Arcs") -> "Arcs":
+        return Arcs._make(map(np.concatenate, zip(self, more, strict=True)))
 
 
 class Scorer(Protocol):
@@ -89,7 +93,7 @@ class Tokens(NamedTuple):
     language: Floats  # the scorer's share of the score
 
     def take(self, rows: Ints) -> "Tokens":
-        return Tokens(*[column[rows] for column in self])
+        return Tokens._make([column[rows] for column in self])
 
     @staticmethod
     def join(*parts: "Tokens") -> "Tokens":
@@ -143,12 +147,12 @@ class BeamSearch:
 
         # The scorer never forbids staying, so the best of those moves is a safe yardstick.
         floor = staying.max() - self.margin
-        rows, labels = np.nonzero(staying > floor)
+        rows, labels = self._worth_trying(staying, floor)
         nothing = np.full(len(rows), NONE)
         tokens = beam.take(rows)._replace(
             score=staying[rows, labels], label=labels, symbol=nothing, word=nothing
         )
-        rows, labels = np.nonzero(beginning > floor)
+        rows, labels = self._worth_trying(beginning, floor)
         if len(rows):
             arcs = self.scorer.extend(beam.state[rows], labels)
             rows, labels = rows[arcs.source], labels[arcs.source]
@@ -202,6 +206,14 @@ class BeamSearch:
                 paths, self.beam.score, self.beam.language, strict=True
             )
         ]
+
+    def _worth_trying(self, scores: Floats, floor: float) -> tuple[Ints, Ints]:
+        """Token and label of each move above the floor; only the best, if they are very many."""
+        scores, most = scores.ravel(), _MOVES_PER_TOKEN * max(self.width, 64)
+        moves = (scores > floor).nonzero()[0]
+        if len(moves) > most:
+            moves = moves[scores[moves].argpartition(-most)[-most:]]
+        return np.divmod(moves, len(self.topology.stay))
 
     def _follow(self, arcs: Arcs, rows: Ints, acoustic: Floats, symbols: Ints) -> Tokens:
         beam = self.beam

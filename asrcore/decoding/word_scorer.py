@@ -1,6 +1,7 @@
 """The beam search's scorer for words: a tree of spellings, and an n-gram over their words."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from asrcore.decoding.beam import NONE, Arcs, Floats, Ints
 from asrcore.decoding.ngram import BOUNDARY, UNKNOWN, NGram
@@ -19,14 +20,15 @@ class SpellingTree:
     LONGEST_WORD spell the unknown words. The node after them is a dead end.
     """
 
-    def __init__(self, spellings: Ints, words: Ints, log_probs: Floats, labels: int, gap: int):
+    def __init__(self, spellings: NDArray, words: Ints, log_probs: Floats, labels: int, gap: int):
         """`spellings` has the symbols of each of `words` in turn, each followed by a 0."""
         ends = (spellings == 0).nonzero()[0]
         position = np.append(0, ends[:-1] + 1)
         dead_end = LONGEST_WORD + 1
         probs = np.exp(log_probs)
         node = np.full(len(words), ROOT)  # how far down each word has come
-        branches, depth, mass = [], [np.arange(dead_end + 1)], [np.zeros(dead_end + 1)]
+        branches, depth = [], [np.arange(dead_end + 1)]
+        mass: list[NDArray] = [np.zeros(dead_end + 1)]
         size, growing = dead_end + 1, (position < ends).nonzero()[0]
         while len(growing):  # one level of the tree at a time
             steps = node[growing] * labels + spellings[position[growing]]
@@ -103,14 +105,14 @@ class WordScorer:
         source, states, scores, words = self._end_words(states, ending.nonzero()[0])
         children = tree.children[ROOT, symbols[source]]
         across = Arcs(source, states + children, scores + self._paid[children], words)
-        return Arcs(*map(np.concatenate, zip(within, across, strict=True)))
+        return within.join(across)
 
     def finish(self, states: Ints) -> Arcs:
         at_root = states & (1 << _NODE_BITS) - 1 == ROOT
         done = at_root.nonzero()[0]
         waiting = Arcs(done, states[done], np.zeros(len(done)), np.full(len(done), NONE))
         ended = self._end_words(states, (~at_root).nonzero()[0])
-        source, states, scores, words = map(np.concatenate, zip(waiting, ended, strict=True))
+        source, states, scores, words = waiting.join(ended)
         end, _ = self.ngram.step(states >> _NODE_BITS, np.full(len(states), BOUNDARY))
         scores = np.nan_to_num(scores, neginf=_BROKEN_OFF) + self.weight * end
         return Arcs(source, states, scores, words)

@@ -1,7 +1,13 @@
 """Run the large layers of a trained network in bfloat16, where the processor does that natively."""
 
+import os
+
 import torch
 from torch import Tensor, nn
+
+# Torch's CPU library keeps a kernel for each new length of clip, so memory would grow for hours.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 _LARGE = 100_000  # weights; smaller layers, the output heads among them, gain nothing
 

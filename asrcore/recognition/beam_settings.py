@@ -43,7 +43,7 @@ class BeamSettings:
     unknown_penalty: float = 2.0  # for each word outside the vocabulary
     letter_share: float = 0.4  # of the acoustic score, when there is a phoneme head too
     temperature: float = 1.5  # divides the scores before they become shares of probability
-    calibration: tuple[float, ...] = (0.0, 0.4, 0.1, 0.2, 1.0, 0.5, 0.0, 0.0)  # see confidence.py
+    calibration: tuple[float, ...] = (-0.7, 0.6, 0.1, 0.1, 0.5, 0.5, 0.0, 0.0)  # see confidence.py
     early: float = 0.0  # seconds by which a word starts before its first symbol shows,
     late: float = 0.0  # and ends after its last
     n_best: int = 0

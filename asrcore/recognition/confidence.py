@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from asrcore.decoding.beam import Floats
 from asrcore.decoding.lattice import Timed
@@ -70,7 +71,7 @@ def calibrate(signs: Floats, right: Floats) -> tuple[float, ...]:
     return tuple(weights.round(4).tolist())
 
 
-def reliability(confidence: Floats, right: Floats, bins: int = 10) -> dict[str, Any]:
+def reliability(confidence: Floats, right: NDArray, bins: int = 10) -> dict[str, Any]:
     """How often words were right at each level of confidence, and two summaries of that.
 
     `auc` is the chance that a right word is more confident than a wrong one. `calibration_error`

@@ -163,7 +163,10 @@ def _pack(columns: dict[str, NDArray]) -> dict[str, NDArray[np.uint8]]:
 def _unpack(packed: dict[str, NDArray[np.uint8]]) -> dict[str, NDArray]:
     columns: dict[str, NDArray] = {}
     for key in sorted(packed, reverse=True):  # high bytes first
-        name, plane = key.partition(".")[0], np.frombuffer(zlib.decompress(packed[key]), np.uint8)
+        name, plane = (
+            key.partition(".")[0],
+            np.frombuffer(zlib.decompress(packed[key].data), np.uint8),
+        )
         if name in columns:
             column = columns[name] = columns[name].astype(np.int32, copy=False)
             column <<= 8

@@ -95,8 +95,8 @@ def _ctc_scores(
     losses = torch.nn.functional.ctc_loss(
         torch.from_numpy(log_probs.take(frames, axis=0, mode="clip")),  # (frames, texts, labels)
         torch.from_numpy(np.fromiter(chain.from_iterable(targets), np.int64)),
-        (ends - starts).tolist(),
-        list(map(len, targets)),
+        torch.from_numpy(ends - starts),
+        torch.tensor(list(map(len, targets))),
         reduction="none",
     )
     return -np.minimum(losses.numpy(), _IMPOSSIBLE).astype(np.float64)

@@ -6,6 +6,7 @@ two heads has them judged again by both. The best path through those detours is 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -121,15 +122,7 @@ def _search(
     # A run of sure blanks decides nothing that its first frame did not.
     idle = is_ctc & (log_probs[:, 0] > _SURELY_BLANK)
     frames = (~(idle & np.append(False, idle[:-1]))).nonzero()[0]
-    scorer = WordScorer(
-        language.tree(labels),
-        language.ngram,
-        language.floors,
-        settings.language_weight,
-        settings.word_bonus,
-        settings.unknown_penalty if labels == CTC_LETTERS else np.inf,  # phonemes spell nothing
-        marks_gaps=SPACE in labels,
-    )
+    scorer = _scorer(labels, settings)
     topology = topology or ctc(len(labels))
     best, *others = beam_search(
         log_probs[frames], topology, scorer, settings.width, settings.margin, is_ctc, rivals
@@ -164,6 +157,20 @@ def _search(
     path[frames] = best.path
     on_path = log_probs[np.arange(len(path)), path]
     return list(kept.values()), list(detours.values()), best.score, on_path
+
+
+@lru_cache(maxsize=4)
+def _scorer(labels: tuple[str, ...], settings: BeamSettings) -> WordScorer:
+    language = language_model(settings.language_model, settings.own_words)
+    return WordScorer(
+        language.tree(labels),
+        language.ngram,
+        language.floors,
+        settings.language_weight,
+        settings.word_bonus,
+        settings.unknown_penalty if labels == CTC_LETTERS else np.inf,  # phonemes spell nothing
+        marks_gaps=SPACE in labels,
+    )
 
 
 def _passages(log_probs: Floats, hop: float) -> list[slice]:
