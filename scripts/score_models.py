@@ -9,10 +9,10 @@ the tables are rewritten.
 import argparse
 import sys
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 
+from asrcore.corpora.corpus import Corpus
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
 from asrcore.evaluation import board, documents
@@ -25,8 +25,19 @@ from asrcore.store import ROOT, SHIPPED
 TRANSCRIPTS = ROOT / "runs" / "scores"
 
 
+def same_clips_as_shipped(path: Path, name: str) -> Corpus:
+    """New scores stand beside the old, so they must be of the same utterances."""
+    utterances = read_corpus(path, "test").utterances
+    if shipped := list(board.shipped_scores(name).values()):
+        wanted = set(shipped[0].table.id)
+        utterances = [u for u in utterances if u.id in wanted]
+        if len(utterances) < len(wanted):
+            raise InputError(f"{path}: has only {len(utterances)} of {name}'s {len(wanted)} clips")
+    return Corpus(name, utterances)
+
+
 def score(model: str, path: Path, name: str, decoders: list[str], args: argparse.Namespace) -> str:
-    corpus = replace(read_corpus(path, "test"), name=name)
+    corpus = same_clips_as_shipped(path, name)
     saved = {} if args.again else board.shipped_scores(name)
     have = {d: s.system.fingerprint for (m, d), s in saved.items() if m == model}
     if model in BASELINES:
@@ -36,7 +47,7 @@ def score(model: str, path: Path, name: str, decoders: list[str], args: argparse
         decoders = [d for d in decoders if d in offered]
         decoders = [d for d in decoders if have.get(d) != describe(model, d).fingerprint]
     if not decoders:
-        return f"{model} on {name}: up to date"
+        return f"{model} on {name}: nothing to do"
     done = evaluate(
         model, corpus, decoders, args.device, journals=TRANSCRIPTS, resume=not args.again
     )
@@ -53,7 +64,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--librispeech", type=Path, help="the folder that holds test-clean and dev-clean")
-    add("--common-voice", type=Path, help="Common Voice 18's test.tsv")
+    add("--common-voice", type=Path, help="a Common Voice 18 table with the test clips in it")
     add("--models", nargs="+", default=[*shipped, *BASELINES])
     add("--decoders", nargs="+", default=["greedy", "beam"])
     add("--device")

@@ -58,8 +58,9 @@ def run(args: argparse.Namespace) -> int:
             scores, unreadable = _score_words(model, corpus, args)
             scored.append(scores)
             problems |= dict.fromkeys(unreadable)
+            rows.append(scores.summary)
             stages.append(_score_stages(model, corpus, args))
-            rows.append(scores.summary | report.stage_figures(stages[-1]))
+            rows[-1] = scores.summary | report.stage_figures(stages[-1])
         except InputError as error:
             problems[str(error)] = None
 

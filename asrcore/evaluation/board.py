@@ -19,7 +19,7 @@ SPEED = SHIPPED / "speed.json"
 TEST_CLEAN, COMMON_VOICE, DEV_CLEAN = "test-clean", "common-voice-18/test", "dev-clean"
 CORPORA = {
     TEST_CLEAN: "LibriSpeech's test set: audiobooks, read clearly.",
-    COMMON_VOICE: "Part of Common Voice 18's test set: everyday microphones, and many accents.",
+    COMMON_VOICE: "Clips from Common Voice 18: everyday microphones, and many accents.",
     DEV_CLEAN: "LibriSpeech's validation set. Settings were chosen on it, so it flatters a little.",
 }
 GROUPS = {
@@ -111,7 +111,8 @@ def ranking(board: Iterable[Scores], speeds: Speeds) -> pd.DataFrame:
 def steps() -> pd.DataFrame:
     """What each step buys: its WER, and the change from the row above with a paired interval."""
     scored = {corpus: shipped_scores(corpus) for corpus in (TEST_CLEAN, COMMON_VOICE)}
-    rows, before = [], None
+    rows = []
+    before: tuple[str, str] | None = None
     for kind, change, *named in STEPS:
         key = named[0], named[1]
         if not all(key in found for found in scored.values()):

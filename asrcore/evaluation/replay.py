@@ -12,10 +12,10 @@ from asrcore.language.alphabets import CTC_LETTERS
 from asrcore.recognition.results import Emissions, Features
 from asrcore.sound.audio import Recording
 
-NOISE, BLANK, SPIKES = "Noise", "All blank", "Spikes"
+NOISE, BLANK, SPIKES = "Noise", "Blank above all", "Spikes"
 PHASES = {
     NOISE: "The weights are still close to random, so no symbol stands out for long.",
-    BLANK: "Most steps should be blank, so betting on the blank everywhere is the first easy gain.",
+    BLANK: "The first easy gain is to bet on the blank, and a few common letters, everywhere.",
     SPIKES: "Letters rise out of the blank as short spikes, where the network has heard them.",
 }
 
@@ -40,6 +40,7 @@ def snapshots(run: Curves) -> dict[int, Emissions]:
 
 
 def phase(emissions: Emissions) -> str:
-    if np.exp(emissions.log_probs[:, 0]).mean() < 0.2:
-        return NOISE
-    return SPIKES if np.count_nonzero(emissions.log_probs.argmax(axis=1) > 1) > 2 else BLANK
+    posteriors = np.exp(emissions.log_probs)
+    if np.count_nonzero(posteriors[:, 2:].max(axis=0) > 0.5) >= 5:  # letters that it is sure of
+        return SPIKES
+    return NOISE if posteriors[:, 0].mean() < 0.2 else BLANK

@@ -93,9 +93,8 @@ def letter_loss(emissions: Emissions, text: str) -> float | None:
         return None
     targets = torch.tensor([[CTC_LETTERS.index(letter) for letter in letters]], dtype=torch.long)
     log_probs = torch.tensor(emissions.log_probs)[:, None]  # (steps, 1, labels)
-    loss = torch.nn.functional.ctc_loss(
-        log_probs, targets, (len(log_probs),), (len(letters),), reduction="sum"
-    ).item()
+    steps, length = torch.tensor([len(log_probs)]), torch.tensor([len(letters)])
+    loss = torch.nn.functional.ctc_loss(log_probs, targets, steps, length, reduction="sum").item()
     return loss if math.isfinite(loss) else None
 
 

@@ -26,7 +26,7 @@ def describe(model: str, decoder: str) -> System:
     if borrows and (encoder := find_encoder(features.get("encoder", WHISPER))):
         borrowed = _encoder_parameters(encoder)
         parameters, size = parameters + borrowed, size + 4 * borrowed
-        hours += BASELINES["whisper-tiny"].hours  # every size of Whisper heard the same speech
+        hours += BASELINES["whisper-tiny"].hours or 0  # every size of Whisper heard the same
     kind = "pretrained" if borrows else "scratch"
     facts = parameters, round(size / 1e6, 1), round(hours, 1)
     return System(folder.name, decoder, kind, *facts, _fingerprint(folder, decoder))  # type: ignore[arg-type]

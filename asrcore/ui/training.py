@@ -60,7 +60,7 @@ def show_curves(runs: Runs) -> None:
             present,
             selection_mode="multi",
             default=present[:1],
-            format_func=SPLITS.get,
+            format_func=SPLITS.__getitem__,
             wrap=True,
         )
         axis = st.selectbox("Against", [a for a in AXES if _runs_along(chosen, AXES[a][0])])
