@@ -155,7 +155,8 @@ def test_words_match_flashlight(seed):
     theirs = max(decoder.decode(log_probs.ctypes.data, 20, 4), key=lambda result: result.score)
 
     ours = beam_search(log_probs, ctc(4), word_scorer(np.inf), 200, add_paths=False)[0]
-    assert ours.words.tolist() == [word for word in theirs.words if word >= 0]
+    # Words that sound alike can tie, and flashlight then picks one by chance.
+    assert [SPELLINGS[w] for w in ours.words] == [SPELLINGS[w] for w in theirs.words if w >= 0]
     assert ours.score == pytest.approx(theirs.score, abs=1e-3)
 
 
