@@ -19,6 +19,7 @@ from asrcore.lessons.edit_grid import fill_grid
 from asrcore.lessons.typed import read_text, units
 from asrcore.networks.ctc import CtcRnn
 from asrcore.networks.layers import CELLS
+from asrcore.recognition.language import SHIPPED_LANGUAGE_MODEL
 from asrcore.sound.audio import read_audio
 from asrcore.sound.features import FrontEnd
 from asrcore.store import ROOT
@@ -165,6 +166,7 @@ def test_the_grid_ends_in_jiwers_rate_and_its_path_pays_for_each_edit(said, hear
     assert grid.costs[tuple(grid.path.T)].tolist() == paid.tolist()
 
 
+@pytest.mark.skipif(not SHIPPED_LANGUAGE_MODEL.exists(), reason="needs the language model")
 def test_the_language_weight_overrules_a_misspelling():
     logits = torch.zeros(30, len(CTC_LETTERS))
     logits[range(30), units("_i_ _c_a_n_ _s_e_a_ _y_o_u____")] = 8

@@ -59,8 +59,8 @@ def torch_losses(log_probs: Floats, texts: Sequence[str]) -> Floats:
     return torch.nn.functional.ctc_loss(
         torch.from_numpy(log_probs).double()[:, None].expand(-1, len(texts), -1),
         torch.tensor(units("".join(texts)), dtype=torch.long),
-        [len(log_probs)] * len(texts),
-        [len(text) for text in texts],
+        torch.full((len(texts),), len(log_probs)),
+        torch.tensor([len(text) for text in texts]),
         reduction="none",
     ).numpy()
 

@@ -12,6 +12,7 @@ from asrcore.lessons.ctc import torch_losses
 from asrcore.recognition.language import can_spell, language_model
 
 MOST_CONTESTS, MOST_RIVALS = 8, 3
+_RAREST = np.log(3e-6)  # rarer rivals are mostly names and dialect spellings
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +70,7 @@ def _by_sound() -> tuple[dict[str, bytes], dict[bytes, list[str]]]:
         word = language.words[number]
         if counts[number] and can_spell(word):
             sounds[word] = ways[firsts[number]]
+        if word in sounds and len(word) > 1 and language.ngram.unigrams[number] > _RAREST:
             for way in set(ways[firsts[number] : firsts[number] + counts[number]]):
                 words[way].append(word)
     return sounds, dict(words)

@@ -24,7 +24,7 @@ LESSONS = {
     "directions": Lesson(
         "3. Why two directions",
         "sync_alt",
-        "Cut off the end of a recording, and see which network changes its mind about the start.",
+        "Cut off the end of a recording, and see which network changes its mind about the rest.",
     ),
     "ctc": Lesson(
         "4. CTC",

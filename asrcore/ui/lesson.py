@@ -106,6 +106,6 @@ def ask_text(label: str, heard: Heard) -> str:
 
 def choose_step(label: str, steps: int, start: int, hop: float, offset: float) -> int:
     """A slider in seconds, which gives a step's number. It starts anew with each clip."""
-    times = [round(offset + step * hop, 3) for step in (0, max(steps - 1, 1), start)]
-    seconds = st.slider(label, *times, step=round(hop, 3), format="%.2f s")
+    first, last, at = (round(offset + step * hop, 3) for step in (0, max(steps - 1, 1), start))
+    seconds = st.slider(label, first, last, at, step=round(hop, 3), format="%.2f s")
     return max(min(round((seconds - offset) / hop), steps - 1), 0)

@@ -38,6 +38,6 @@ for title, pages in ROUTE.items():
     grid = st.grid(4, min_column_width=230)
     for path, what in pages.items():
         with grid.container(border=True, gap="xxsmall", height="stretch"):
-            st.page_link(f"pages/{path}.py", width="stretch")
+            st.page_link(f"pages/{path}.py", icon=":material/arrow_forward:", icon_position="right")
             st.caption(what)
 st.caption("Teaching with it? `docs/teaching.md` has a route through a lecture and a lab.")

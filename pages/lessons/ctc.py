@@ -20,7 +20,7 @@ def by_hand() -> None:
         st.markdown(
             "At every step the network gives a letter, a space or the *blank*, which means "
             r"“nothing new”. One choice for each step is a *path*, and the rule $\mathcal B$ "
-            "turns it into text. Try to spell “hello” in as few steps as you can."
+            "turns it into text. Mend this path so that it spells “hello”."
         )
     with picture:
         typed = st.text_input("A path, with _ for the blank", "hh_e_lll_oo", max_chars=ctc.MAX_PATH)
@@ -61,7 +61,8 @@ def lattice() -> None:
         ours, theirs = st.columns(2)
         ours.metric("−ln P, from the lattice", f"{summed.loss:.4f}")
         theirs.metric("torch's CTC loss", f"{summed.torch_loss:.4f}")
-        lesson.finding(f"The best path alone holds {100 * summed.best_share:.3g}% of the total.")
+        share = f"{summed.best_share:.1%}" if summed.best_share >= 0.001 else "under 0.1%"
+        lesson.finding(f"The best path alone holds {share} of the total.")
     with picture:
         figure = figures.lattice(summed, maps[shown], shown, heard.emissions, heard.offset)
         player(heard.clip, figure)
@@ -123,6 +124,7 @@ def beam() -> None:
         step = lesson.choose_step("Step (use ← and →)", len(log_probs), start, hop, heard.offset)
         chart(figures.step_in_clip(heard.emissions, step, heard.offset), "where")
         chart(figures.beam_columns(ctc.watch_beam(log_probs, step, width)), "beam")
+        st.caption("Shares are of the beam. Prefixes that differ before the dots are numbered.")
     (greedy, by_path), (best, by_sum) = remember(
         heard.clip, (models.version(heard.model), "best text"), lambda: ctc.path_and_text(log_probs)
     )

@@ -49,8 +49,8 @@ def cut_the_future() -> None:
         whole = {name: models.emissions(name, clip) for name in (one, two)}
         first, last = offset + EARLIEST_CUT, offset + clip.duration - 0.01
         start = min(max(offset + inside_a_word(whole[two]), first), last)
-        limits = (round(time, 2) for time in (first, last, start))
-        at = st.slider("Cut the recording at", *limits, step=0.01, format="%.2f s") - offset
+        first, last, start = (round(time, 2) for time in (first, last, start))
+        at = st.slider("Cut the recording at", first, last, start, 0.01, "%.2f s") - offset
         cuts = {name: cut_future(models.recogniser(name), clip, whole[name], at) for name in whole}
         player(clip, with_and_without(clip, offset, cuts, at))
     with notes:

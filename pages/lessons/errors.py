@@ -23,10 +23,10 @@ EXAMPLES = {
 
 
 def counting() -> None:
-    with st.container(horizontal=True):
-        unit = st.segmented_control("Count", list(EXAMPLES), default="Words", required=True)
-        said = st.text_input("What was said", EXAMPLES[unit][0], max_chars=MAX_LETTERS)
-        heard = st.text_input("What was heard", EXAMPLES[unit][1], max_chars=MAX_LETTERS)
+    left, middle, right = st.columns([1, 2, 2])
+    unit = left.segmented_control("Count", list(EXAMPLES), default="Words", required=True)
+    said = middle.text_input("What was said", EXAMPLES[unit][0], max_chars=MAX_LETTERS)
+    heard = right.text_input("What was heard", EXAMPLES[unit][1], max_chars=MAX_LETTERS)
     grid = fill_grid(said, heard, letters=unit == "Letters")
     n, rate = ErrorCounts.of(grid.edits), "CER" if unit == "Letters" else "WER"
     picture, notes = lesson.beside()
@@ -36,8 +36,10 @@ def counting() -> None:
         lesson.equations(
             r"d_{i,j} &= \min \begin{cases} d_{i-1,j-1} + [\text{they differ}] \\"
             r"d_{i-1,j} + 1 \quad \text{deletion} \\ d_{i,j-1} + 1 \quad \text{insertion}"
-            r"\end{cases}",
-            rf"\text{{{rate}}} &= \frac{{S + D + I}}{{N}}",
+            r"\end{cases}"
+        )
+        lesson.equations(
+            rf"\text{{{rate}}} &= \frac{{S + D + I}}{{N}} \\[8pt]"
             rf"&= \frac{{{n.substitutions} + {n.deletions} + {n.insertions}}}"
             rf"{{{n.reference_length}}} = {100 * n.rate:.1f}\%",
         )
@@ -66,9 +68,11 @@ def sounding_alike() -> None:
         raise InputError("no word here sounds like another: try “write the right answer”")
     picture, notes = lesson.beside()
     with picture:
-        labels = {f"{' / '.join(c.words[:2])} (word {c.place + 1})": c for c in found}
+        labels = {f"{' / '.join(c.words)} (word {c.place + 1})": c for c in found}
         closest = max(labels, key=lambda label: labels[label].closeness)
-        contest = labels[st.pills("Which word?", list(labels), default=closest, required=True)]
+        contest = labels[
+            st.pills("Which word?", list(labels), default=closest, required=True, wrap=True)
+        ]
         weight = st.slider("Language weight λ", 0.0, MOST_WEIGHT, 0.0, 0.05)
         chart(contest_figure(contest, weight, MOST_WEIGHT), "contest")
     with notes:

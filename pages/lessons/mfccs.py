@@ -49,7 +49,7 @@ def one_frame() -> None:
             st.caption(note)
     lesson.questions(
         {
-            "You speak twice as loudly throughout. Which of the six pictures change?": (
+            "You speak twice as loudly throughout. Which of the six stages give other numbers?": (
                 "The first four. The power grows fourfold, so the logarithm adds ln 4 to every "
                 "band. The running mean grows by just as much, and the MFCCs stay as they were."
             ),

@@ -18,11 +18,12 @@ def experiment(words: tuple[str, ...], hidden: int) -> dict[int, prediction.Tria
 
 
 def find_the_words() -> None:
-    with st.form("words", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.form("words", border=False):
+        left, middle, right = st.columns([5, 1.4, 0.8], vertical_alignment="bottom")
         label = "Words to draw at random and join without spaces"
-        typed = st.text_input(label, prediction.TALK_SENTENCE, max_chars=MAX_LETTERS)
-        hidden = st.number_input("Hidden units", 1, prediction.MAX_HIDDEN, 32, width=140)
-        st.form_submit_button("Train", type="primary")
+        typed = left.text_input(label, prediction.TALK_SENTENCE, max_chars=MAX_LETTERS)
+        hidden = middle.number_input("Hidden units", 1, prediction.MAX_HIDDEN, 32)
+        right.form_submit_button("Train", type="primary", width="stretch")
     trials = experiment(prediction.read_words(typed), hidden)
 
     picture, notes = lesson.beside()
@@ -30,7 +31,8 @@ def find_the_words() -> None:
         left, right = st.columns(2)
         trial = trials[left.select_slider("Updates of the weights", list(trials), max(trials))]
         threshold = right.slider("Cut where the error rises above", 0.0, 1.5, 0.65, 0.05)
-        chart(along_the_stream(trial, threshold), "stream")
+        with st.container(key="asr-player-stream"):  # scrolls sideways on a phone, as players do
+            chart(along_the_stream(trial, threshold), "stream")
         letters = zip(trial.letters[:LETTERS_SHOWN], trial.cuts(threshold), strict=False)
         big_text("".join(" " * int(cut) + letter for letter, cut in letters) + "…")
         missed, false = trial.mistakes(threshold)
@@ -38,8 +40,8 @@ def find_the_words() -> None:
         rest = f", and {np.mean(errors[~first]):.2f} on the others" if not first.all() else ""
         lesson.finding(
             f"On {prediction.TEST_WORDS} freshly drawn words the mean error is "
-            f"{np.mean(errors[first]):.2f} on first letters{rest}. The cuts miss {missed} word "
-            f"starts and add {false} false ones."
+            f"{np.mean(errors[first]):.2f} on first letters{rest}. "
+            f"Word starts missed: {missed}. False cuts: {false}."
         )
     with notes:
         lesson.equations(

@@ -6,7 +6,7 @@ from dataclasses import replace
 import plotly.graph_objects as go
 
 from asrcore.decoding.beam import Floats
-from asrcore.figures.lessons.marks import HIDDEN, Trace, bars, curve, mark_time, shown, texts
+from asrcore.figures.lessons.marks import HIDDEN, bars, curve, mark_time, shown, texts
 from asrcore.figures.panels import line, probabilities, tier
 from asrcore.figures.plain import plain_figure
 from asrcore.figures.speech import spikes
@@ -17,7 +17,7 @@ from asrcore.lessons.ctc import STEPS_SHOWN, Prefix, Summed, merge_repeats
 from asrcore.recognition.results import Emissions
 
 _LETTERS_NAMED = 64  # a longer text has only its words named
-_PREFIX_TAIL = 7
+_PREFIX_TAIL = 6
 
 
 def collapsing(path: str) -> go.Figure:
@@ -62,13 +62,16 @@ def piles(paths: Mapping[str, Mapping[str, float]]) -> go.Figure:
     top = max(p for pile in paths.values() for p in pile.values())
     traces, names = [], [f"“{text}”" if text else "no text" for text in paths]
     for name, pile in zip(names, paths.values(), strict=True):
+        below = 0.0
         for path, p in sorted(pile.items(), key=lambda item: -item[1]):
             colour = ORANGE if p > top - 1e-9 else BLUE
             label = f"{' '.join(path)}   {p:.3f}"
-            look: Trace = {"text": [label], "textposition": "inside", "insidetextanchor": "middle"}
-            look |= {"hovertext": [label], "hoverinfo": "text", "textangle": 0}
             marker = {"color": faded(colour, 0.45), "line": {"color": colour, "width": 1.5}}
-            traces.append(bars([name], [p], colour) | look | {"marker": marker})
+            look = {"marker": marker, "hovertext": [label], "hoverinfo": "text"}
+            traces.append(bars([name], [p], colour) | look)
+            if p > 0.045:  # tall enough for its label
+                traces.append(texts([name], [below + p / 2], [label], 15))
+            below += p
     totals = [sum(pile.values()) for pile in paths.values()]
     traces.append(texts(names, [t + 0.05 for t in totals], [f"{t:.3f}" for t in totals], 17))
     x = {"title": "Text", "showgrid": False, "tickfont": {"size": 17}}
@@ -84,6 +87,13 @@ def step_in_clip(heard: Emissions, step: int, offset: float) -> go.Figure:
 
 def beam_columns(beams: Mapping[int, list[Prefix]]) -> go.Figure:
     """A column for each step. A line joins a prefix to each one that it grew from."""
+    # Only the ends of the prefixes fit. Beginnings that differ are told apart by a number.
+    prefixes = [prefix.text for beam in beams.values() for prefix in beam]
+    cut = max(max(map(len, prefixes)) - _PREFIX_TAIL, 0)
+    heads = list(dict.fromkeys(text[:cut] for text in prefixes))
+    dots = {
+        head: f"{n}…" if len(heads) > 1 else "…" * bool(head) for n, head in enumerate(heads, 1)
+    }
     traces, half = [], 0.36
     for t, beam in beams.items():
         for rank, prefix in enumerate(beam):
@@ -96,10 +106,7 @@ def beam_columns(beams: Mapping[int, list[Prefix]]) -> go.Figure:
             y = [rank - 0.42, rank - 0.42, rank + 0.42, rank + 0.42, rank - 0.42]
             fill = {"fill": "toself", "fillcolor": faded(colour, 0.08 + 0.45 * prefix.share)}
             traces.append(curve(x, y, colour, width=1) | fill)
-        tails = [
-            "…" * (len(p.text) > _PREFIX_TAIL) + shown(p.text[-_PREFIX_TAIL:]) or "(empty)"
-            for p in beam
-        ]
+        tails = [dots[p.text[:cut]] + shown(p.text[cut:]) or "(empty)" for p in beam]
         notes = [f"{p.share:.0%}" + " · blank" * (p.last == BLANK) for p in beam]
         ranks = range(len(beam))
         traces.append(texts([t] * len(beam), [r - 0.15 for r in ranks], tails, 15))

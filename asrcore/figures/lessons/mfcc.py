@@ -25,7 +25,7 @@ def one_frame(stages: Stages, t: int) -> list[go.Figure]:
     ms, khz, bands = np.arange(len(WINDOW)) * 1000 / SAMPLE_RATE, HERTZ / 1000, np.arange(BANDS)
     samples, power = stages.frames[t], stages.power[t]
     window = [
-        curve(ms, samples, faded(GREY, 0.6), "frame", width=1),
+        curve(ms, samples, faded(GREY, 0.6), width=1),
         curve(ms, WINDOW * np.abs(samples).max(), ORANGE, "window", dash="dot"),
         curve(ms, WINDOW * samples, BLUE, "product", width=1.5),
     ]

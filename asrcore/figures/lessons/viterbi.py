@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from asrcore.decoding.runs import phoneme_runs
-from asrcore.figures.lessons.marks import HIDDEN, curve, mark_time, texts
+from asrcore.figures.lessons.marks import HIDDEN, Trace, curve, mark_time, texts
 from asrcore.figures.phonemes import in_seconds, phoneme_tier, posteriorgram
 from asrcore.figures.plain import plain_figure
 from asrcore.figures.style import BLUE, GREY, ORANGE, faded
@@ -14,13 +14,14 @@ from asrcore.language.phones import NOTATIONS
 from asrcore.lessons.viterbi import STATES, Trellis
 from asrcore.recognition.results import Emissions
 
+_SECONDS_SHOWN = 1.8
 _GAP = 0.2  # of a frame, between the middle of a node and its lines
 
 
 def trellis_figure(trellis: Trellis, upto: int) -> go.Figure:
     """Nodes hold δ. Each keeps one way in; the best path so far is orange."""
     best, traces = trellis.best(upto), []
-    kinds = {
+    kinds: dict[str, tuple[str, Trace]] = {
         "best path so far": (ORANGE, {"width": 6}),
         "kept": (BLUE, {"width": 2.5}),
         "dropped": (GREY, {"width": 1.5, "dash": "dot"}),
@@ -68,4 +69,10 @@ def real_frames(
     ]
     panels.append(posteriorgram(emissions, {"Viterbi": so_far}, notation))
     figure = time_axis(panels, emissions.duration, offset)
+    # Phonemes are too short to read in a whole clip, so the view follows, a second at a time.
+    first = max(min(int(len(so_far) * hop) - 0.4, emissions.duration - _SECONDS_SHOWN), 0)
+    figure.layout.xaxis.range = [
+        offset + first,
+        offset + min(first + _SECONDS_SHOWN, emissions.duration),
+    ]
     return mark_time(figure, offset + len(so_far) * hop, offset + emissions.duration)
