@@ -1,5 +1,6 @@
 """Fixtures for the pages: one app server and one Chromium for the whole test session."""
 
+import json
 import os
 import shutil
 import socket
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from asrcore.sound.audio import read_audio, wav_bytes
-from asrcore.store import ROOT
+from asrcore.store import CONFIG, ROOT
 
 EXAMPLES = ROOT / "asrcore" / "examples"
 PATIENCE_MS = 90_000
@@ -24,6 +25,22 @@ def asrcore_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ASRCORE_HOME", str(home))
         yield home
+
+
+@pytest.fixture(scope="module")
+def tiny_models(asrcore_home):
+    """Two of the user's own models, which write random letters at any speech."""
+    from live_models import random_model
+
+    names = ("tiny-gru", "tiny-lstm")
+    for name in names:
+        folder = asrcore_home / "models" / name
+        config = random_model(folder, name.removeprefix("tiny-"), "network.units=16").config
+        (folder / CONFIG).write_text(json.dumps(config | {"run": {"parameters": 10_000}}))
+        (folder / "decoder.json").write_text('{"settings": {"width": 8, "word_bonus": 8}}')
+    yield names
+    for name in names:
+        shutil.rmtree(asrcore_home / "models" / name)
 
 
 @pytest.fixture

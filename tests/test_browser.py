@@ -11,6 +11,8 @@ from asrcore.cli import main
 PLOT = ".js-plotly-plot"
 TRANSCRIPT = '[data-decoder="beam"]'
 
+pytestmark = pytest.mark.usefixtures("tiny_models")
+
 
 def upload(page, name, clip):
     file = {"name": name, "mimeType": "audio/flac", "buffer": (EXAMPLES / clip).read_bytes()}
@@ -24,6 +26,8 @@ def test_speaking_into_the_microphone_gives_its_words(visit):
     expect(timer).to_have_text(re.compile(r"00:(0[7-9]|[1-5]\d)"))  # the whole clip, and more
     page.get_by_role("button", name="Stop recording").click()
     expect(page.get_by_text("Your recording ·")).to_be_visible()
+    page.wait_for_function(f"document.querySelector('{PLOT}')?.layout?.xaxis.range[1] > 6")
+    expect(page.locator(PLOT)).to_contain_text("CTC posteriors")
     page.get_by_role("combobox", name="Model").fill("pocketsphinx")
     page.keyboard.press("Enter")
     expect(page.locator(TRANSCRIPT)).to_have_count(1)
@@ -49,9 +53,9 @@ def test_an_upload_downloads_as_the_command_gives_it_and_stays_with_its_visitor(
 
     page.keyboard.press("Escape")
     page.get_by_role("link", name="Compare").click()
-    expect(page.locator(".asr-columns")).to_contain_text("bilstm")
+    expect(page.locator(".asr-columns")).to_be_visible()
     expect(caption).to_be_visible()
-    expect(visit().get_by_text("morning · 3.1 s")).to_be_visible()
+    expect(visit("compare").get_by_text("morning · 3.1 s")).to_be_visible()
 
 
 def test_a_click_seeks_and_a_click_on_a_word_plays_that_word(visit):

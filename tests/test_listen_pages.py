@@ -8,12 +8,13 @@ import pytest
 from conftest import EXAMPLES
 from starlette.formparsers import MultiPartParser
 
-from asrcore.recognition.models import PAPER_MODELS, load_recogniser
 from asrcore.recognition.neural import CtcRecogniser
 from asrcore.sound.audio import read_audio, wav_bytes
 from asrcore.ui import fetching, models
 
 TRANSCRIBE, COMPARE = "pages/listen/transcribe.py", "pages/listen/compare.py"
+
+pytestmark = pytest.mark.usefixtures("tiny_models")
 
 
 @pytest.fixture
@@ -43,19 +44,19 @@ def shown_words(app):
 
 
 def test_a_new_decoder_setting_or_reference_reruns_no_network(run_page, passes):
-    app = run_page(TRANSCRIBE, model="bigru")
+    app = run_page(TRANSCRIBE, model="tiny-gru")
     passes.clear()
     upload(app, (EXAMPLES / "listening.flac").read_bytes())
-    app.slider(key="language-weight-bigru").set_value(0.0).run()
+    app.slider(key="language-weight-tiny-gru").set_value(0.0).run()
     heard = shown_words(app)
     reference = next(box for box in app.text_input if box.label == "What was said")
     reference.set_value(" ".join([*heard, "too"]).upper()).run()
     assert app.metric[0].value == f"{1 / (len(heard) + 1):.1%}"
-    assert passes == ["bigru"]
+    assert passes == ["tiny-gru"]
 
 
 def test_a_bad_upload_is_named_and_the_last_recording_stays(run_page):
-    app = run_page(TRANSCRIBE, model="bigru")
+    app = run_page(TRANSCRIBE, model="tiny-gru")
     before = shown_words(app)
     upload(app, b"plain text", "notes.wav")
     assert "notes" in app.error[0].value
@@ -66,16 +67,16 @@ def test_a_bad_upload_is_named_and_the_last_recording_stays(run_page):
 @pytest.mark.parametrize("page", [TRANSCRIBE, COMPARE])
 @pytest.mark.parametrize("samples", [1, 32_000])
 def test_silence_of_any_length_is_called_no_speech(run_page, page, samples):
-    app = run_page(page, model="bigru", compared=["bigru"])
+    app = run_page(page, model="tiny-gru", compared=["tiny-gru"])
     upload(app, wav_bytes(np.zeros(samples, np.float32)))
     assert [note.value for note in app.info] == ["No speech was heard."]
 
 
 def test_the_windows_of_a_long_recording_show_each_word_once(run_page):
     samples = np.tile(read_audio(EXAMPLES / "river.flac").samples, 4)
-    app = run_page(TRANSCRIBE, model="bigru")
+    app = run_page(TRANSCRIBE, model="tiny-gru")
     upload(app, wav_bytes(samples))
-    whole = models.recogniser("bigru").transcribe(app.session_state["recording"].recording)
+    whole = models.recogniser("tiny-gru").transcribe(app.session_state["recording"].recording)
     words, count = [], len(app.select_slider[0].options)
     for number in range(count):
         app.select_slider[0].set_value(number).run()
@@ -84,16 +85,18 @@ def test_the_windows_of_a_long_recording_show_each_word_once(run_page):
     assert words == whole.text.split()
 
 
-def test_compare_reruns_the_six_for_a_new_sound_but_not_for_a_new_view(run_page, passes):
-    app = run_page(COMPARE)
+def test_compare_reruns_models_for_a_new_sound_but_not_for_a_new_view(
+    run_page, passes, tiny_models
+):
+    app = run_page(COMPARE, compared=list(tiny_models))
     passes.clear()
     app.toggle(key="telephone").set_value(True).run()
-    assert passes == list(PAPER_MODELS)
+    assert passes == list(tiny_models)
     app.toggle(key="every-symbol").set_value(True).run()
     app.segmented_control(key="compared-decoder").set_value("beam").run()
-    assert passes == list(PAPER_MODELS)
+    assert passes == list(tiny_models)
     costs = app.dataframe[0].value
-    assert costs["model"].tolist() == list(PAPER_MODELS)
+    assert costs["model"].tolist() == list(tiny_models)
     assert set(costs["decoder"]) == {"beam"}
 
 
@@ -101,11 +104,13 @@ def test_one_click_gets_the_encoder_and_only_the_host_is_offered_it(run_page, mo
     fetched = []
     monkeypatch.setattr(fetching, "missing", lambda name: None if fetched else "not here")
     monkeypatch.setattr(fetching, "download_encoder", lambda: fetched.append(True))
-    # Where the real encoder is absent, another network stands in under the name.
+    # So that the real encoder is not needed, a tiny network stands in under the name.
+    for module in (fetching, models):
+        monkeypatch.setattr(module, "recogniser_names", lambda *_: ["whisper-rnn", "tiny-gru"])
     monkeypatch.setattr(models, "missing", lambda name: None)
-    monkeypatch.setattr(models, "_load", lambda *_: load_recogniser("bigru"))
-    assert not run_page(TRANSCRIBE, host=False, model="bigru").button
-    app = run_page(TRANSCRIBE, model="bigru")
+    monkeypatch.setattr(models, "version", lambda name: ("tiny-gru", 0.0))
+    assert not run_page(TRANSCRIBE, host=False, model="tiny-gru").button
+    app = run_page(TRANSCRIBE, model="tiny-gru")
     app.button[0].click().run()
     assert fetched == [True]
     assert not app.button
@@ -113,7 +118,22 @@ def test_one_click_gets_the_encoder_and_only_the_host_is_offered_it(run_page, mo
 
 
 def test_a_large_upload_is_never_spooled_to_disk(run_page):
-    run_page(TRANSCRIBE, model="bigru")
+    run_page(TRANSCRIBE, model="tiny-gru")
     with SpooledTemporaryFile(MultiPartParser.spool_max_size) as spool:
         spool.write(bytes(3_000_000))
         assert spool.name is None
+
+
+def test_a_damaged_model_is_named_and_the_others_work(run_page, asrcore_home):
+    config = asrcore_home / "models" / "tiny-lstm" / "config.json"
+    whole = config.read_bytes()
+    config.write_bytes(whole[:20])
+    try:
+        app = run_page(TRANSCRIBE, model="tiny-gru")
+    finally:
+        config.write_bytes(whole)
+    assert (
+        app.warning[0].value.replace("\\", "")
+        == "Model tiny-lstm: config.json is missing or damaged"
+    )
+    assert shown_words(app)

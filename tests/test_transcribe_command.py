@@ -11,9 +11,11 @@ from asrcore.sound.audio import read_audio, wav_bytes
 
 CLIP = str(EXAMPLES / "morning.flac")
 
+pytestmark = pytest.mark.usefixtures("tiny_models")
+
 
 def transcribe(capsys, *arguments):
-    status = main(["transcribe", "--model", "bigru", *map(str, arguments)])
+    status = main(["transcribe", "--model", "tiny-gru", *map(str, arguments)])
     return status, *capsys.readouterr()
 
 
@@ -25,15 +27,15 @@ def test_a_bad_file_gets_one_line_and_the_others_go_on(tmp_path, capsys):
     assert err.splitlines()[1:] == [
         f"asrcore: {tmp_path / 'notes.wav'}: not an audio file, or too damaged to read"
     ]
-    assert (record["audio_filepath"], record["model"]) == (CLIP, "bigru")
-    assert record["text"] == load_recogniser("bigru").transcribe(read_audio(CLIP)).text != ""
+    assert (record["audio_filepath"], record["model"]) == (CLIP, "tiny-gru")
+    assert record["text"] == load_recogniser("tiny-gru").transcribe(read_audio(CLIP)).text != ""
 
 
 def test_silence_gives_no_words_and_says_so(tmp_path, capsys):
     (tmp_path / "quiet.wav").write_bytes(wav_bytes(np.zeros(16_000, np.float32)))
     status, out, err = transcribe(capsys, tmp_path / "quiet.wav")
     assert (status, out) == (0, "\n")
-    assert "model bigru" in err
+    assert "model tiny-gru" in err
     assert "no speech was heard" in err
 
 

@@ -3,6 +3,8 @@
 import argparse
 import os
 import sys
+from importlib import import_module
+from threading import Thread
 
 from asrcore.store import ROOT
 
@@ -27,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from streamlit.runtime.pages_manager import PagesManager
     from streamlit.web.cli import main as streamlit
 
     given = vars(args)
@@ -39,6 +42,9 @@ def run(args: argparse.Namespace) -> int:
 
         choose_device(args.device)  # refuse a missing device here, not on every page
         os.environ["ASRCORE_DEVICE"] = args.device
+    # Until it meets st.navigation, Streamlit lays pages/ out by itself and a link finds no page.
+    PagesManager.uses_pages_directory = False
+    Thread(target=import_module, args=["torch"], daemon=True).start()  # while the browser opens
     flags = [f"--{option}={value}" for option, value in options.items() if value is not None]
     streamlit(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
     return 0

@@ -19,6 +19,7 @@ from asrcore.sound.audio import SAMPLE_RATE, Samples
 
 DOUBTFUL = 0.5  # a word with less confidence than this is marked
 _FEATURE_ROWS = 48
+_LETTERS_FIT = 6.0  # seconds of speech whose letters can be read side by side
 # Streamlit takes Magma's own black, #000004, for a placeholder and swaps it for a theme colour.
 _MAGMA = make_colorscale(["#08061A", *sequential.Magma[1:]])
 _ROW_NAMES = {BLANK: "blank", SPACE: "space"}
@@ -73,19 +74,20 @@ def posteriors(emissions: Emissions, title: str = "CTC posteriors", **options: A
 
 def best_path(emissions: Emissions, title: str = "Best path") -> Panel:
     """The likeliest symbol at each step, before repeats are merged and blanks dropped."""
-    spans = _best_spans(emissions)
+    spans = _in_seconds(greedy.best_path(emissions.log_probs, emissions.labels), emissions)
+    hint = "" if emissions.duration <= _LETTERS_FIT else "; zoom in to read it"
     return tier(
         title,
         [(start, end, _PATH_MARKS.get(label, label)) for start, end, label in spans],
         colour=[GREY if label == BLANK else BLUE for _, _, label in spans],
         hover=[_ROW_NAMES.get(label, label) for _, _, label in spans],
         size=15,
-        note="the likeliest symbol at each step; grey is the blank",
+        note=f"the likeliest symbol at each step, grey for the blank{hint}",
     )
 
 
 def spikes(emissions: Emissions, title: str, colour: str, note: str = "") -> Panel:
-    """Posteriors in one low row: the likeliest symbol but the blank, named where it wins."""
+    """Posteriors in one low row: the likeliest symbol but the blank, under what it spells."""
     chance = np.exp(emissions.log_probs[:, 1:].max(1))
     panel = line(title, chance, emissions.hop, colour=colour, steps=True, height=62, note=note)
     area: dict[str, Any] = {
@@ -94,9 +96,13 @@ def spikes(emissions: Emissions, title: str, colour: str, note: str = "") -> Pan
         "hoverinfo": "skip",
     }
     area["line"] = panel.traces[0]["line"] | {"width": 1}
-    named = [(a, b, _PATH_MARKS.get(label, label)) for a, b, label in _best_spans(emissions)]
+    path = greedy.best_path(emissions.log_probs, emissions.labels)
+    spans = _in_seconds(
+        path if emissions.duration <= _LETTERS_FIT else greedy.spell(path), emissions
+    )
+    named = [(start, end, _PATH_MARKS.get(label, label)) for start, end, label in spans]
     yaxis = {"range": [0, 1.5], "tickvals": [0, 1], "tickformat": ".0%", "showgrid": True}
-    return replace(panel, traces=[panel.traces[0] | area, labels(named, 1.25, 14)], yaxis=yaxis)
+    return replace(panel, traces=[panel.traces[0] | area, labels(named, 1.25, 15)], yaxis=yaxis)
 
 
 def forced_path(emissions: Emissions, path: NDArray[np.intp]) -> Panel:
@@ -115,9 +121,8 @@ def forced_path(emissions: Emissions, path: NDArray[np.intp]) -> Panel:
     return Panel("", 0, [rings])
 
 
-def _best_spans(emissions: Emissions) -> list[tuple[float, float, str]]:
-    path, hop = greedy.best_path(emissions.log_probs, emissions.labels), emissions.hop
-    return [(span.start * hop, span.end * hop, span.label) for span in path]
+def _in_seconds(spans: list[greedy.Span], emissions: Emissions) -> list[tuple[float, float, str]]:
+    return [(span.start * emissions.hop, span.end * emissions.hop, span.label) for span in spans]
 
 
 def words(heard: Sequence[Word], title: str = "Words", note: str = "") -> Panel:

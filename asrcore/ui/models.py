@@ -19,6 +19,7 @@ from asrcore.recognition.results import Emissions, Transcript
 from asrcore.sound.audio import SAMPLE_RATE, Recording
 from asrcore.store import WEIGHTS, model_folders
 from asrcore.ui.memory import remember
+from asrcore.ui.text import plain
 
 SUMMARIES = {
     "whisper-rnn": "our recurrent layers on Whisper's encoder",
@@ -81,6 +82,15 @@ def choose_model(
         persist_state="session",
         **options,
     )
+
+
+def name_damaged_models() -> None:
+    """The pickers leave these out, and the user should know why."""
+    for folder in model_folders():
+        try:
+            _ = folder.config
+        except InputError as error:
+            st.warning(plain(str(error).replace(str(folder.path), f"Model {folder.name}")))
 
 
 def recogniser(name: str) -> Any:

@@ -62,5 +62,6 @@ def word_diff(reference: str, hypothesis: str, rates: bool = True) -> None:
 
 
 def error_rates(wer: float, cer: float) -> None:
-    st.metric("WER", f"{wer:.1%}", help=WER_HELP, width=100)
-    st.metric("CER", f"{cer:.1%}", help=CER_HELP, width=100)
+    with st.container(horizontal=True, width=220):
+        st.metric("WER", f"{wer:.1%}", help=WER_HELP, width=100)
+        st.metric("CER", f"{cer:.1%}", help=CER_HELP, width=100)

@@ -22,6 +22,7 @@ heading("Transcribe", "Say something, and follow it through a recurrent network 
 recording = choose_recording()
 toolbar = st.container(horizontal=True, vertical_alignment="center")
 offer_encoder()
+models.name_damaged_models()
 with toolbar:
     name = models.choose_model(models.ready_models(), label_visibility="collapsed", width=380)
     st.space("stretch")
@@ -40,9 +41,7 @@ if "beam" in model.decoders and hasattr(model, "beam"):
         beam = beam_controls(model.beam, name)
 
 with words_area:
-    heard = {
-        decoder: models.transcript(name, recording, decoder, beam) for decoder in model.decoders
-    }
+    heard = {way: models.transcript(name, recording, way, beam) for way in model.decoders}
     best, seconds = models.timed_transcript(name, recording, beam=beam)
     emissions = window.emissions(name)
     show_transcripts(heard, window)
@@ -53,9 +52,8 @@ with check_area:
     aligned = check_against_reference(best, emissions, window)
 with figure_area:
     words = window.words(best)
-    player(
-        window.clip, sound_to_words(window.clip, window.start, emissions, words, aligned, stages)
-    )
+    figure = sound_to_words(window.clip, window.start, emissions, words, aligned, stages)
+    player(window.clip, figure)
 with toolbar:
     offer_downloads(best, emissions, window)
 if beam:

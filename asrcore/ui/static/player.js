@@ -122,7 +122,7 @@ function nudge(labels, scale) {
       left += width * scale;
     }
   }
-  if (shifts.some((shift) => Math.abs(shift) > 14)) return false;
+  if (shifts.some((shift) => Math.abs(shift) > 20)) return false;
   labels.forEach(({ node }, i) => Object.assign(node.style, { translate: `${shifts[i]}px`, scale }));
   return true;
 }

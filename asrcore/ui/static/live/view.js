@@ -1,7 +1,8 @@
 // Ties the microphone, the link and the scope to the button and the transcript. See live.py.
 
 const MOST_BACKLOG_SECONDS = 30;
-const FRAME_MS = 30;
+// Drawing between replies only makes the scrolling smooth, so on a slow machine it gives way.
+const SMOOTH = { frameMs: 30, slowFrameMs: 250, whileDelayUnderMs: 230 };
 const BUTTON = { idle: "Start listening", opening: "Starting…", listening: "Stop", closing: "Finishing…" };
 
 class View {
@@ -10,6 +11,7 @@ class View {
   microphone = null;
   clock = []; // [seconds of sound, when that came in], for recent blocks
   delays = [];
+  delay = Infinity; // their latest median
   painted = 0; // seconds of sound that the live rows showed when they were last drawn
   drawnAt = 0;
 
@@ -143,7 +145,8 @@ class View {
     this.news ||= news;
     this.frame ??= requestAnimationFrame((time) => {
       this.frame = null;
-      if (!this.news && time - this.drawnAt < FRAME_MS) return;
+      const quick = this.delay < SMOOTH.whileDelayUnderMs;
+      if (!this.news && time - this.drawnAt < (quick ? SMOOTH.frameMs : SMOOTH.slowFrameMs)) return;
       Object.assign(this, { news: false, drawnAt: time });
       const [seconds, cameIn] = this.clock.at(-1) ?? [0, 0];
       const ahead = this.state === "listening" ? Math.min((Date.now() - cameIn) / 1000, 0.1) : 0;
@@ -161,8 +164,8 @@ class View {
     const delay = Date.now() - cameIn + 1000 * (seconds - before + this.latency);
     this.tell("asr-live-drawn", { seconds: until, delay });
     if (this.delays.push(delay) < 15) return;
-    const median = this.delays.splice(0).sort((a, b) => a - b)[7];
-    this.find(".delay").textContent = `Sound to screen: ${Math.round(median)} ms`;
+    this.delay = this.delays.splice(0).sort((a, b) => a - b)[7];
+    this.find(".delay").textContent = `Sound to screen: ${Math.round(this.delay)} ms`;
   }
 
   // For tests and scripts/live_delay.py.
