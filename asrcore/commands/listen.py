@@ -76,7 +76,7 @@ def _load(args: argparse.Namespace) -> "LiveModels":
     from asrcore.recognition.models import load_recogniser
     from asrcore.recognition.smoother import load_smoother
 
-    phonemes = []
+    phonemes: list[Any] = []
     if args.phonemes:
         if not (found := smoothers()):
             raise InputError("--phonemes: no trained Elman post-processor was found")

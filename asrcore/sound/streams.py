@@ -16,11 +16,13 @@ from asrcore.sound.pauses import LONGEST_PIECE, cut_at_pauses, has_speech
 PAUSE_SECONDS = 0.6
 
 _BLOCK = SAMPLE_RATE // 20
+_TAPER = np.hanning(_BLOCK)
+_VOICE = slice(8, 200)  # 160 Hz to 4 kHz: above rumble and hum, below most of a hiss
 _PAUSE_BLOCKS = round(PAUSE_SECONDS * SAMPLE_RATE / _BLOCK)
 _LEAD_IN = 4 * _BLOCK  # the end of a pause is left for the next utterance to begin with
 _IDLE = 2 * SAMPLE_RATE  # this much without speech is let go
 _RANGE_DB = 45  # a background further below the voice counts as being this far
-_QUIET = 0.35  # of the way from the background up to the voice, in decibels
+_QUIET = 0.18  # of the way from the background up to the voice, in decibels
 
 NO_SOUND: Samples = np.zeros(0, np.float32)
 
@@ -66,9 +68,8 @@ class PauseFinder:
         self._held = np.concatenate([self._held, samples])
         found = []
         while (end := (len(self._levels) + 1) * _BLOCK) <= len(self._held):
-            # Differences leave out a DC offset and rumble, and make more of a faint "s".
-            power = np.square(np.diff(self._held[end - _BLOCK : end])).mean()
-            self._levels.append(10 * np.log10(power + 1e-14))
+            spectrum = np.abs(np.fft.rfft(self._held[end - _BLOCK : end] * _TAPER))
+            self._levels.append(10 * np.log10(np.square(spectrum[_VOICE]).sum() + 1e-12))
             if self._paused() and has_speech(self._held[:end]):
                 found.append(self._cut(end - _LEAD_IN))
             elif end > LONGEST_PIECE * SAMPLE_RATE:

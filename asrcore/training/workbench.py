@@ -16,7 +16,7 @@ from asrcore.recognition.baselines import BASELINES
 from asrcore.store import CONFIG, SHIPPED, TRAINING_LOCK, ModelFolder, home
 from asrcore.training.recipe import read_recipe, recipe_names
 
-FEATURES = {
+FEATURES: dict[str, dict[str, Any]] = {
     "26 MFCCs": {"features.kind": "mfcc", "features.coefficients": 26},
     "13 MFCCs": {"features.kind": "mfcc", "features.coefficients": 13},
     "40 log-mel bands": {"features.kind": "log-mel"},

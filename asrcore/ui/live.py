@@ -47,12 +47,12 @@ def current_take() -> Take | None:
 
 def choose_models() -> LiveModels:
     take = current_take()
-    fixed = {"disabled": bool(take and not take.finished)}
+    fixed: dict[str, Any] = {"disabled": bool(take and not take.finished)}
     with st.grid(3, min_column_width=230):
         causal = one_direction_models()
         letters = models.choose_model(causal, "live-model", causal[0], "As you speak", **fixed)
         best = models.choose_model(models.ready_models(), label="At each pause", **fixed)
-        phonemes = []
+        phonemes: list[Any] = []
         if networks := smoothers():
             names = list(networks)
             name = models.choose_model(names, "live-smoother", "elman-1", "Smoother", **fixed)
