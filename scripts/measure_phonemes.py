@@ -7,6 +7,7 @@ score   score every stage on test speech, and save the table in the model's fold
 
 import argparse
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -28,12 +29,13 @@ HMM_CHOICES = {
     "prior_weight": (0.0, 0.25, 0.5, 0.75, 1.0),
 }
 # A row's name, the recipe that it starts from, and what it changes in the recipe's task.
-SWEEP: list[tuple[str, str, dict[str, float]]] = [
+SWEEP: list[tuple[str, str, Mapping[str, float]]] = [
     *(("method I", "elman-1", {"alpha": a, "steadiness": 0.0}) for a in (0.25, 0.5, 0.75, 1.0)),
     *(("method I", "elman-1", {"alpha": a}) for a in (0.25, 0.5, 0.75, 1.0)),
     ("method II", "elman-2", {"steadiness": 0.0}),
     ("method II", "elman-2", {}),
     *(("look-ahead", "elman-ahead", {"look_ahead": frames}) for frames in (2, 4, 8)),
+    *(("look-ahead", "elman-ahead", {"look_ahead": n, "steadiness": 0.0}) for n in (2, 4, 8)),
 ]
 
 
@@ -58,17 +60,17 @@ def sweep(model: FrameRecogniser, heard: list[Heard], args: argparse.Namespace) 
     def row(smoother: str) -> dict[str, Any]:
         return tally_stages(model, heard, [Stage(smoother)], words=False)[0].row()
 
-    rows = [row("none"), row("hmm")]
+    folder, rows = find_model("elman-1").path, [row("none"), row("hmm")]
     for name, base, changes in SWEEP:
         recipe = read_recipe(base)
         task = recipe["task"]
-        task |= changes | {"model": args.model, "alignments": str(args.alignments)}
+        task |= {**changes, "model": args.model, "alignments": str(args.alignments)}
         keys = ("alpha", "look_ahead", "steadiness")[task["method"] - 1 :]
         settings = {key: task.get(key, 0) for key in keys}
         out = args.runs / "-".join([base, *(f"{value:g}" for value in settings.values())])
         train(recipe, args.train, args.corpus, out)
         rows.append(row(str(out)) | {"stage": name} | settings)
-    report(find_model("elman-1").path, args, len(heard), rows)
+    report(folder, args, len(heard), rows)
 
 
 def score(model: FrameRecogniser, heard: list[Heard], args: argparse.Namespace) -> None:

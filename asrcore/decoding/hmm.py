@@ -23,7 +23,7 @@ def count_transitions(paths: Iterable[NDArray[np.integer]], states: int) -> NDAr
 
 def transition_probabilities(counts: NDArray[np.number], self_loop_weight: float = 1.0) -> Floats:
     """Rows that sum to one, with staying counted `self_loop_weight` times over."""
-    weighted = counts + 0.5  # a move that was never seen stays possible
+    weighted = counts.astype(np.float64) + 0.5  # a move that was never seen stays possible
     weighted[np.diag_indices_from(weighted)] *= self_loop_weight
     return weighted / weighted.sum(axis=1, keepdims=True)
 

@@ -20,6 +20,7 @@ from asrcore.language.edits import ErrorCounts, count_errors
 from asrcore.language.lexicon import pronounce
 from asrcore.language.normaliser import normalise
 from asrcore.recognition.chain import SMOOTHERS, Chain, Stage
+from asrcore.recognition.models import recogniser_names
 from asrcore.recognition.phone_aligner import align_phones
 from asrcore.recognition.recnet import FrameRecogniser
 from asrcore.recognition.results import Emissions
@@ -142,7 +143,8 @@ def score_phonemes(
     device: str | None = None,
 ) -> list[dict[str, Any]]:
     """A row for every stage; or, if a smoother or correction is named, for those up to it."""
-    stages: Sequence[Stage] = EVERY_STAGE
+    installed = ("none", "hmm", *recogniser_names("smoother"))
+    stages = [stage for stage in EVERY_STAGE if stage.smoother in installed]
     if smoother or correct:
         last = Stage.chosen(smoother, correct)
         stages = list(dict.fromkeys([Stage("none"), Stage(last.smoother), last]))

@@ -1,6 +1,6 @@
 """The posteriorgram with its paths, tiers of phonemes, and matrices of phone against phone."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -43,7 +43,7 @@ def posteriorgram(
         height=13 * len(CLASS),
         note=f"how probable each phone is, every {1000 * emissions.hop:.0f} ms",
     )
-    panel = replace(panel, traces=panel.traces + _class_marks(emissions.duration))
+    panel = replace(panel, traces=[*panel.traces, *_class_marks(emissions.duration)])
     for i, (name, path) in enumerate(paths.items()):
         # Each path has its own height within a row, so that none hides another where they agree.
         rows = _ROWS[path] + 0.28 * (i - (len(paths) - 1) / 2)
@@ -135,18 +135,12 @@ def sweep_figure(rows: Sequence[Mapping[str, Any]]) -> go.Figure:
     return figure.update_layout(height=360, margin={"t": 10}, legend={"orientation": "h", "y": 1.1})
 
 
-def _class_marks(duration: float) -> list[dict[str, Any]]:
+def _class_marks(duration: float) -> Iterator[dict[str, Any]]:
     """A rule under each class, and its name at the left."""
     mark = {"type": "scatter", "hoverinfo": "skip"}
-    rules = [
-        mark | {"mode": "lines", "x": [0, duration], "y": [end, end]} for end in _CLASS_ENDS[:-1]
-    ]
-    names = mark | {
-        "mode": "text",
-        "x": [0] * len(_CLASS_SIZES),
-        "y": (_CLASS_ENDS - list(_CLASS_SIZES.values()) + 0.6).tolist(),
-        "text": [f" {kind}" for kind in _CLASS_SIZES],
-        "textposition": "middle right",
-        "textfont": {"size": 12, "color": GREY, "style": "italic"},
-    }
-    return [*(rule | {"line": {"color": faded(GREY, 0.5), "width": 1}} for rule in rules), names]
+    stroke = {"mode": "lines", "line": {"color": faded(GREY, 0.5), "width": 1}}
+    font = {"size": 12, "color": GREY, "style": "italic"}
+    text = {"mode": "text", "textposition": "middle right", "textfont": font}
+    for kind, end in zip(_CLASS_SIZES, _CLASS_ENDS[:-1].tolist(), strict=False):
+        yield mark | stroke | {"x": [0, duration], "y": [end, end]}
+        yield mark | text | {"x": [0], "y": [end - 0.7], "text": [f" {kind}"]}

@@ -11,7 +11,7 @@ _TABLE = {
     "nasals": "M m met, N n net, NG ŋ sing",
     "stops": "P p pet, B b bed, T t ten, D d day, K k key, G ɡ get",
     "affricates": "CH tʃ chin, JH dʒ joy",
-    "fricatives": "SH ʃ she, ZH ʒ measure, S s see, Z z zoo, F f fee, V v van, TH θ thin, "
+    "fricatives": "SH ʃ she, ZH ʒ vision, S s see, Z z zoo, F f fee, V v van, TH θ thin, "
     "DH ð then, HH h he",
     "silence": f"{SILENCE} ‖ pause",
 }
