@@ -1,6 +1,7 @@
 """Transcribe and Compare, without a browser."""
 
 import re
+from html import escape
 from tempfile import SpooledTemporaryFile
 
 import numpy as np
@@ -53,6 +54,8 @@ def test_a_new_decoder_setting_or_reference_reruns_no_network(run_page, passes):
     reference.set_value(" ".join([*heard, "too"]).upper()).run()
     assert app.metric[0].value == f"{1 / (len(heard) + 1):.1%}"
     assert passes == ["tiny-gru"]
+    best_reading = f"<b>{escape(' '.join(heard))}</b>"
+    assert any(best_reading in element.proto.body for element in app.get("html"))
 
 
 def test_a_bad_upload_is_named_and_the_last_recording_stays(run_page):

@@ -108,12 +108,13 @@ def spikes(emissions: Emissions, title: str, colour: str, note: str = "") -> Pan
 def forced_path(emissions: Emissions, path: NDArray[np.intp]) -> Panel:
     """Rings to add to `posteriors`, at the steps where an alignment is not on the blank."""
     steps = np.flatnonzero(path)
+    size = 14 if emissions.duration <= _LETTERS_FIT else 9
     rings = {
         "type": "scatter",
         "mode": "markers",
         "x": (steps + 0.5) * emissions.hop,
         "y": path[steps].tolist(),
-        "marker": {"symbol": "circle-open", "size": 13, "color": GREEN, "line": {"width": 2}},
+        "marker": {"symbol": "circle-open", "size": size, "color": GREEN, "line": {"width": 1.5}},
         "name": "forced alignment",
         "showlegend": True,
         "hoverinfo": "skip",

@@ -2,24 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from html import escape
+from itertools import groupby
 
 import streamlit as st
 
 from asrcore.errors import InputError
+from asrcore.exports import csv_text
 from asrcore.figures.reliability import reliability_figure
+from asrcore.language.edits import align
 from asrcore.recognition.beam_settings import BeamSettings, read_own_words
 from asrcore.recognition.results import Alternative
 from asrcore.store import ModelFolder
-from asrcore.ui.output import chart, table
+from asrcore.ui.output import chart, download
 from asrcore.ui.text import plain
 
 N_BEST = 8
-_COLUMNS = {
-    "acoustic": "log P(text | sound) by the network, in nats. Nearer 0 is better.",
-    "language": "log P(text) by the word n-gram, in nats, before it is weighted.",
-    "score": "What the search maximises: acoustic + weight × language, with a bonus for each "
-    "word and a penalty for each unknown one.",
-}
+_SCORES = ("acoustic", "language", "score")
+_SCORES_HELP = (
+    "Log probabilities in nats: nearer 0 is better. Acoustic is the network's, and language the "
+    "n-gram's. Score = acoustic + weight × language, with a bonus for each word and a penalty for "
+    "each unknown one."
+)
 
 
 def beam_controls(tuned: BeamSettings, model: str) -> BeamSettings:
@@ -56,20 +60,40 @@ def beam_controls(tuned: BeamSettings, model: str) -> BeamSettings:
 
 
 def show_n_best(alternatives: Sequence[Alternative]) -> None:
-    if not alternatives:
+    """For each passage its best reading, and under it only where the others differ."""
+    if not any(reading.text for reading in alternatives):
         return
+    heads = "".join(f"<th>{name.capitalize()}</th>" for name in _SCORES)
+    rows = [f"<tr><th>The best readings</th>{heads}</tr>"]
+    for _, (best, *others) in groupby(alternatives, lambda reading: reading.start):
+        rows.append(_row(best, f"<b>{escape(best.text)}</b>"))
+        rows += [_row(other, _differences(best.text, other.text)) for other in others]
+    st.html(f'<table class="asr-readings">{"".join(rows)}</table>')
+    st.caption(_SCORES_HELP)
+    download("CSV", lambda: _readings_csv(alternatives), "n-best.csv")
+
+
+def _row(reading: Alternative, text: str) -> str:
+    scores = "".join(f"<td>{getattr(reading, name):.1f}</td>" for name in _SCORES)
+    return f"<tr><td>{text}</td>{scores}</tr>"
+
+
+def _differences(best: str, other: str) -> str:
+    parts = []
+    for same, run in groupby(align(best.split(), other.split()), lambda e: e.kind == "correct"):
+        words = [escape(edit.hypothesis) for edit in run if edit.hypothesis]
+        if same:
+            parts += words if len(words) <= 10 else [*words[:2], "…", *words[-2:]]
+        else:
+            kind = "substitution" if words else "deletion"
+            parts.append(f'<span class="asr-{kind}">{" ".join(words) or "·"}</span>')
+    return " ".join(parts)
+
+
+def _readings_csv(alternatives: Sequence[Alternative]) -> str:
     import pandas as pd
 
-    frame = pd.DataFrame(map(asdict, alternatives))
-    several = frame["start"].nunique() > 1
-    formats = {
-        name: st.column_config.NumberColumn(name.capitalize(), help=meaning, format="%.1f")
-        for name, meaning in _COLUMNS.items()
-    }
-    formats["start"] = st.column_config.NumberColumn("From (s)", format="%.1f")
-    formats["text"] = st.column_config.TextColumn("The best readings", width="large")
-    columns = [*(["start"] if several else []), "text", *_COLUMNS]
-    table(frame[columns], "n-best", column_config=formats, row_height=30)
+    return csv_text(pd.DataFrame(map(asdict, alternatives)).round(3))
 
 
 def show_reliability(folder: ModelFolder) -> None:

@@ -41,6 +41,7 @@ def download(label: str, make: Callable[[], str], file_name: str, key: str | Non
 
 def table(frame: "pd.DataFrame", name: str, **options: Any) -> Any:
     """`st.dataframe`, and a button that downloads it as `name`.csv."""
-    shown = st.dataframe(frame, **{"hide_index": True} | options)
+    options.setdefault("hide_index", True)
+    shown = st.dataframe(frame, **options)
     download("CSV", lambda: csv_text(frame), f"{name}.csv")
     return shown
