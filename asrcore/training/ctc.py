@@ -33,6 +33,7 @@ HEADS = {
 class CtcOptions(SpeechOptions):
     # The paper averages over utterances, which makes batches of long ones pull hardest.
     loss_per_utterance: bool = False
+    start_from_priors: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,23 @@ class CtcTask(SpeechTask):
         if hasattr(self.network, "phonemes"):
             phonemes = [PHONEME_INDEX[p] for word in pronounce(text) for p in (SPACE, *word)][1:]
         return Target(text, [LETTER_INDEX[letter] for letter in text], phonemes)
+
+    @torch.no_grad()
+    def begin(self) -> None:
+        """Set each output's bias to how common its label is.
+
+        Batch norm gives the last layer a mean of zero, so only the bias can say "mostly blank".
+        Left to the optimiser that takes a thousand steps, and the layers twist to make up for it.
+        """
+        if not self.settings.start_from_priors:
+            return
+        steps = sum(clip.seconds for clip in self.clips) / self.front_end.hop / self.network.stride
+        for name, head in self.network.named_children():
+            if name in HEADS:
+                said = [label for c in self.clips for label in getattr(c.target or Target(), name)]
+                counts = torch.tensor(said).long().bincount(minlength=len(head.bias)) + 1.0
+                counts[0] = max(steps - len(said), 1)
+                head.bias.copy_(counts.log() - counts.log().mean())
 
     def measure(self, rows: Sequence[int]) -> Measured:
         clips = [self.clips[row] for row in rows]

@@ -61,6 +61,7 @@ class Loop:
         )
         if clock.step == 0:
             self._keep_example()
+            self.task.begin()
         plan = self.task.plan(clock.epoch)
         while not (self.finished or self.stopping):
             before = clock.epochs

@@ -64,6 +64,9 @@ class Task(ABC):
     def validate(self) -> Scores:
         """Called without gradients, with the network in evaluation mode."""
 
+    def begin(self) -> None:  # noqa: B027
+        """Called once, before the first step of a new run."""
+
     def example(self) -> Tensor | None:
         """Log posteriors of the example clip, for tasks that hear speech."""
         return None
