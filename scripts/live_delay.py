@@ -54,8 +54,7 @@ def main() -> int:
         page = browser.new_page(viewport={"width": 1440, "height": 1000})
         page.set_default_timeout(180_000)
         page.add_init_script(LISTEN)
-        page.goto(url)
-        page.get_by_role("link", name="Live").first.click()
+        page.goto(f"{url}/live")
         return measure(page, server, args.minutes)
 
 

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import subprocess
 import sys
 import wave
@@ -253,13 +252,7 @@ def test_listen_says_what_is_missing(library, advice, tmp_path, monkeypatch, cap
     assert advice in capsys.readouterr().err
 
 
-@pytest.fixture
-def some_one_direction_model(asrcore_home):
-    yield random_model(asrcore_home / "models" / "random", "gru", SMALL)
-    shutil.rmtree(asrcore_home / "models" / "random")
-
-
-def test_the_page_follows_a_voice_and_sends_it_on(visit, some_one_direction_model):
+def test_the_page_follows_a_voice_and_sends_it_on(visit, tiny_models):
     neighbour, page = visit("live"), visit("live")
     page.evaluate(
         """for (const name of ["drawn", "finished"])

@@ -93,6 +93,7 @@ def test_a_run_on_phrases_stops_resumes_overfits_and_leaves_nothing(home, run_pa
     assert [button.label for button in app.button] == ["Use this model"]
     assert not app.dataframe
     assert str(home) not in "".join(e.value for e in [*app.code, *app.caption, *app.markdown])
+    assert button(app, "Use this model").click().run().session_state["model"] == "mine"
 
     saved.delete()
     assert not [*home.rglob("*.wav"), *home.rglob("*.pcm")]

@@ -90,6 +90,8 @@ def _wire(chosen: LiveModels) -> None:
             reply = take.report()
     except InputError as error:
         reply = {"error": str(error), "take": isinstance(sent, dict) and sent.get("take")}
+        if take:
+            take.finish()
     if before != (take, take and take.finished):
         st.rerun()  # the rest of the page changes at Start and at Stop
     reply["rows"] = _rows(chosen)

@@ -77,11 +77,18 @@ def _show_state(run: OwnRun) -> None:
         st.progress(float(facts.get("progress", 0)), plain(summary))
         if is_host():
             _controls(run, state)
-        if run.name in ready_models("ctc") and st.button("Use this model", icon=":material/mic:"):
-            st.session_state["model"] = run.name
-            st.switch_page("pages/listen/transcribe.py")
+        if run.name in ready_models("ctc"):
+            _offer_to_use(run.name)
     if state == "failed" and is_host():
         st.error(plain(run.job.last_line().removeprefix("asrcore: ")), icon=":material/error:")
+
+
+def _offer_to_use(name: str) -> None:
+    # A link, because `st.switch_page` can race with this page's timers and leave a blank page.
+    if st.session_state.get("model") == name:
+        st.page_link("pages/listen/transcribe.py", label="In use: try it", icon=":material/mic:")
+    else:
+        st.button("Use this model", on_click=lambda: st.session_state.update(model=name))
 
 
 def _controls(run: OwnRun, state: str) -> None:

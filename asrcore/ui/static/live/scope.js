@@ -1,6 +1,5 @@
 // Draws the rows. The right edge is now, so the gap beside a row is its delay.
 
-const PIXELS_A_SECOND = 200;
 const KEPT_SECONDS = 14;
 const GUTTER = 40;
 const TITLE = 20;
@@ -73,8 +72,9 @@ class Scope {
       Object.assign(pen, { font: `${font} ${style.fontFamily}`, textAlign: align, fillStyle: style.color });
       pen.fillText(text, x, y);
     };
-    const x = (time) => width - (now - time) * PIXELS_A_SECOND;
-    const since = now - (width - GUTTER) / PIXELS_A_SECOND;
+    const pixelsASecond = width > 600 ? 200 : 110;
+    const x = (time) => width - (now - time) * pixelsASecond;
+    const since = now - (width - GUTTER) / pixelsASecond;
 
     let top = TITLE;
     this.rows.forEach((row, i) => {
@@ -135,8 +135,8 @@ class Scope {
       sheet.getContext("2d").putImageData(image, 0, 0);
       track.colours = colours;
     }
-    const target = [x(track.at * row.hop), top, frames * row.hop * PIXELS_A_SECOND, h];
-    pen.drawImage(SHEETS[row.track], 0, 0, frames, row.cells, ...target);
+    const [left, right] = [track.at, track.at + frames].map((frame) => x(frame * row.hop));
+    pen.drawImage(SHEETS[row.track], 0, 0, frames, row.cells, left, top, right - left, h);
   }
 
   runs({ track, hop, labels }) {
