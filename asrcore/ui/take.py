@@ -100,7 +100,7 @@ class Take:
         """As much of this stretch as is still kept."""
         first = round(max(start, self.kept_from) * SAMPLE_RATE)
         places = np.arange(first, min(round(end * SAMPLE_RATE), self.samples))
-        return self._kept.take(places, mode="wrap").astype(np.float32) / 32768
+        return np.divide(self._kept.take(places, mode="wrap"), 32768, dtype=np.float32)
 
     def _hear(self, samples: Samples, seen_at: int, last: bool = False) -> None:
         if not (len(samples) or last):
