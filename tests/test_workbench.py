@@ -7,7 +7,7 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from asrcore.corpora.layouts import read_corpus
+from asrcore.corpora.examples import example_clips
 from asrcore.errors import InputError
 from asrcore.jobs import Job, command_line
 from asrcore.language.edits import ErrorCounts
@@ -27,11 +27,10 @@ from asrcore.training.workbench import (
     own_corpora,
     train_arguments,
 )
-from asrcore.ui.examples import MANIFEST
 
 PAGE = "pages/experiments/workbench.py"
 DESIGN = Design("gru", 2, 96, True, "26 MFCCs", "adamw", 0.005, 1.5)
-PHRASES = [Phrase(u.text, u.read()) for u in read_corpus(MANIFEST).utterances[:3]]
+PHRASES = [Phrase(u.text, u.read()) for u in example_clips()[:3]]
 
 
 @pytest.fixture(autouse=True)

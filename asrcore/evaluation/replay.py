@@ -1,12 +1,10 @@
 """The example clip as a network heard it while it learnt."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-import asrcore
-from asrcore.corpora.layouts import read_corpus
+from asrcore.corpora.examples import example_clips
 from asrcore.evaluation.curves import Curves
 from asrcore.language.alphabets import CTC_LETTERS
 from asrcore.recognition.results import Emissions, Features
@@ -23,7 +21,7 @@ PHASES = {
 @cache
 def example_clip() -> tuple[Recording, str]:
     """The clip whose posteriors the trainer keeps, and what is said in it."""
-    first = read_corpus(Path(asrcore.__file__).parent / "examples").utterances[0]
+    first = example_clips()[0]
     return first.read(), first.text
 
 

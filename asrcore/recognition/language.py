@@ -20,8 +20,6 @@ from asrcore.language.lexicon import pronunciations
 from asrcore.store import SHIPPED, write_whole
 
 SHIPPED_LANGUAGE_MODEL = SHIPPED / "language-model"
-if not SHIPPED_LANGUAGE_MODEL.exists():
-    SHIPPED_LANGUAGE_MODEL = SHIPPED.parent / "runs" / "language-model"
 FILE = "ngram.safetensors"
 OWN_WORD = -7.0  # least log probability of a user's word: about one word in a thousand
 _STEP = 0.08  # nats between the 256 levels to which the file rounds a log probability

@@ -17,7 +17,6 @@ from asrcore.language.alphabets import CTC_LETTERS
 from asrcore.networks.build import build_front_end, load_network
 from asrcore.networks.precision import has_bfloat16, use_bfloat16
 from asrcore.recognition.beam_settings import BeamSettings
-from asrcore.recognition.language import FILE, SHIPPED_LANGUAGE_MODEL
 from asrcore.recognition.results import Alternative, Emissions, Features, Transcript, Word
 from asrcore.recognition.words import decode_words
 from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
@@ -46,8 +45,6 @@ class CtcRecogniser:
             use_bfloat16(self.network)
         self.hop: float = self.front_end.hop * self.network.stride
         self.beam = BeamSettings.of(folder)
-        if not (SHIPPED_LANGUAGE_MODEL / FILE).exists():
-            self.decoders = ("greedy",)
 
     def emit(self, recording: Recording, progress: Progress | None = None) -> Emissions:
         """A long recording is cut at pauses, so that only its posteriors grow with its length."""

@@ -1,6 +1,5 @@
 """What all tasks that hear speech share: clips, batches of like length, and augmentation."""
 
-import json
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,17 +11,16 @@ import torch
 from torch import Tensor
 
 from asrcore.corpora.corpus import Utterance, spread
+from asrcore.corpora.examples import example_clips
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
 from asrcore.networks.build import build_front_end, build_network, from_table
 from asrcore.networks.layers import Output
-from asrcore.sound.audio import SAMPLE_RATE, Samples, read_audio
+from asrcore.sound.audio import SAMPLE_RATE, Samples
 from asrcore.sound.augment import Augmentation, Augmenter
 from asrcore.training.audio_cache import Pcm, cached_audio
 from asrcore.training.recipe import Recipe
 from asrcore.training.task import Task
-
-EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 @dataclass(frozen=True)
@@ -100,8 +98,7 @@ class SpeechTask(Task):
         for seconds in np.linspace(1, 8, round(self.augmentation.no_speech * len(self.clips))):
             self.clips.append(Clip("", np.zeros(int(seconds * SAMPLE_RATE), np.int16), None))
 
-        first = json.loads((EXAMPLES / "manifest.jsonl").read_text(encoding="utf-8").split("\n")[0])
-        self.example_samples = read_audio(EXAMPLES / first["audio_filepath"]).samples
+        self.example_samples = example_clips()[0].read().samples
 
     def select(self, utterances: list[Utterance]) -> list[Utterance]:
         """The utterances worth decoding: all of them, unless a task needs more than their text."""

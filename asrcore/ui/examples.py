@@ -5,15 +5,14 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from textwrap import shorten
 
-import asrcore
 from asrcore.corpora.corpus import Utterance
+from asrcore.corpora.examples import example_clips
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
 from asrcore.sound.audio import Recording
 from asrcore.store import home
 from asrcore.ui.visitors import is_host
 
-MANIFEST = Path(asrcore.__file__).parent / "examples" / "manifest.jsonl"
 _CLIPS_PER_CORPUS = 8
 
 
@@ -39,7 +38,7 @@ def examples() -> dict[str, Example]:
 def _synthesised() -> list[Example]:
     return [
         Example(u, f"synthesised voice (Piper, {u.speaker})", f"Synthesised: {_opening(u)}")
-        for u in read_corpus(MANIFEST).utterances
+        for u in example_clips()
     ]
 
 

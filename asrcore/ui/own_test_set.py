@@ -6,15 +6,15 @@ from pathlib import Path
 import streamlit as st
 
 from asrcore.corpora.corpus import Corpus
+from asrcore.corpora.examples import example_clips
 from asrcore.corpora.files import HeldFiles
-from asrcore.corpora.layouts import read_corpus, read_upload
+from asrcore.corpora.layouts import read_upload
 from asrcore.errors import InputError
 from asrcore.evaluation import board
 from asrcore.evaluation.hypotheses import score_hypotheses
 from asrcore.evaluation.run import evaluate
 from asrcore.evaluation.scores import Scores
 from asrcore.sound.audio import SAMPLE_RATE, wav_bytes
-from asrcore.ui.examples import MANIFEST
 from asrcore.ui.models import ready_models, recogniser
 from asrcore.ui.scores import columns, long_table, show_head_to_head, show_ranking
 from asrcore.ui.text import plain, word_diff
@@ -60,7 +60,7 @@ def show_own_test_set() -> None:
             raise InputError("upload a test set first")
         if uploaded and len(given) < len(files):
             raise InputError("two of the files have one name; put their folders in a zip")
-        results = _Results(read_upload(given) if uploaded else read_corpus(MANIFEST))
+        results = _Results(read_upload(given) if uploaded else Corpus("examples", example_clips()))
         st.session_state[_STATE] = results
         if own and uploaded:
             held = HeldFiles({own.name: own.getvalue()})

@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from asrcore.corpora.download import SUBSETS
+from asrcore.corpora.examples import example_clips
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
 from asrcore.sound.audio import read_audio
@@ -12,7 +13,6 @@ from asrcore.store import home
 from asrcore.training import phrases
 from asrcore.training.phrases import Phrase, PhraseSet, phrase_sets, save_phrases
 from asrcore.training.workbench import Material, download_job, own_corpora
-from asrcore.ui.examples import MANIFEST
 from asrcore.ui.text import plain
 
 
@@ -57,7 +57,7 @@ def _record_phrases() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         save = st.button("Save the phrases", icon=":material/save:", disabled=len(ready) < count)
         if st.button("No microphone? Save the example clips", type="tertiary"):
-            examples = sorted(read_corpus(MANIFEST).utterances, key=lambda u: -len(u.text))
+            examples = sorted(example_clips(), key=lambda u: -len(u.text))
             save, ready = True, [Phrase(u.text, u.read()) for u in examples]
     if save:
         save_phrases(ready)
