@@ -9,6 +9,7 @@ calibrates the confidences. With `--alignments`, from `asrcore align`, it fits w
 import argparse
 import json
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -71,10 +72,8 @@ def error_rates(clips: list[Clip], passages: list[Passage]) -> dict[str, float]:
     return {corpus: round(float(errors / words), 4) for corpus, (errors, words) in totals.items()}
 
 
-def reweigh(clips: list[Clip], settings: BeamSettings) -> BeamSettings:
+def reweigh(clips: list[Clip], passages: list[Passage], settings: BeamSettings) -> BeamSettings:
     """Rerank each clip's n best under nearby weights, which is far cheaper than searching again."""
-    passages = [clip.decode(replace(settings, n_best=N_BEST)) for clip in clips]
-    print(error_rates(clips, passages), _weights(settings), flush=True)
     known = language_model(settings.language_model).numbers
     words_in = {c.corpus: sum(len(d.said) for d in clips if d.corpus == c.corpus) for c in clips}
     parts = np.zeros((len(clips), N_BEST, 4))  # acoustic, language, words, unknown words
@@ -140,15 +139,26 @@ def fit_times(
 
 def tune(model: str, corpora: list[str], limit: int, alignments: Path | None) -> None:
     recogniser = load_recogniser(model)
-    clips, settings = listen(recogniser, corpora, limit), recogniser.beam
+    clips = listen(recogniser, corpora, limit)
+
+    @cache
+    def searched(settings: BeamSettings) -> list[Passage]:
+        passages = [clip.decode(replace(settings, n_best=N_BEST)) for clip in clips]
+        print(error_rates(clips, passages), _weights(settings), flush=True)
+        return passages
+
+    def best(*tried: BeamSettings) -> BeamSettings:
+        return min(tried, key=lambda s: sum(error_rates(clips, searched(s)).values()))
+
+    # Weights also steer what is pruned, so reranking only proposes them, and a search decides.
+    settings = recogniser.beam
     for _ in range(ROUNDS):
-        settings = reweigh(clips, settings)
-    candidates = [settings]
+        proposed = reweigh(clips, searched(settings), settings)
+        settings = best(settings, proposed, replace(proposed, word_bonus=settings.word_bonus))
     if clips[0].emissions.phoneme_log_probs is not None:
         shares = np.clip(settings.letter_share + np.array([-0.15, 0.15]), 0, 1).round(2).tolist()
-        candidates += [replace(settings, letter_share=share) for share in shares]
-    tried = ((s, [clip.decode(s) for clip in clips]) for s in candidates)
-    settings, passages = min(tried, key=lambda pair: sum(error_rates(clips, pair[1]).values()))
+        settings = best(settings, *(replace(settings, letter_share=share) for share in shares))
+    passages = searched(settings)
 
     calibration, table = fit_confidences(clips, passages)
     settings = replace(settings, calibration=calibration)

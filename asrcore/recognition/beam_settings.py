@@ -73,7 +73,7 @@ class BeamSettings:
 
 
 # Frame classifiers count the same evidence in every frame of a phoneme, so their scores are larger.
-FRAME_SETTINGS = BeamSettings(margin=60, language_weight=4, word_bonus=0, temperature=8)
+FRAME_SETTINGS = BeamSettings(margin=30, language_weight=3, word_bonus=0, temperature=8)
 
 
 def read_own_words(text: str) -> tuple[str, ...]:

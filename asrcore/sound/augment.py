@@ -32,7 +32,7 @@ class Augmentation:
     clipping: float = 0.0
     silence: float = 0.0  # at each end of an utterance
     no_speech: float = 0.0  # extra clips without speech, per utterance
-    band_masks: int = 0  # each hides up to an eighth of the bands
+    band_masks: float = 0.0  # per utterance; each hides up to an eighth of the bands
     time_masks: float = 0.0  # per second; each hides up to 150 ms
 
 
@@ -88,12 +88,14 @@ class Augmenter:
         """SpecAugment: hide some bands and some moments of (batch, 10 ms frames, bands)."""
         rows, frames, bands = features.shape
 
-        def spans(size: int, count: int, widest: float) -> Tensor:
-            start, width = torch.rand(2, rows, count, 1, device=features.device)
+        def spans(size: int, mean_count: float, widest: float) -> Tensor:
+            count = math.ceil(mean_count)
+            start, width, luck = torch.rand(3, rows, count, 1, device=features.device)
+            width = width * (luck * count < mean_count)
             distance = torch.arange(size, device=features.device) - start * size
             return (distance.abs() < width * widest / 2).any(dim=1)
 
-        moments = spans(frames, round(self.settings.time_masks * frames / 100), 15)
+        moments = spans(frames, self.settings.time_masks * frames / 100, 15)
         stripes = spans(bands, self.settings.band_masks, bands / 8)
         return features.masked_fill(moments[:, :, None] | stripes[:, None, :], 0)
 

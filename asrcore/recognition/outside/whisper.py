@@ -28,7 +28,7 @@ class Whisper(PieceRecogniser):
         self._model: Any = transformers.WhisperForConditionalGeneration.from_pretrained(folder)
         self._model.to(self._device)
         self._lock = Lock()
-        self.batch_size = 1 if self._device.type == "cpu" else 64
+        self.batch_size = 16 if self._device.type == "cpu" else 64
 
     def hear(self, samples: Samples) -> list[Word]:
         tokenizer = self._processor.tokenizer
@@ -50,7 +50,7 @@ class Whisper(PieceRecogniser):
         ]
 
     def texts(self, recordings: Sequence[Recording]) -> list[str]:
-        """The words without their times, which is quicker and lets a GPU take many at once."""
+        """The words without their times, which is quicker and takes many clips at once."""
         cut = [(i, samples) for i, whole in enumerate(recordings) for _, samples in pieces(whole)]
         texts = [""] * len(recordings)
         for first in range(0, len(cut), self.batch_size):

@@ -1,0 +1,84 @@
+"""Every shipped model, on speech: ASRCORE_SAMPLE names a folder of validation clips."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from asrcore.corpora.examples import example_clips
+from asrcore.corpora.layouts import read_corpus
+from asrcore.errors import InputError
+from asrcore.evaluation.run import evaluate
+from asrcore.pretrained import download_encoder, find_encoder
+from asrcore.recognition.models import load_recogniser, recogniser_names
+from asrcore.sound.audio import SAMPLE_RATE, Recording
+from asrcore.store import SHIPPED
+
+IN_CI = os.environ.get("CI") == "true"
+
+# The most word errors allowed with the beam search: on LibriSpeech, and on Common Voice.
+CEILINGS = {
+    "whisper-rnn": (1, 1),
+    "conv-rnn": (1, 1),
+    "srnn": (1, 1),
+    "lstm": (1, 1),
+    "gru": (1, 1),
+    "bisrnn": (1, 1),
+    "bilstm": (1, 1),
+    "bigru": (1, 1),
+    "recnet": (1, 1),
+    "recnet-tdnn": (1, 1),
+}
+
+TIME = np.arange(3 * SAMPLE_RATE) / SAMPLE_RATE
+NO_SPEECH = {
+    "silence": 0 * TIME,
+    "hiss": np.random.default_rng(0).normal(0, 0.1, len(TIME)),
+    "hum": 0.3 * np.sin(2 * np.pi * 50 * TIME) + 0.1 * np.sin(2 * np.pi * 150 * TIME),
+    "a blip alone": np.sin(2 * np.pi * 1000 * TIME[:80]),
+    "a blip in silence": np.sin(2 * np.pi * 1000 * TIME) * (np.abs(TIME - 1) < 0.0025),
+}
+
+
+@cache
+def loaded(name):
+    if name == "whisper-rnn" and not find_encoder():
+        if not IN_CI:
+            pytest.skip("needs Whisper's encoder: asrcore download whisper-encoder")
+        try:
+            download_encoder()
+        except InputError as error:
+            pytest.fail(str(error))
+    return load_recogniser(name)
+
+
+def test_every_shipped_recogniser_has_a_ceiling():
+    assert set(CEILINGS) == {name for name in recogniser_names() if (SHIPPED / name).is_dir()}
+
+
+def test_the_shipped_models_stay_small():
+    assert sum(file.stat().st_size for file in SHIPPED.rglob("*.*")) < 70e6
+
+
+@pytest.mark.skipif(
+    "ASRCORE_SAMPLE" not in os.environ and not IN_CI, reason="ASRCORE_SAMPLE is not set"
+)
+@pytest.mark.parametrize("name", CEILINGS)
+def test_errors_stay_under_the_ceiling(name):
+    for part, ceiling in zip(("LibriSpeech", "common-voice"), CEILINGS[name], strict=True):
+        corpus = read_corpus(Path(os.environ["ASRCORE_SAMPLE"]) / part, "dev")
+        [scores] = evaluate(name, corpus, ["beam"], load=loaded).scores
+        print("MEASURED", name, part, scores.summary["wer"])
+        assert scores.summary["wer"] <= ceiling
+        assert not scores.warnings
+
+
+@pytest.mark.parametrize("name", CEILINGS)
+def test_speech_gives_words_and_noise_gives_none(name):
+    model = loaded(name)
+    assert {"the", "little", "boy"} & set(model.transcribe(example_clips()[0].read()).text.split())
+    for what, samples in NO_SPEECH.items():
+        for decoder in model.decoders:
+            assert not model.transcribe(Recording(samples.astype("f4")), decoder).words, what
