@@ -24,8 +24,8 @@ from asrcore.training.recipe import read_recipe
 from asrcore.training.train import train
 
 HMM_CHOICES = {
-    "emission_weight": (0.5, 0.7, 1.0, 1.4, 2.0, 3.0),
-    "self_loop_weight": (0.1, 0.2, 0.3, 0.5, 1.0, 2.0, 5.0),
+    "emission_weight": (0.3, 0.4, 0.5, 0.7, 1.0, 1.4),
+    "self_loop_weight": (0.3, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0),
     "prior_weight": (0.0, 0.25, 0.5, 0.75, 1.0),
 }
 # A row's name, the recipe that it starts from, and what it changes in the recipe's task.
