@@ -20,16 +20,16 @@ IN_CI = os.environ.get("CI") == "true"
 
 # The most word errors allowed with the beam search: on LibriSpeech, and on Common Voice.
 CEILINGS = {
-    "whisper-rnn": (1, 1),
-    "conv-rnn": (1, 1),
-    "srnn": (1, 1),
-    "lstm": (1, 1),
-    "gru": (1, 1),
-    "bisrnn": (1, 1),
-    "bilstm": (1, 1),
-    "bigru": (1, 1),
-    "recnet": (1, 1),
-    "recnet-tdnn": (1, 1),
+    "whisper-rnn": (0.09, 0.27),
+    "conv-rnn": (0.15, 0.44),
+    "srnn": (0.51, 0.86),
+    "lstm": (0.34, 0.7),
+    "gru": (0.42, 0.76),
+    "bisrnn": (0.4, 0.69),
+    "bilstm": (0.26, 0.62),
+    "bigru": (0.3, 0.66),
+    "recnet": (0.46, 0.88),
+    "recnet-tdnn": (0.3, 0.73),
 }
 
 TIME = np.arange(3 * SAMPLE_RATE) / SAMPLE_RATE
@@ -70,7 +70,6 @@ def test_errors_stay_under_the_ceiling(name):
     for part, ceiling in zip(("LibriSpeech", "common-voice"), CEILINGS[name], strict=True):
         corpus = read_corpus(Path(os.environ["ASRCORE_SAMPLE"]) / part, "dev")
         [scores] = evaluate(name, corpus, ["beam"], load=loaded).scores
-        print("MEASURED", name, part, scores.summary["wer"])
         assert scores.summary["wer"] <= ceiling
         assert not scores.warnings
 

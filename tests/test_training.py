@@ -137,7 +137,9 @@ def test_two_processes_learn_what_one_does(tmp_path, plain_recipe):
     losses = one.history().query("split == 'train' and metric == 'loss'").value
     assert losses.iloc[-1] < 0.9 * losses.iloc[0]
     for key, weights in one.weights().items():
-        np.testing.assert_allclose(two.weights()[key], weights, atol=2e-3, rtol=5e-3)
+        # A variance is scaled by n / (n - 1), and each process has half the n.
+        rtol = 1e-2 if key.endswith("running_var") else 5e-3
+        np.testing.assert_allclose(two.weights()[key], weights, atol=2e-3, rtol=rtol)
 
 
 def test_unusable_utterances_are_counted_and_named(tmp_path, capsys):
