@@ -28,8 +28,6 @@ def test_speaking_into_the_microphone_gives_its_words(visit):
     expect(page.get_by_text("Your recording ·")).to_be_visible()
     page.wait_for_function(f"document.querySelector('{PLOT}')?.layout?.xaxis.range[1] > 6")
     expect(page.locator(PLOT)).to_contain_text("CTC posteriors")
-    page.get_by_role("combobox", name="Model").fill("pocketsphinx")
-    page.keyboard.press("Enter")
     expect(page.locator(TRANSCRIPT)).to_have_count(1)
     expect(page.locator(TRANSCRIPT)).to_contain_text("listen")
 

@@ -132,6 +132,18 @@ def test_training_overlays_a_users_run_and_names_a_damaged_one(run_page, own_res
         assert not run_page(TRAINING, **{"training-tab": tab}).error
 
 
+def test_absent_recipe_runs_are_admitted_and_the_commands_given_would_fill_the_tab(
+    run_page, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ASRCORE_HOME", str(tmp_path))
+    tab = {"training-tab": "Its recipe against ours"}
+    page = run_page(TRAINING, **tab)
+    assert "has not been made" in page.info[0].value
+    for command in page.code[0].value.splitlines():
+        planted_run(tmp_path / command.split("~/.asrcore/")[1], [200, 100])
+    assert list(run_page(TRAINING, **tab).dataframe[0].value.Cell) == ["gru", "lstm"]
+
+
 def test_own_test_set_in_a_browser(visit):
     from playwright.sync_api import expect
 

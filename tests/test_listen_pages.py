@@ -54,6 +54,7 @@ def test_a_new_decoder_setting_or_reference_reruns_no_network(run_page, passes):
     reference.set_value(" ".join([*heard, "too"]).upper()).run()
     assert app.metric[0].value == f"{1 / (len(heard) + 1):.1%}"
     assert passes == ["tiny-gru"]
+    assert any("acoustic + 0.00 × language + 8.00 for each" in c.value for c in app.caption)
     best_reading = f"<b>{escape(' '.join(heard))}</b>"
     assert any(best_reading in element.proto.body for element in app.get("html"))
 

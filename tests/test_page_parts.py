@@ -8,6 +8,7 @@ import pytest
 
 from asrcore.errors import InputError
 from asrcore.figures import panels, speech
+from asrcore.figures.reliability import wilson_interval
 from asrcore.figures.timeline import time_axis
 from asrcore.language.alphabets import CTC_LETTERS
 from asrcore.language.columns import word_columns
@@ -99,6 +100,19 @@ def test_every_row_shares_one_axis_that_tells_the_time_of_the_whole_recording():
     assert posteriors["x0"] == pytest.approx(40.05)
     assert boxes["base"] == [40, 40.1, 40.3, 40.4, 40.5]
     assert (letters["text"], letters["x"]) == (["h", "i"], [40.2, 40.45])
+
+
+@pytest.mark.parametrize(("count", "every"), [(26, 1), (64, 1), (2048, 32)])
+def test_features_are_drawn_whole_or_sampled_evenly_at_their_true_index(count, every):
+    values = np.tile(np.arange(count, dtype=np.float32), (5, 1))
+    drawn = speech.features(Features(values, "numbers", 0.01)).traces[0]
+    assert drawn["z"][:, 0].tolist() == list(range(0, count, every))
+    assert (drawn["y0"], drawn["dy"]) == (0, every)
+
+
+def test_a_reliability_bin_with_no_right_word_still_has_an_interval():
+    low, high = wilson_interval(np.array([0, 0.5]), np.array([10, 100]))
+    assert [*low, *high] == pytest.approx([0, 0.404, 0.278, 0.596], abs=0.001)
 
 
 def test_typed_text_is_aligned_where_it_was_said_even_if_misheard():

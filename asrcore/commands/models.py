@@ -28,7 +28,7 @@ def run(args: Namespace) -> int:
     print(f"{'model':<{width}}  {'task':<12}{'weights':>12}{'hours':>9}  status")
     for row in rows:
         weights = f"{row['parameters']:,}" if row["parameters"] else ""
-        hours = f"{row['hours']:,.0f}" if row["hours"] else ""
+        hours = f"{row['hours']:,.{int(row['hours'] < 10)}f}" if row["hours"] else ""
         print(f"{row['model']:<{width}}  {row['task']:<12}{weights:>12}{hours:>9}  {row['status']}")
     return 0
 

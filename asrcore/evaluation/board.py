@@ -32,8 +32,8 @@ STEPS = (
     ("Start", "a simple RNN on MFCCs", "srnn", "greedy"),
     ("Architecture", "gates", "gru", "greedy"),
     ("Architecture", "a second direction", "bigru", "greedy"),
-    ("Architecture", "convolutions, more weights", "conv-rnn", "greedy"),
-    ("Decoder", "beam search with an n-gram", "conv-rnn", "beam"),
+    ("Architecture", "convolutions, LSTMs, more weights and speech", "conv-rnn", "greedy"),
+    ("Decoder", "beam search, n-gram and phoneme head", "conv-rnn", "beam"),
     ("Features", "Whisper's encoder", "whisper-rnn", "beam"),
 )
 

@@ -1,6 +1,7 @@
 """Training curves, overlaid."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import plotly.graph_objects as go
 
@@ -50,8 +51,16 @@ def curves(
             )
     y = {"title": literal(title or measure.label) + " (%)" * measure.percent}
     log = {"type": "log", "tickformat": ",~g", "minorloglabels": "complete"}
+    if 10 < _ratio(traces) < 10_000:  # plotly would label all nine digits, and they collide
+        log["dtick"] = "D2"
     y |= log if logarithmic else {"rangemode": "tozero"}
     return plain_figure(traces, {"title": axis, "rangemode": "tozero"}, y, height)
+
+
+def _ratio(traces: Sequence[dict[str, Any]]) -> float:
+    """Of the largest value to the smallest that a logarithmic axis can show."""
+    values = [value for trace in traces for value in trace["y"].tolist() if value > 0]
+    return max(values, default=1) / min(values, default=1)
 
 
 def _distinct_colours(names: Sequence[str]) -> dict[str, str]:

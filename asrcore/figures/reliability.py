@@ -4,11 +4,19 @@ import json
 
 import numpy as np
 import plotly.graph_objects as go
+from numpy.typing import NDArray
 
 from asrcore.errors import InputError
 from asrcore.figures.style import GREY, model_colour
 from asrcore.recognition.beam_settings import FILE
 from asrcore.store import ModelFolder
+
+
+def wilson_interval(share: NDArray, count: NDArray) -> tuple[NDArray, NDArray]:
+    """95% limits that stay between 0 and 1, and stay wide when none of a few words is right."""
+    pull = 1.96**2 / count
+    half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)
 
 
 def reliability_figure(folder: ModelFolder) -> go.Figure | None:
@@ -24,13 +32,14 @@ def reliability_figure(folder: ModelFolder) -> go.Figure | None:
     except (ValueError, TypeError) as error:
         raise InputError(f"{folder.path}: {FILE} is damaged") from error
 
+    low, high = wilson_interval(earned, words)
     ideal = go.Scatter(
         x=[0, 1], y=[0, 1], mode="lines", name="perfect", line={"color": GREY, "dash": "dot"}
     )
     measured = go.Scatter(
         x=claimed,
         y=earned,
-        error_y={"array": 1.96 * np.sqrt(earned * (1 - earned) / words), "thickness": 1},
+        error_y={"array": high - earned, "arrayminus": earned - low, "thickness": 1},
         customdata=words,
         mode="lines+markers",
         name="measured, with 95% interval",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from textwrap import wrap
 from typing import Any
 
 import pandas as pd
@@ -84,7 +85,10 @@ def _label_places(points: Sequence[tuple[Scores, float]]) -> dict[Scores, str]:
 
 def step_bars(steps: pd.DataFrame) -> go.Figure:
     """The WER after each step, a bar for each test set."""
-    names = [f"<b>{row.iloc[0]}</b><br>{row.iloc[1]}" for _, row in steps.iterrows()]
+    names = [
+        f"<b>{row.iloc[0]}</b><br>{'<br>'.join(wrap(row.iloc[1], 22))}"
+        for _, row in steps.iterrows()
+    ]
     rates = steps.filter(like="WER")
     traces = [
         {

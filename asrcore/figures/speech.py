@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from asrcore.recognition.results import Emissions, Features, Word
 from asrcore.sound.audio import SAMPLE_RATE, Samples
 
 DOUBTFUL = 0.5  # a word with less confidence than this is marked
-_FEATURE_ROWS = 48
+_FEATURE_ROWS = 64
 _LETTERS_FIT = 6.0  # seconds of speech whose letters can be read side by side
 # Streamlit takes Magma's own black, #000004, for a placeholder and swaps it for a theme colour.
 _MAGMA = make_colorscale(["#08061A", *sequential.Magma[1:]])
@@ -47,13 +48,15 @@ def spectrogram(samples: Samples, height: int = 96) -> Panel:
 
 
 def features(received: Features, height: int = 96) -> Panel:
+    """Too many to draw are sampled evenly: Whisper's first ones tell little but the time."""
     count = received.values.shape[1]
-    values = received.values[:, :_FEATURE_ROWS]
+    every = ceil(count / _FEATURE_ROWS)
+    values = received.values[:, ::every]
     limit = max(float(np.percentile(np.abs(values), 94)), 1e-3)
-    note = f"what the network reads: {count} numbers every {1000 * received.hop:.0f} ms"
-    if count > _FEATURE_ROWS:
-        note += f" (the first {_FEATURE_ROWS} are drawn)"
-    return heatmap(
+    note = f"what the network reads: {count:,} numbers every {1000 * received.hop:.0f} ms"
+    if every > 1:
+        note += f" (1 in {every} is drawn)"
+    panel = heatmap(
         received.name[:1].upper() + received.name[1:],
         values,
         received.hop,
@@ -62,6 +65,8 @@ def features(received: Features, height: int = 96) -> Panel:
         height=height,
         note=note,
     )
+    yaxis = panel.yaxis | {"range": [every * edge for edge in panel.yaxis["range"]]}
+    return replace(panel, traces=[panel.traces[0] | {"y0": 0, "dy": every}], yaxis=yaxis)
 
 
 def posteriors(emissions: Emissions, title: str = "CTC posteriors", **options: Any) -> Panel:

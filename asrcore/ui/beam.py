@@ -21,8 +21,13 @@ N_BEST = 8
 _SCORES = ("acoustic", "language", "score")
 _SCORES_HELP = (
     "Log probabilities in nats: nearer 0 is better. Acoustic is the network's, and language the "
-    "n-gram's. Score = acoustic + weight × language, with a bonus for each word and a penalty for "
-    "each unknown one."
+    "n-gram's. Score = acoustic + {weight:.2f} × language {sign} {bonus:.2f} for each word, less a "
+    "penalty for each unknown one."
+)
+_RELIABILITY_HELP = (
+    "On the dotted line, 8 in 10 words given a confidence of 80% are right. AUC is how often a "
+    "wrong word gets less confidence than a right one. This is of the beam search at its usual "
+    "settings; greedy confidences are the network's own, and are not calibrated."
 )
 
 
@@ -40,7 +45,7 @@ def beam_controls(tuned: BeamSettings, model: str) -> BeamSettings:
         0.0,
         float(min(max(2, round(3 * tuned.language_weight)), 20)),
         float(tuned.language_weight),
-        0.05,
+        0.01,  # as fine as the tuned weights, so that the slider can return to them
         key=f"language-weight-{model}",
         help="How much the language model counts against the sound. At 0 only the lexicon is left.",
     )
@@ -59,7 +64,7 @@ def beam_controls(tuned: BeamSettings, model: str) -> BeamSettings:
     return replace(tuned, width=width, language_weight=weight, own_words=own_words, n_best=N_BEST)
 
 
-def show_n_best(alternatives: Sequence[Alternative]) -> None:
+def show_n_best(alternatives: Sequence[Alternative], beam: BeamSettings) -> None:
     """For each passage its best reading, and under it only where the others differ."""
     if not any(reading.text for reading in alternatives):
         return
@@ -69,7 +74,8 @@ def show_n_best(alternatives: Sequence[Alternative]) -> None:
         rows.append(_row(best, f"<b>{escape(best.text)}</b>"))
         rows += [_row(other, _differences(best.text, other.text)) for other in others]
     st.html(f'<table class="asr-readings">{"".join(rows)}</table>')
-    st.caption(_SCORES_HELP)
+    sign, bonus = "−" if beam.word_bonus < 0 else "+", abs(beam.word_bonus)
+    st.caption(_SCORES_HELP.format(weight=beam.language_weight, sign=sign, bonus=bonus))
     download("CSV", lambda: _readings_csv(alternatives), "n-best.csv")
 
 
@@ -101,7 +107,7 @@ def show_reliability(folder: ModelFolder) -> None:
     if section.open:
         with section:
             if figure := reliability_figure(folder):
-                st.caption("On the dotted line, 8 in 10 words given a confidence of 80% are right.")
+                st.caption(_RELIABILITY_HELP)
                 chart(figure, width=640)
             else:
                 st.caption("This model's confidences have not been measured.")

@@ -37,6 +37,10 @@ _BADGES = {
     paper.FAILS: ":orange-badge[:material/close: Does not hold]",
     paper.UNSETTLED: ":gray-badge[:material/balance: Too close to call]",
 }
+_RECIPES = (
+    "**The paper's recipe**: SGD with Nesterov momentum, ten utterances a batch, a step every "
+    "10 ms. **Ours**: AdamW, batches of like length, three frames a step, and augmentation."
+)
 
 
 def show_curves(runs: Runs) -> None:
@@ -73,10 +77,12 @@ def show_curves(runs: Runs) -> None:
         st.caption(
             f"**{plain(metric(name).label)}**: {metric(name).meaning} "
             + " ".join(f"{line}: {SPLITS[split]}." for line, split in lines)
-            + " Times count training steps only, and compare only between runs on one machine."
+            + " Minutes count training steps only. Most shipped runs shared a GPU, so compare them"
+            " by epochs or hours of speech."
         )
         download("Curves as CSV", lambda: csv_text(long_table(chosen, name)), "curves.csv")
-        table(facts_table(chosen), "runs", height="content", placeholder="")
+        columns = {"Parameters": st.column_config.NumberColumn(format="%,d")}
+        table(facts_table(chosen), "runs", column_config=columns, height="content", placeholder="")
 
 
 def _runs_along(runs: list[Curves], column: str) -> bool:
@@ -138,13 +144,17 @@ def show_paper_plots(runs: Runs) -> None:
 def show_recipes(runs: Runs) -> None:
     race = paper.recipe_race(runs)
     if race.empty:
-        st.info("This needs runs of both recipes on one machine.")
+        st.info(
+            "This comparison has not been made: no run of the paper's recipe ships with asrcore, "
+            "so we do not claim that ours is faster."
+        )
+        st.markdown(
+            f"{_RECIPES}\n\nTo make it, run these one after the other on one machine, and stop "
+            "each when you have seen enough. Their curves then appear here."
+        )
+        st.code("\n".join(paper.race_commands()), "sh", wrap_lines=True)
         return
-    st.markdown(
-        "The same network, speech and processor core, trained two ways. **The paper's recipe**: "
-        "SGD with Nesterov momentum, ten utterances a batch, a step every 10 ms. **Ours**: AdamW, "
-        "batches of like length, three frames a step, and augmentation."
-    )
+    st.markdown(f"The same network, speech and processor, trained two ways. {_RECIPES}")
     axis = st.segmented_control(
         "Against", ["CPU minutes", "Hours of speech"], default="CPU minutes", required=True
     )
@@ -175,7 +185,8 @@ def show_replay(runs: Runs) -> None:
     step = right.select_slider("Training step", steps * 2 if len(steps) < 2 else steps, steps[0])
     emissions, (clip, said) = kept[step], replay.example_clip()
     phase = replay.phase(emissions)
-    st.markdown(f"**{phase}.** {replay.PHASES[phase]} Move the slider to train on.")
+    onward = "Move the slider to train on." if step < steps[-1] else ""
+    st.markdown(f"**{phase}.** {replay.PHASES[phase]} {onward}")
     word_diff(said, greedy_text(emissions.log_probs, emissions.labels))
     panels = [waveform(clip.samples), speech.posteriors(emissions, note=f"after {step:,} steps")]
     player(clip, time_axis([*panels, speech.best_path(emissions)], clip.duration))

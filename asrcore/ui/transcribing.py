@@ -27,6 +27,7 @@ _DECODERS = {
     "beam": ("Beam search", "with a lexicon and a language model"),
     "greedy": ("Greedy", "the network alone, letter by letter"),
 }
+_CREDITS = {"whisper-rnn": "The encoder is OpenAI's, and has heard 680,000 hours of speech."}
 _FORMAT_NAMES = {"text": "Text", "textgrid": "TextGrid", "csv": "Words as CSV"}
 
 
@@ -96,8 +97,10 @@ def show_whole_transcript(transcript: Transcript, window: Window) -> None:
 
 def show_run(name: str, seconds: float, duration: float, emissions: Emissions | None) -> None:
     reads = f"reads {emissions.features.name} and ran on {emissions.device}" if emissions else "ran"
+    speed = duration / seconds
     st.caption(
-        f"**{plain(name)}** {reads} in {seconds:.2f} s, {duration / seconds:.0f}× real time. "
+        f"**{plain(name)}** {reads} in {seconds:.2f} s, {speed:.{int(speed < 10)}f}× real time. "
+        f"{_CREDITS.get(name, '')} "
         f"Dotted words have a confidence below {DOUBTFUL:.0%}."
     )
 

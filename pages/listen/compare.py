@@ -59,7 +59,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     st.subheader(
         "Posteriors",
         anchor=False,
-        help="A spike is as high as the probability of the likeliest symbol other than the blank.",
+        help="The height is the probability of the likeliest symbol other than the blank.",
     )
     every_symbol = st.toggle("Show every symbol", key="every-symbol")
 heard = {name: models.ctc_emissions(name, sound) or transcripts[name] for name in results}

@@ -58,5 +58,5 @@ with toolbar:
     offer_downloads(best, emissions, window)
 if beam:
     with readings:
-        show_n_best([a for a in best.alternatives if window.overlaps(a.start, a.end)])
+        show_n_best([a for a in best.alternatives if window.overlaps(a.start, a.end)], beam)
     show_reliability(model.folder)
