@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Spans = Iterable[tuple[float, float, str]]  # start and end in seconds, and a label
 
-# A subtitle ends at a pause, or before it grows too long to read.
+# A subtitle ends at a pause, and is cut again while it is too long to read.
 _CUE_PAUSE, _CUE_SECONDS, _CUE_LETTERS = 0.7, 6.0, 42
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
@@ -133,24 +133,26 @@ def _rounded(item: Word | Alternative) -> dict[str, Any]:
 
 
 def _cues(transcript: Transcript, decimal_mark: str) -> Iterator[str]:
-    groups: list[list[Word]] = []
+    phrases: list[list[Word]] = []
     for word in transcript.words:
-        if groups and _fits(groups[-1], word):
-            groups[-1].append(word)
+        if phrases and word.start - phrases[-1][-1].end < _CUE_PAUSE:
+            phrases[-1].append(word)
         else:
-            groups.append([word])
-    for group in groups:
+            phrases.append([word])
+    for group in (part for phrase in phrases for part in _readable(phrase)):
         times = f"{_clock(group[0].start)} --> {_clock(group[-1].end)}".replace(".", decimal_mark)
         text = " ".join(" ".join(word.word for word in group).split())
         yield f"{times}\n{html.escape(text, quote=False)}"
 
 
-def _fits(cue: list[Word], word: Word) -> bool:
-    return (
-        word.start - cue[-1].end < _CUE_PAUSE
-        and word.end - cue[0].start <= _CUE_SECONDS
-        and sum(len(w.word) + 1 for w in cue) + len(word.word) <= _CUE_LETTERS
-    )
+def _readable(words: list[Word]) -> list[list[Word]]:
+    """Cut at the widest gap near the middle, so that no last word flashes by on its own."""
+    count, letters = len(words), len(" ".join(word.word for word in words))
+    if count == 1 or (letters <= _CUE_LETTERS and words[-1].end - words[0].start <= _CUE_SECONDS):
+        return [words]
+    middle = [i for i in range(1, count) if count <= 3 * i <= 2 * count]
+    cut = max(middle, key=lambda i: (words[i].start - words[i - 1].end, -abs(2 * i - count)))
+    return _readable(words[:cut]) + _readable(words[cut:])
 
 
 def _clock(seconds: float) -> str:

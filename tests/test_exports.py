@@ -50,6 +50,14 @@ def test_subtitles_stay_short_and_keep_every_word():
     assert " ".join(lines).split() == [word.word for word in words]
 
 
+@pytest.mark.parametrize(("gap", "first"), [(0, "will see"), (0.2, "will")])
+def test_a_long_subtitle_is_cut_near_its_middle_and_at_a_gap_if_there_is_one(gap, first):
+    said = "the little boy will see his friends in the morning"
+    words = [Word(w, i / 2, (i + 1) / 2 - gap * (i == 3), 1) for i, w in enumerate(said.split())]
+    lines = exports.as_srt(Transcript("m", "d", 5, tuple(words)), "").split("\n")[2::4]
+    assert (lines[0], len(lines)) == (f"the little boy {first}", 2)
+
+
 def test_markup_in_a_word_stays_text_in_subtitles():
     odd = Transcript("m", "d", 1, (Word("<b>a</b>\n\n--> &", 0, 1, 1),))
     assert exports.as_vtt(odd, "").endswith("\n&lt;b&gt;a&lt;/b&gt; --&gt; &amp;\n\n")

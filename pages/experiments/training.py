@@ -27,6 +27,8 @@ elif paper.open:
     with paper:
         if experiment := Experiment.shipped(runs):
             training.show_conclusions(experiment)
+        else:
+            st.info("The verdicts need the six networks' dev-clean scores, which are missing.")
         training.show_paper_plots(runs)
 elif recipes.open:
     with recipes:
