@@ -73,6 +73,10 @@ def test_the_command_names_failures_resumes_and_compares(tmp_path, capsys):
     assert main(["align", str(manifest), "--out", str(out), "--compare", str(out)]) == 0
     assert "1 done before\nagreement on 1 utterances: 100.0% of frames" in capsys.readouterr().out
 
+    assert main(["align", str(manifest), "--out", str(tmp_path / "new"), "--compare", "gone"]) == 1
+    assert "gone: no such folder" in capsys.readouterr().err
+    assert not (tmp_path / "new").exists()
+
 
 def test_agreement_counts_frames_phones_and_boundaries(tmp_path):
     sides = {

@@ -12,24 +12,19 @@ from praatio import textgrid
 
 from asrcore.cli import main
 from asrcore.corpora.layouts import read_corpus
+from asrcore.evaluation import phoneme_tables
 from asrcore.evaluation.phonemes import Reference, score_phonemes
 from asrcore.language.alphabets import PHONES
 from asrcore.language.edits import count_errors
 from asrcore.recognition.chain import SMOOTHERS, Chain, Stage
 from asrcore.recognition.recnet import HmmSettings, load_recnet
 from asrcore.sound.audio import SAMPLE_RATE, Recording, wav_bytes
-from asrcore.store import ROOT, find_model, model_folders
+from asrcore.store import ROOT, find_model
 
 CORPUS = read_corpus(ROOT / "asrcore" / "examples")
 EXAMPLE = CORPUS.utterances[0]
 CLIP = str(EXAMPLE.audio)
 PAGE = "pages/delft/phonemes.py"
-NEEDED = {"recnet", "recnet-tdnn", "pprnn", "pprnn-lstm", *SMOOTHERS[2:]}
-
-pytestmark = pytest.mark.skipif(
-    not NEEDED.issubset(folder.name for folder in model_folders()),
-    reason="needs the trained Delft chain",
-)
 
 
 @pytest.fixture
@@ -104,6 +99,21 @@ def test_every_stage_is_scored_and_the_hmm_removes_insertions():
     assert rows["hmm"]["insertions"] < rows["raw"]["insertions"] / 2
 
 
+def test_the_tables_say_what_each_stage_removes():
+    table = phoneme_tables.stage_frame(phoneme_tables.TALK).set_index("Stage")
+    assert table["Errors removed"]["hmm"] == 53.3  # from 66.2% to 30.9%
+    runs = [(0, 0, 0.55), (0, 3, 0.4), (2, 3, 0.38), (4, 3, 0.35)]
+    elmans = [{"look_ahead": n, "steadiness": price, "total": total} for n, price, total in runs]
+    for hmm, finding in (0.3, "does not catch"), (0.36, "catches"):
+        causal, ahead = phoneme_tables.sweep_findings([{"total": 0.6}, {"total": hmm}, *elmans])
+        assert "55.0% without steadiness, and 40.0% with it" in causal
+        assert f"it {finding} the HMM: at best 35.0%, at 4 frames" in ahead
+
+
+def test_the_command_says_that_the_rule_does_not_help(phonemes):
+    assert "does not measurably help" in phonemes(CLIP, "--correct", "rule").err
+
+
 def test_a_text_that_does_not_fit_is_still_a_reference():
     reference = Reference.of(Recording(np.zeros(800, np.float32)), "the cat sat")
     assert (reference.phonemes, reference.timed) == (
@@ -132,6 +142,6 @@ def test_each_tab_draws_its_figure(run_page, tab):
 
 def test_the_page_in_a_browser_switches_to_ipa(visit):
     page = visit("phonemes")
-    expect(page.locator(".js-plotly-plot")).to_contain_text("vision  ZH")
+    expect(page.locator(".js-plotly-plot").last).to_contain_text("vision  ZH")
     page.get_by_text("IPA", exact=True).click()
-    expect(page.locator(".js-plotly-plot")).to_contain_text("vision  ʒ")
+    expect(page.locator(".js-plotly-plot").last).to_contain_text("vision  ʒ")

@@ -14,9 +14,10 @@ from asrcore.decoding.pprnn_scorer import PredictorScorer
 from asrcore.decoding.runs import Run
 from asrcore.errors import InputError
 from asrcore.evaluation.words import RECALLS, parsing_errors, precisions, wrong_places
-from asrcore.language.alphabets import FRAME_PHONES
+from asrcore.language.alphabets import FRAME_PHONES, PHONES
 from asrcore.language.edits import count_errors
 from asrcore.language.lexicon import pronounce
+from asrcore.language.phones import IPA
 from asrcore.language.streams import Text
 from asrcore.language.typed_phonemes import read_typed, with_error
 from asrcore.networks.elman import CELLS, Elman
@@ -198,6 +199,8 @@ def test_precision_matches_trying_every_threshold():
 
 def test_typed_phonemes():
     assert read_typed("/hh/ ah0, L OW1") == ["HH", "AH", "L", "OW"]
+    assert read_typed("/h ə l oʊ/") == ["HH", "AH", "L", "OW"]
+    assert read_typed(" ".join(IPA[phone] for phone in PHONES)) == list(PHONES)
     for text, message in ("HH SIL", "SIL is not a phoneme"), ("B " * 301, "limit of 300"):
         with pytest.raises(InputError, match=message):
             read_typed(text)

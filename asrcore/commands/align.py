@@ -40,6 +40,10 @@ def run(args: argparse.Namespace) -> int:
 
     if args.jobs < 1 or (args.limit is not None and args.limit < 1):
         raise InputError("--jobs and --limit must be at least 1")
+    if args.out.exists() and not args.out.is_dir():
+        raise InputError(f"{args.out}: --out needs a folder, and this is a file")
+    if args.compare and not args.compare.is_dir():  # said now, not after hours of aligning
+        raise InputError(f"{args.compare}: no such folder to compare with")
     corpora = [read_corpus(path) for path in args.corpora]
     _refuse_shared_ids(corpora)
     args.out.mkdir(parents=True, exist_ok=True)

@@ -37,9 +37,20 @@ def run(args: argparse.Namespace) -> int:
     stage = Stage.chosen(args.smoother, args.correct)
     model = load_recnet(args.model or DEFAULT_MODEL, args.device)
     print(f"model {model.name}, {stage.name}", file=sys.stderr)
+    if args.smoother and stage.correction == "search":
+        print("the search starts from the posteriors, so --smoother has no effect", file=sys.stderr)
+    if stage.correction == "rule":
+        _say_what_the_rule_is_worth(model.name)
 
     def recognise(recording: "Recording", progress: Progress) -> "PhonemeTranscript":
         emissions = model.emit(recording, lambda done: progress(0.3 * done))
         return Chain(model, emissions, stage).transcript()
 
     return recognise_each(args.files, outputs, extension, recognise, write)
+
+
+def _say_what_the_rule_is_worth(model: str) -> None:
+    from asrcore.evaluation.word_tables import verdict, word_scores
+
+    if (scores := word_scores()) and (found := verdict(scores["correction"], model, "rule")):
+        print(found, file=sys.stderr)

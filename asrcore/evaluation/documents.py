@@ -9,10 +9,11 @@ from functools import partial
 
 import pandas as pd
 
-from asrcore.evaluation import board, paper
+from asrcore.evaluation import board, paper, phoneme_tables
 from asrcore.evaluation.curves import all_curves
+from asrcore.evaluation.phonemes import saved_scores
 from asrcore.evaluation.report import percent
-from asrcore.store import SHIPPED
+from asrcore.store import SHIPPED, ModelFolder
 
 _BLOCK = re.compile(r"(<!-- scores: ([\w-]+) -->\n).*?(<!-- /scores -->)", re.DOTALL)
 
@@ -83,6 +84,29 @@ def _paper() -> str:
     )
 
 
+def _stages(model: str) -> str:
+    if not (scores := saved_scores(ModelFolder(SHIPPED / model))):
+        return ""
+    rows = scores["stages"]
+    table = phoneme_tables.stage_frame(phoneme_tables.with_the_talk(rows))
+    return _measured(scores, table, phoneme_tables.stage_findings(rows))
+
+
+def _sweep() -> str:
+    if not (scores := saved_scores(ModelFolder(SHIPPED / "elman-1"))):
+        return ""
+    table = phoneme_tables.stage_frame(scores["stages"])
+    for setting in "α", "Look-ahead", "Steadiness":
+        table[setting] = table[setting].map("{:g}".format, na_action="ignore")
+    table = table.drop(columns=["Correct", "…without silence"])
+    return _measured(scores, table, phoneme_tables.sweep_findings(scores["stages"]))
+
+
+def _measured(scores: phoneme_tables.Row, table: pd.DataFrame, findings: list[str]) -> str:
+    source = f"Per cent, on {scores['utterances']} utterances of {scores['corpus']}:"
+    return "\n\n".join([source, markdown(table), "\n".join(f"- {line}" for line in findings)])
+
+
 _BLOCKS: dict[str, Callable[[], str]] = {
     "headline": _headline,
     "test-clean": partial(_ranking, board.TEST_CLEAN),
@@ -90,4 +114,7 @@ _BLOCKS: dict[str, Callable[[], str]] = {
     "steps": lambda: markdown(board.steps()),
     "paper": _paper,
     "recipes": lambda: markdown(paper.recipe_race(_shipped_runs())),
+    "recnet": partial(_stages, "recnet"),
+    "recnet-tdnn": partial(_stages, "recnet-tdnn"),
+    "elman-sweep": _sweep,
 }

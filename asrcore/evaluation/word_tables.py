@@ -79,7 +79,10 @@ def verdict(rows: Rows, model: str, method: str) -> str:
             result = row[method]
             helps = (result["interval"] or [0])[0] > 0
             effect = "removes" if helps else "does not measurably help: it removes"
-            return f"On unseen speech the {method} {effect} {_removed(result)} of {model}'s errors."
+            return (
+                f"On unseen speech the {method} {effect} {_removed(result)} of the phoneme errors "
+                f"that Viterbi leaves in {model}'s output."
+            )
     return ""
 
 
@@ -89,5 +92,5 @@ def _condition(row: dict[str, Any]) -> dict[str, Any]:
 
 def _removed(result: dict[str, Any]) -> str:
     ends = result["interval"]
-    spread = f" ({100 * ends[0]:.1f} to {100 * ends[1]:.1f})" if ends else ""
-    return f"{result['removed']:.1%}{spread}"
+    spread = f" ({100 * ends[0]:z.1f} to {100 * ends[1]:z.1f})" if ends else ""
+    return f"{result['removed']:z.1%}{spread}"

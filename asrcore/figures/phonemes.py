@@ -11,14 +11,12 @@ from numpy.typing import NDArray
 from plotly.subplots import make_subplots
 
 from asrcore.decoding.runs import Run
-from asrcore.figures.panels import line, probabilities, tier
+from asrcore.figures.panels import probabilities, tier
 from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, PINK, faded
 from asrcore.figures.timeline import Panel
 from asrcore.language.alphabets import FRAME_PHONES
-from asrcore.language.phones import CLASS, EXAMPLE_WORD, IPA
+from asrcore.language.phones import CLASS, EXAMPLE_WORD, IPA, Notation
 from asrcore.recognition.results import Emissions
-
-Notation = Mapping[str, str]  # from ARPAbet to what is shown
 
 PATH_COLOURS = {"Raw": PINK, "Viterbi": ORANGE, "Elman": GREEN}
 _SWEEPS = (
@@ -43,15 +41,12 @@ def posteriorgram(
         height=13 * len(CLASS),
         note=f"how probable each phone is, every {1000 * emissions.hop:.0f} ms",
     )
-    panel = replace(panel, traces=[*panel.traces, *_class_marks(emissions.duration)])
+    traces = [*panel.traces, *_class_marks(emissions.duration)]
     for i, (name, path) in enumerate(paths.items()):
         # Each path has its own height within a row, so that none hides another where they agree.
         rows = _ROWS[path] + 0.28 * (i - (len(paths) - 1) / 2)
-        drawn = line("", rows, emissions.hop, name=name, colour=PATH_COLOURS[name], steps=True)
-        drawn.traces[0]["line"]["width"] = 1.3
-        drawn.traces[0]["hoverinfo"] = "skip"
-        panel += drawn
-    return panel
+        traces += _path(name, rows, emissions.hop)
+    return replace(panel, traces=traces)
 
 
 def in_seconds(runs: Iterable[Run], hop: float) -> list[tuple[float, float, str]]:
@@ -130,9 +125,27 @@ def sweep_figure(rows: Sequence[Mapping[str, Any]]) -> go.Figure:
                 row["total"],
                 line={"color": PATH_COLOURS[name], "dash": "dash"},
                 annotation_text=name,
+                annotation_position="top left",
             )
     figure.update_yaxes(tickformat=".0%").update_yaxes(title="Total errors", col=1)
     return figure.update_layout(height=360, margin={"t": 10}, legend={"orientation": "h", "y": 1.1})
+
+
+def _path(name: str, rows: NDArray[Any], hop: float) -> list[dict[str, Any]]:
+    """A stroke for each stay. The jumps between are faint, or they would hide the posteriors."""
+    starts = np.flatnonzero(np.diff(rows, prepend=np.inf))
+    x = np.stack([starts, np.append(starts, len(rows))[1:]], axis=1) * hop  # (stays, 2)
+    y = np.stack([rows[starts]] * 2, axis=1).round(2)
+    trace, colour = {"type": "scatter", "mode": "lines", "hoverinfo": "skip"}, PATH_COLOURS[name]
+    trace |= {"name": name, "legendgroup": name}
+    jumps = {"x": x.ravel(), "y": y.ravel(), "line": {"color": faded(colour, 0.25), "width": 1}}
+    stays = {
+        "x": x[:, [0, 1, 1]].ravel(),
+        "y": np.column_stack([y, np.full(len(y), np.nan)]).ravel(),  # NaN lifts the pen
+        "line": {"color": colour, "width": 2},
+        "showlegend": True,
+    }
+    return [trace | jumps, trace | stays]
 
 
 def _class_marks(duration: float) -> Iterator[dict[str, Any]]:

@@ -51,7 +51,11 @@ def detection_figure(row: dict[str, Any]) -> go.Figure:
 def _line(
     name: str, x: list[Any], y: list[float], colour: str, symbol: str, size: int = 10
 ) -> dict[str, Any]:
-    look = {"line": {"color": colour}, "marker": {"symbol": symbol, "size": size}}
+    look = {
+        "line": {"color": colour},
+        "marker": {"symbol": symbol, "size": size},
+        "cliponaxis": False,
+    }
     return {"type": "scatter", "mode": "lines+markers", "name": name, "x": x, "y": y} | look
 
 

@@ -1,125 +1,142 @@
 """What a phoneme predictor makes of a stream, as panels for the time axis."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from asrcore.decoding.beam import Floats
 from asrcore.decoding.pprnn import Reading
 from asrcore.decoding.runs import Run
+from asrcore.evaluation.words import wrong_places
 from asrcore.figures.panels import tier
 from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, RED, VIOLET
-from asrcore.figures.timeline import Panel
+from asrcore.figures.timeline import Panel, time_axis
 from asrcore.language.alphabets import FRAME_PHONES
 from asrcore.language.edits import align
+from asrcore.language.phones import Notation
 
 Flags = NDArray[np.bool_]
+_LEGIBLE = 45  # phonemes across a page
 
 
-def names(runs: Sequence[Run]) -> list[str]:
-    return [FRAME_PHONES[run.label] for run in runs]
+def names(runs: Sequence[Run], notation: Notation) -> list[str]:
+    return [notation[FRAME_PHONES[run.label]] for run in runs]
 
 
-def expectations(reading: Reading, most: int = 3) -> list[str]:
+def expectations(reading: Reading, notation: Notation, most: int = 3) -> list[str]:
     """For each phoneme, such as "D 61%, T 20%, S 4%"."""
     return [
-        ", ".join(f"{FRAME_PHONES[i]} {row[i]:.0%}" for i in np.argsort(-row)[:most])
+        ", ".join(f"{notation[FRAME_PHONES[i]]} {row[i]:.0%}" for i in np.argsort(-row)[:most])
         for row in reading.predictions
     ]
 
 
-def boundary_panels(
-    runs: Sequence[Run], hop: float, reading: Reading, threshold: float, rise: float
-) -> list[Panel]:
-    peaks, marked = reading.starts_at_peaks(threshold, rise), reading.starts_by_output()
-    s_e = _curve(runs, hop, reading.s_e, threshold, peaks, ORANGE)
-    output = _curve(runs, hop, reading.boundary, 0.5, marked, VIOLET)
-    return [
-        _phonemes("Phonemes", runs, hop, [BLUE] * len(runs)),
-        Panel("S_e", 95, s_e, _axis(0, 2.1), "the prediction error; ◆ starts a word"),
-        _chunks("Cut at the peaks of S_e", runs, hop, peaks, ORANGE),
-        Panel("Boundary output", 60, output, _axis(-0.12, 1.12), "chance that a word starts"),
-        _chunks("Cut by the boundary output", runs, hop, marked, VIOLET),
-    ]
+@dataclass(frozen=True, eq=False)
+class StreamPanels:
+    """The rows for one stream of phonemes, and the predictor's reading of it."""
+
+    runs: Sequence[Run]
+    hop: float
+    reading: Reading
+    notation: Notation
+    said: Sequence[str]  # the true phonemes, if they are known
+
+    def boundaries(self, threshold: float, rise: float) -> list[Panel]:
+        reading = self.reading
+        peaks, marked = reading.starts_at_peaks(threshold, rise), reading.starts_by_output()
+        s_e = self._curve(reading.s_e, threshold, peaks, ORANGE)
+        output = self._curve(reading.boundary, 0.5, marked, VIOLET)
+        return [
+            self._heard(),
+            Panel("S_e", 95, s_e, _axis(0, 2.1), "the prediction error; ◆ starts a word"),
+            self._chunks("Cut at the peaks of S_e", peaks, ORANGE),
+            Panel("Boundary output", 60, output, _axis(-0.12, 1.12), "chance that a word starts"),
+            self._chunks("Cut by the boundary output", marked, VIOLET),
+        ]
+
+    def errors(self, threshold: float, mended: Sequence[Run]) -> list[Panel]:
+        reading, notation = self.reading, self.notation
+        suspects = reading.e_indication > threshold
+        curve = self._curve(reading.e_indication, threshold, suspects, RED)
+        decades = np.log10(max(reading.e_indication.max(), threshold, 10))
+        axis = _axis(-0.1 * decades, 1.15 * decades)
+        axis |= {"type": "log", "dtick": 1 + int(decades // 4)}
+        where, guesses = suspects.nonzero()[0].tolist(), expectations(reading, notation)
+        expected = [self.runs[i]._replace(label=int(reading.expected[i])) for i in where]
+        hover = [guesses[i] for i in where]
+        edits = align(names(self.runs, notation), names(mended, notation))
+        changed = [GREY if edit.kind == "correct" else GREEN for edit in edits if edit.hypothesis]
+        return [
+            Panel("E_indication", 95, curve, axis, "◆ is a suspect"),
+            self._phonemes("Expected in place of the suspects", expected, colour=RED, hover=hover),
+            self._phonemes("Corrected", mended, colour=changed, note="repairs are green"),
+        ]
+
+    def _heard(self) -> Panel:
+        if not self.said:
+            return self._phonemes("Phonemes", self.runs)
+        wrong = wrong_places(self.said, [FRAME_PHONES[run.label] for run in self.runs])
+        colours = [RED if flag else BLUE for flag in wrong]
+        note = "red if wrong, or after a lost one"
+        return self._phonemes("Phonemes", self.runs, colour=colours, note=note)
+
+    def _curve(
+        self, values: Floats, threshold: float, flags: Flags, colour: str
+    ) -> list[dict[str, Any]]:
+        points = {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "x": [(run.start + run.end) / 2 * self.hop for run in self.runs],
+            "y": values.astype(np.float32),
+            "text": names(self.runs, self.notation),
+            "line": {"color": GREY, "width": 1.2},
+            "marker": {
+                "color": [colour if flag else GREY for flag in flags],
+                "symbol": ["diamond" if flag else "circle" for flag in flags],
+                "size": [11 if flag else 5 for flag in flags],
+                "opacity": 1,
+                "line": {"width": 0},
+            },
+            "hovertemplate": "%{text}: %{y:.3~g}<extra></extra>",
+        }
+        limit = {
+            "type": "scatter",
+            "mode": "lines",
+            "x": [0, self.runs[-1].end * self.hop],
+            "y": [threshold] * 2,
+            "line": {"color": colour, "width": 1.5, "dash": "dash"},
+            "hoverinfo": "skip",
+        }
+        return [limit, points]
+
+    def _phonemes(self, title: str, runs: Sequence[Run], **look: Any) -> Panel:
+        return self._tier(title, [[run] for run in runs], **look)
+
+    def _chunks(self, title: str, starts: Flags, colour: str) -> Panel:
+        edges = pairwise([*starts.nonzero()[0], len(self.runs)])
+        return self._tier(title, [self.runs[a:b] for a, b in edges], colour=colour)
+
+    def _tier(self, title: str, boxes: Sequence[Sequence[Run]], **look: Any) -> Panel:
+        spans = [
+            (box[0].start * self.hop, box[-1].end * self.hop, " ".join(names(box, self.notation)))
+            for box in boxes
+        ]
+        return tier(title, spans, height=26, size=13 if len(self.runs) <= _LEGIBLE else 10, **look)
 
 
-def error_panels(
-    runs: Sequence[Run], hop: float, reading: Reading, threshold: float, mended: Sequence[Run]
-) -> list[Panel]:
-    indication = reading.e_indication
-    suspects = indication > threshold
-    curve = _curve(runs, hop, indication, threshold, suspects, RED)
-    decades = np.log10(max(indication.max(), threshold, 10))
-    axis = _axis(-0.1 * decades, 1.15 * decades) | {"type": "log", "dtick": 1 + int(decades // 4)}
-    where, hover = suspects.nonzero()[0].tolist(), expectations(reading)
-    expected = [runs[i]._replace(label=int(reading.expected[i])) for i in where]
-    edits = [edit for edit in align(names(runs), names(mended)) if edit.hypothesis]
-    changed = [GREY if edit.kind == "correct" else GREEN for edit in edits]
-    return [
-        Panel("E_indication", 95, curve, axis, "◆ is a suspect"),
-        tier(
-            "Expected in place of the suspects",
-            _spans(expected, hop),
-            colour=RED,
-            hover=[hover[i] for i in where],
-            height=26,
-            size=_size(runs),
-        ),
-        _phonemes("Corrected", mended, hop, changed, "repairs are green"),
-    ]
-
-
-def _curve(
-    runs: Sequence[Run], hop: float, values: Floats, threshold: float, flags: Flags, colour: str
-) -> list[dict[str, Any]]:
-    points = {
-        "type": "scatter",
-        "mode": "lines+markers",
-        "x": [(run.start + run.end) / 2 * hop for run in runs],
-        "y": values.astype(np.float32),
-        "text": names(runs),
-        "line": {"color": GREY, "width": 1.2},
-        "marker": {
-            "color": [colour if flag else GREY for flag in flags],
-            "symbol": ["diamond" if flag else "circle" for flag in flags],
-            "size": [11 if flag else 5 for flag in flags],
-            "opacity": 1,
-            "line": {"width": 0},
-        },
-        "hovertemplate": "%{text}: %{y:.3~g}<extra></extra>",
-    }
-    limit = {
-        "type": "scatter",
-        "mode": "lines",
-        "x": [0, runs[-1].end * hop],
-        "y": [threshold] * 2,
-        "line": {"color": colour, "width": 1.5, "dash": "dash"},
-        "hoverinfo": "skip",
-    }
-    return [limit, points]
-
-
-def _phonemes(
-    title: str, runs: Sequence[Run], hop: float, colours: Sequence[str], note: str = ""
-) -> Panel:
-    return tier(title, _spans(runs, hop), colour=colours, height=26, size=_size(runs), note=note)
-
-
-def _chunks(title: str, runs: Sequence[Run], hop: float, starts: Flags, colour: str) -> Panel:
-    pieces = [runs[a:b] for a, b in pairwise([*starts.nonzero()[0], len(runs)])]
-    spans = [(p[0].start * hop, p[-1].end * hop, " ".join(names(p))) for p in pieces]
-    return tier(title, spans, colour=colour, height=26, size=_size(runs) - 1)
-
-
-def _spans(runs: Sequence[Run], hop: float) -> list[tuple[float, float, str]]:
-    return [(run.start * hop, run.end * hop, FRAME_PHONES[run.label]) for run in runs]
-
-
-def _size(runs: Sequence[Run]) -> int:
-    return 13 if len(runs) < 50 else 10
+def phoneme_axis(panels: Sequence[Panel], count: int) -> go.Figure:
+    """`time_axis` for typed phonemes. A long sentence shows its start, and is dragged along."""
+    figure, more = time_axis(panels, count), count > _LEGIBLE
+    title = "Phonemes (any errors are simulated)" + "; drag to see the rest" * more
+    figure.layout.xaxis.title.text = title
+    if more:
+        figure.layout.xaxis.range, figure.layout.dragmode = [0, _LEGIBLE], "pan"
+    return figure
 
 
 def _axis(low: float, high: float) -> dict[str, Any]:

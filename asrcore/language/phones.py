@@ -1,6 +1,10 @@
 """The phones for a reader: their classes, their IPA symbols, and a word that has each."""
 
+from collections.abc import Mapping
+
 from asrcore.language.alphabets import SILENCE
+
+Notation = Mapping[str, str]  # from ARPAbet to what is shown
 
 # Within a class, neighbours sound alike, so that confusions lie near a diagonal.
 _TABLE = {

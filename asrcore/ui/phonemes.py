@@ -6,10 +6,12 @@ from contextlib import suppress
 import streamlit as st
 
 from asrcore.errors import InputError
+from asrcore.evaluation.phoneme_tables import sweep_findings
 from asrcore.evaluation.phonemes import Reference, Tally, saved_scores
 from asrcore.exports import textgrid
-from asrcore.figures.phonemes import Notation, in_seconds, sweep_figure
+from asrcore.figures.phonemes import in_seconds, sweep_figure
 from asrcore.language.edits import align
+from asrcore.language.phones import NOTATIONS, Notation
 from asrcore.recognition.chain import Chain
 from asrcore.recognition.models import recogniser_names
 from asrcore.recognition.recnet import FrameRecogniser
@@ -53,6 +55,11 @@ def choose_elman() -> str | None:
         persist_state="session",
         help="The shipped ones learnt from recnet's output, whichever model they now read.",
     )
+
+
+def choose_notation() -> Notation:
+    name = st.radio("Notation", NOTATIONS, horizontal=True, key="notation", persist_state="session")
+    return NOTATIONS[name]
 
 
 def typed_reference(clip: Recording, whole: bool) -> Reference | None:
@@ -102,10 +109,11 @@ def elman_sweep() -> None:
     if not sweep:
         st.info("No sweep of the Elman networks is installed.")
         return
+    st.markdown(" ".join(sweep_findings(sweep["stages"])))
     st.caption(
         "Each row is a network trained on recnet's output, and scored on unmixed output from "
-        "validation speakers. Steadiness is a price in the loss on an output that moves between "
-        "frames; the talk had none."
+        "validation speakers. Look-ahead is in frames. Steadiness is a price in the loss on an "
+        "output that moves between frames; the talk had none."
     )
     chart(sweep_figure(sweep["stages"]))
     stage_table(sweep["stages"], "elman-sweep")

@@ -11,6 +11,8 @@ from asrcore.evaluation import word_tables
 from asrcore.evaluation.word_tables import Rows
 from asrcore.figures import word_scores
 from asrcore.figures.words import expectations, names
+from asrcore.language.edits import count_errors
+from asrcore.language.phones import NOTATIONS, Notation
 from asrcore.ui.output import chart, table
 
 _CLOSED = (
@@ -19,14 +21,27 @@ _CLOSED = (
 )
 
 
-def suspects(runs: Sequence[Run], reading: Reading, threshold: float) -> None:
-    heard = names(runs)
+def phoneme_errors(
+    said: Sequence[str], runs: Sequence[Run], mended: Sequence[Run], method: str
+) -> None:
+    before, after = (
+        count_errors(said, names(side, NOTATIONS["ARPAbet"])).errors for side in (runs, mended)
+    )
+    effect = "" if method == "none" else f" before the {method}, and **{after}** after it"
+    st.markdown(f"Errors in {len(said)} phonemes: **{before}**{effect}.")
+
+
+def suspects(runs: Sequence[Run], reading: Reading, threshold: float, notation: Notation) -> None:
+    if not (reading.e_indication > threshold).any():
+        st.caption("No phoneme is above the E_indication threshold. Lower it to see suspects.")
+        return
+    heard = names(runs, notation)
     frame = pd.DataFrame(
         {
             "Position": range(1, len(runs) + 1),
             "After": [" ".join(heard[max(i - 4, 0) : i]) for i in range(len(runs))],
             "Came": heard,
-            "Expected": expectations(reading),
+            "Expected": expectations(reading, notation),
             "S_e": reading.s_e.round(2),
             "E_indication": reading.e_indication.round(1),
         }
@@ -38,7 +53,7 @@ def suspects(runs: Sequence[Run], reading: Reading, threshold: float) -> None:
 def parsing(rows: Rows) -> None:
     st.caption(f"Missed plus false boundaries per true boundary, on true phonemes. {_CLOSED}")
     chart(word_scores.parsing_figure(rows))
-    table(word_tables.parsing_table(rows).round(1), "parsing")
+    _figures(word_tables.parsing_table(rows), "parsing")
 
 
 def correction(rows: Rows) -> None:
@@ -48,7 +63,7 @@ def correction(rows: Rows) -> None:
         "talk had TIMIT's 61 phones, and we have 39."
     )
     chart(word_scores.correction_figure(rows))
-    table(word_tables.correction_table(rows).round(1), "correction")
+    _figures(word_tables.correction_table(rows), "correction")
 
 
 def detection(rows: Rows) -> None:
@@ -59,4 +74,9 @@ def detection(rows: Rows) -> None:
     cases = {f"{word_tables.vocabulary(row)}, {row['model']}": row for row in reversed(rows)}
     case = st.selectbox("Vocabulary and network", cases, key="detection-case", width=340)
     chart(word_scores.detection_figure(cases[case]))
-    table(word_tables.detection_table(rows).round(1), "detection")
+    _figures(word_tables.detection_table(rows), "detection")
+
+
+def _figures(frame: pd.DataFrame, name: str) -> None:
+    look = st.column_config.NumberColumn(format="%.1f")
+    table(frame.round(1), name, column_config=dict.fromkeys(frame.select_dtypes("float"), look))

@@ -12,6 +12,7 @@ from asrcore.decoding.runs import Run, phoneme_runs
 from asrcore.errors import InputError
 from asrcore.language.alphabets import FRAME_PHONES
 from asrcore.language.lexicon import pronounce
+from asrcore.language.phones import Notation
 from asrcore.language.typed_phonemes import MOST_PHONEMES, read_typed, with_error
 from asrcore.recognition import correction
 from asrcore.recognition.models import recogniser_names
@@ -20,11 +21,13 @@ from asrcore.recognition.results import Emissions, Word
 from asrcore.sound.audio import Recording
 from asrcore.ui import models
 from asrcore.ui.memory import remember
+from asrcore.ui.phonemes import typed_reference
 from asrcore.ui.recording import choose_recording, choose_window, current_reference
 from asrcore.ui.text import plain
 
 T = TypeVar("T")
 
+TYPED = "A typed sentence"
 SENTENCE = "he had plunged into the dark woods beyond"  # the talk's own
 _INDICATIONS = (1.0, 1.1, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0, 30.0, 100.0, 1000.0)
 _PREDICTORS = {
@@ -42,6 +45,7 @@ class Typed:
 
     runs: list[Run]
     reference: str
+    said: list[str]  # the reference's phonemes
     hop: float = 0.5
 
     def corrected(self, method: str, predictor: Predictor, limits: Thresholds) -> list[Run]:
@@ -59,6 +63,7 @@ class Spoken:
 
     runs: list[Run]
     reference: str
+    said: list[str]
     hop: float
     clip: Recording
     offset: float
@@ -72,7 +77,7 @@ class Spoken:
             key: Hashable = models.version(searcher.name)
             return self._once(key, lambda: correction.search(scores, self.hop, searcher))
         if method == "rule":
-            key = models.version(predictor.name), limits.e_indication
+            key = models.version(predictor.name), limits.e_indication, limits.gain
             return self._once(key, lambda: correction.repair(self.runs, predictor, limits))
         return self.runs
 
@@ -84,10 +89,9 @@ class Spoken:
         return remember(self.clip, ("words", models.version(self.model), key), compute)
 
 
-def choose_input() -> Typed | Spoken:
-    ways = ["The recording", "A typed sentence"]
-    way = st.radio("Input", ways, horizontal=True, key="words-input", persist_state="session")
-    return _spoken() if way == ways[0] else _typed()
+def choose_input() -> str:
+    ways = ["The recording", TYPED]
+    return st.radio("Input", ways, horizontal=True, key="words-input", persist_state="session")
 
 
 def choose_predictor() -> Predictor:
@@ -108,6 +112,7 @@ def choose_predictor() -> Predictor:
 
 def choose_thresholds(predictor: Predictor) -> Thresholds:
     tuned = predictor.thresholds
+    steep = f", and has just risen by {tuned.rise:g} or more" if tuned.rise > 0 else ""
     s_e = st.slider(
         "S_e threshold",
         0.0,
@@ -117,7 +122,7 @@ def choose_thresholds(predictor: Predictor) -> Thresholds:
         key=f"s-e-{predictor.name}",
         persist_state="session",
         help="S_e is the squared distance from the prediction to the phoneme that came. "
-        "A peak above this starts a word.",
+        f"A word starts where it is above this{steep}.",
     )
     e_indication = st.select_slider(
         "E_indication threshold",
@@ -146,29 +151,43 @@ def choose_correction() -> str:
     )
 
 
+def choose_gain(predictor: Predictor) -> float:
+    return st.slider(
+        "Gain that a repair needs",
+        0.0,
+        max(20.0, predictor.thresholds.gain),
+        predictor.thresholds.gain,
+        0.5,
+        format="%g nats",
+        key=f"gain-{predictor.name}",
+        persist_state="session",
+        help="How much likelier a repair must make the phonemes around it. It starts at the value "
+        "that was best on real speech, where false repairs are common. Lower it to see more.",
+    )
+
+
 def show_vocabulary(predictor: Predictor) -> None:
     if words := predictor.vocabulary:
         more = f", and {len(words) - 100} more" if len(words) > 100 else ""
         st.caption(plain(f"This network knows only: {' '.join(words[:100])}{more}."))
+        st.button("Try a sentence of these words", on_click=_draw_sentence, args=(words,))
 
 
-def _searcher(predictor: Predictor) -> Predictor:
-    return load_predictor(GATED) if predictor.name == PPRNN else predictor
-
-
-def _spoken() -> Spoken:
+def spoken_stream() -> Spoken:
     recording = choose_recording()
     clip, offset = choose_window(recording)
-    with st.container(width=340):
+    left, right = st.columns([1, 2])
+    with left:
         name = models.choose_model(models.ready_models("frames"), "frame-model", "recnet")
-    heard, model = models.emissions(name, clip), models.recogniser(name)
-    reference = current_reference() if clip is recording else ""
-    return Spoken(
-        phoneme_runs(model.smooth(heard)), reference, heard.hop, clip, offset, name, heard
-    )
+    with right:
+        reference = typed_reference(clip, whole=clip is recording)
+    heard = models.emissions(name, clip)
+    runs = phoneme_runs(models.recogniser(name).smooth(heard))
+    text, said = (current_reference(), reference.phonemes) if reference else ("", [])
+    return Spoken(runs, text, said, heard.hop, clip, offset, name, heard)
 
 
-def _typed() -> Typed:
+def typed_stream(notation: Notation) -> Typed:
     sentence = st.text_input(
         "Sentence",
         SENTENCE,
@@ -179,6 +198,7 @@ def _typed() -> Typed:
     )
     if "words-phonemes" not in st.session_state:
         _restore()
+    _rewrite(notation)
     typed = st.text_input(
         "Its phonemes: change them to put errors in",
         max_chars=10 * MOST_PHONEMES,
@@ -191,12 +211,34 @@ def _typed() -> Typed:
         st.button("Insert one", on_click=_spoil, args=("insertion",))
         st.button("Undo the errors", on_click=_restore)
     labels = map(FRAME_PHONES.index, read_typed(typed))
-    return Typed([Run(label, 2 * i, 2 * i + 2) for i, label in enumerate(labels)], sentence)
+    runs = [Run(label, 2 * i, 2 * i + 2) for i, label in enumerate(labels)]
+    return Typed(runs, sentence, _sentence_phonemes())
+
+
+def _searcher(predictor: Predictor) -> Predictor:
+    return load_predictor(GATED) if predictor.name == PPRNN else predictor
+
+
+def _sentence_phonemes() -> list[str]:
+    return [phone for word in pronounce(st.session_state["words-sentence"]) for phone in word]
 
 
 def _restore() -> None:
-    words = pronounce(st.session_state["words-sentence"])
-    st.session_state["words-phonemes"] = " ".join(phone for word in words for phone in word)
+    st.session_state["words-phonemes"] = " ".join(_sentence_phonemes())
+
+
+def _draw_sentence(words: list[str]) -> None:
+    st.session_state["words-input"] = TYPED
+    st.session_state["words-sentence"] = " ".join(random.choices(words, k=10))
+    _restore()
+
+
+def _rewrite(notation: Notation) -> None:
+    """Put the box of phonemes into the chosen notation."""
+    with suppress(InputError):  # the page reports it
+        typed = st.session_state["words-phonemes"]
+        if (written := " ".join(notation[phone] for phone in read_typed(typed))) != typed:
+            st.session_state["words-phonemes"] = written
 
 
 def _spoil(kind: str) -> None:

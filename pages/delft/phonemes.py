@@ -10,7 +10,6 @@ from asrcore.evaluation.phonemes import saved_scores
 from asrcore.figures.panels import waveform
 from asrcore.figures.phonemes import in_seconds, phone_matrix, phoneme_tier, posteriorgram
 from asrcore.figures.timeline import time_axis
-from asrcore.language.phones import NOTATIONS
 from asrcore.recognition.chain import Chain, Stage
 from asrcore.ui import phonemes as parts
 from asrcore.ui.models import choose_model, emissions, ready_models, recogniser
@@ -31,9 +30,10 @@ with st.grid(4, min_column_width=190):
     model = recogniser(name)
     hmm = replace(model.hmm, self_loop_weight=parts.choose_self_loop_weight(model))
     elman = parts.choose_elman()
-    notation = NOTATIONS[st.radio("Notation", NOTATIONS, horizontal=True, key="notation")]
+    notation = parts.choose_notation()
 
-heard = emissions(name, clip)
+with st.container():  # a progress bar comes and goes here, and must not move the player
+    heard = emissions(name, clip)
 smoothers = {"Raw": "none", "Viterbi": "hmm"} | ({"Elman": elman} if elman else {})
 chains = {title: Chain(model, heard, Stage(by), hmm) for title, by in smoothers.items()}
 figure_place = st.container()

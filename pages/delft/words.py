@@ -1,15 +1,18 @@
 """Words: a network that predicts the next phoneme finds word starts and errors."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from asrcore.evaluation.word_tables import verdict, word_scores
 from asrcore.figures import speech
 from asrcore.figures.panels import waveform
 from asrcore.figures.timeline import time_axis
-from asrcore.figures.words import boundary_panels, error_panels
+from asrcore.figures.words import StreamPanels, phoneme_axis
 from asrcore.ui import word_results
 from asrcore.ui import words as parts
 from asrcore.ui.output import chart
+from asrcore.ui.phonemes import choose_notation
 from asrcore.ui.player import player
 from asrcore.ui.text import big_text, heading, plain, word_diff
 
@@ -18,23 +21,31 @@ heading(
     "The PPRNN guesses each phoneme before it comes. Where it is unsure, a word may start; "
     "where it is sure and wrong, the phoneme may be an error.",
 )
-stream = parts.choose_input()
-with st.grid(4, min_column_width=190):
+with st.container(horizontal=True, gap="medium"):
+    typed = parts.choose_input() == parts.TYPED
+    notation = choose_notation()
+with st.container():  # a progress bar comes and goes here, and must not move the player
+    stream = parts.typed_stream(notation) if typed else parts.spoken_stream()
+with st.grid(5, min_column_width=170):
     predictor = parts.choose_predictor()
     limits = parts.choose_thresholds(predictor)
     method = parts.choose_correction()
-parts.show_vocabulary(predictor)
+    if method == "rule":
+        limits = replace(limits, gain=parts.choose_gain(predictor))
+with st.container():
+    parts.show_vocabulary(predictor)
 if not stream.runs:
     st.info("There are no phonemes to read. Say or type something in English.")
     st.stop()
 
-runs, hop, scores = stream.runs, stream.hop, word_scores()
+runs, scores = stream.runs, word_scores()
 reading = predictor.read([run.label for run in runs])
 mended = stream.corrected(method, predictor, limits)
 words = stream.words(mended)
+rows = StreamPanels(runs, stream.hop, reading, notation, stream.said)
 panels = [
-    *boundary_panels(runs, hop, reading, limits.s_e, limits.rise),
-    *error_panels(runs, hop, reading, limits.e_indication, mended),
+    *rows.boundaries(limits.s_e, limits.rise),
+    *rows.errors(limits.e_indication, mended),
     speech.words(words, note="from the corrected phonemes, by the lexicon and the language model"),
 ]
 if isinstance(stream, parts.Spoken):
@@ -43,20 +54,21 @@ if isinstance(stream, parts.Spoken):
     if scores and method != "none" and predictor.name == "pprnn":
         st.caption(plain(verdict(scores["correction"], stream.model, method)))
 else:
-    figure = time_axis(panels, len(runs))
-    figure.layout.xaxis.title.text = "Phonemes (any errors are simulated)"
-    chart(figure, key="typed-chart")
+    chart(phoneme_axis(panels, len(runs)), key="typed-chart")
+
+if stream.said:
+    word_results.phoneme_errors(stream.said, runs, mended, method)
 
 text = " ".join(word.word for word in words)
 big_text(text)
-if stream.reference.strip():
+if stream.said:
     word_diff(stream.reference, text)
 
 titles = ["Suspects", "Parsing and vocabulary", "Correction and vocabulary", "Finding errors"]
 suspects, parsing, correction, detection = st.tabs(titles, key="word-tabs", on_change="rerun")
 if suspects.open:
     with suspects:
-        word_results.suspects(runs, reading, limits.e_indication)
+        word_results.suspects(runs, reading, limits.e_indication, notation)
 elif not scores:
     st.info("No measurements are installed. The manual's page on words shows how to make them.")
 elif parsing.open:
