@@ -8,6 +8,7 @@ import pytest
 
 from asrcore.corpora import files
 from asrcore.corpora.layouts import read_corpus, read_upload
+from asrcore.corpora.texts import read_lines
 from asrcore.errors import InputError
 from asrcore.sound.audio import SAMPLE_RATE, wav_bytes
 
@@ -164,3 +165,8 @@ def test_bad_zips(monkeypatch):
     monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="more than the limit"):
         read_upload({"set.zip": whole})
+
+
+def test_utterance_ids_are_no_part_of_a_text(tmp_path):
+    (tmp_path / "said.txt").write_text("103-1240-0001 ONE LINE\n103 more")
+    assert list(read_lines(tmp_path / "said.txt")) == ["ONE LINE\n", "103 more"]

@@ -79,9 +79,7 @@ def test_text_is_cut_into_sentences_however_its_lines_are_laid_out():
     assert (
         sentences(*wrapped) == "| yes mister brown came home at ten o'clock | he slept | next day |"
     )
-    assert (
-        sentences("103-1240-0001 ONE LINE", "103-1240-0002 AND MORE") == "| one line | and more |"
-    )
+    assert sentences("ONE LINE", "AND MORE") == "| one line | and more |"
 
 
 def test_the_command_adds_everyday_words_to_those_of_the_text(tmp_path, capsys):

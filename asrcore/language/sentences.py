@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from asrcore.language.normaliser import normalise
 
 _BREAK = "\x00"  # a token of its own, which no normalised word can be
-_UTTERANCE_ID = re.compile(r"^\d+-\d+-\d+ ")  # as in LibriSpeech's transcripts
 _FULL_STOP = re.compile(r"[.!?]\W*$")
 _NOT_AN_END = re.compile(r"\W*(mr|mrs|ms|dr|st|[b-hj-z]|(\w\.)+\w)\.", re.IGNORECASE)
 _SHORTEST = 6  # words before a full stop ends a stretch: people say "Yes. I know." in one breath
@@ -32,7 +31,7 @@ def number_words(lines: Iterable[str]) -> tuple[list[str], NDArray[np.int32]]:
 def _paragraphs(lines: Iterable[str]) -> Iterator[str]:
     """Prose runs on from line to line until a blank one. Unpunctuated lines stand alone."""
     for _, group in groupby(lines, lambda line: not line.strip()):
-        block = [_UTTERANCE_ID.sub("", line) for line in group]
+        block = list(group)
         text = " ".join(block)
         yield from [text] if 4 * (text.count(".") + text.count(",")) >= len(block) else block
 
