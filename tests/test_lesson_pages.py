@@ -1,19 +1,12 @@
 """Every part of every lesson, on the example and on awkward recordings."""
 
-import json
-
 import numpy as np
 import pytest
-import torch
-from safetensors.torch import save_file
 
 from asrcore.lessons.directions import cut_future
-from asrcore.networks.build import build_front_end, build_network
-from asrcore.recognition.language import SHIPPED_LANGUAGE_MODEL
 from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio
-from asrcore.store import CONFIG, FORMAT_VERSION, ROOT, WEIGHTS
-from asrcore.training.recipe import read_recipe
+from asrcore.store import ROOT
 from asrcore.ui.contents import LESSONS
 from asrcore.ui.recording import _Current
 
@@ -23,26 +16,6 @@ AWKWARD = {
     "a click": SPEECH.samples[8000:8100],
     "long": np.tile(SPEECH.samples, 8),
 }
-
-
-@pytest.fixture(scope="module")
-def small_models(tmp_path_factory):
-    """Untrained networks. A shipped model of the same name is found first."""
-    home = tmp_path_factory.mktemp("lessons")
-    torch.manual_seed(0)
-    for name in ("gru", "bigru", "recnet"):
-        recipe = read_recipe(name, ["network.units=16"] * (name != "recnet"))
-        network = build_network(recipe["network"], inputs=build_front_end(recipe["features"]).width)
-        (folder := home / "models" / name).mkdir(parents=True)
-        save_file(network.state_dict(), folder / WEIGHTS)
-        config = {"format_version": FORMAT_VERSION, "recipe": recipe, "run": {}}
-        (folder / CONFIG).write_text(json.dumps(config))
-    return home
-
-
-@pytest.fixture(autouse=True)
-def with_small_models(small_models, monkeypatch):
-    monkeypatch.setenv("ASRCORE_HOME", str(small_models))
 
 
 def each_part(run_page, name, **state):
@@ -61,8 +34,6 @@ def each_part(run_page, name, **state):
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_every_part_has_a_picture_and_a_question_and_its_sliders_reach_their_ends(run_page, name):
-    if name == "errors" and not SHIPPED_LANGUAGE_MODEL.exists():
-        pytest.skip("needs the language model")
     pictures = []
     for app, run in each_part(run_page, name):
         assert app.expander and not app.error
@@ -90,7 +61,7 @@ def test_only_two_directions_feel_the_cut():
         model = load_recogniser(name, "cpu")
         whole = model.emit(SPEECH)
         changes[name] = max(cut_future(model, SPEECH, whole, t).change.max() for t in (0.3, 1, 1.7))
-    assert changes["gru"] < 1e-4 < changes["bigru"]
+    assert changes["gru"] < 1e-4 and changes["bigru"] > 0.1
 
 
 def test_the_start_page_links_to_every_other_page(run_page):
@@ -105,6 +76,7 @@ def test_a_student_collapses_a_path_and_goes_on_to_the_next_part(visit):
     page.get_by_role("textbox", name="A path").fill("hel_lo")
     page.keyboard.press("Enter")
     expect(page.get_by_text("spells “hello”. Paths of this length that do: 1.")).to_be_visible()
-    page.get_by_role("tab", name="Best path, best text").click()
+    page.get_by_role("button", name="Next: The lattice").click()
+    page.get_by_role("button", name="Next: Best path, best text").click()
     expect(page.get_by_text("spells nothing, but “a” is the likeliest text")).to_be_visible()
     assert page.locator(".katex").count() and not page.locator(".katex-error").count()

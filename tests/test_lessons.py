@@ -11,15 +11,17 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as some
 
+from asrcore.corpora.examples import example_clips
 from asrcore.errors import InputError
 from asrcore.language.alphabets import CTC_LETTERS
 from asrcore.language.edits import ErrorCounts
+from asrcore.language.normaliser import normalise
 from asrcore.lessons import ctc, homophones, memory, mfcc, prediction, viterbi
 from asrcore.lessons.edit_grid import fill_grid
 from asrcore.lessons.typed import read_text, units
 from asrcore.networks.ctc import CtcRnn
 from asrcore.networks.layers import CELLS
-from asrcore.recognition.language import SHIPPED_LANGUAGE_MODEL
+from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import read_audio
 from asrcore.sound.features import FrontEnd
 from asrcore.store import ROOT
@@ -166,13 +168,34 @@ def test_the_grid_ends_in_jiwers_rate_and_its_path_pays_for_each_edit(said, hear
     assert grid.costs[tuple(grid.path.T)].tolist() == paid.tolist()
 
 
-@pytest.mark.skipif(not SHIPPED_LANGUAGE_MODEL.exists(), reason="needs the language model")
 def test_the_language_weight_overrules_a_misspelling():
     logits = torch.zeros(30, len(CTC_LETTERS))
     logits[range(30), units("_i_ _c_a_n_ _s_e_a_ _y_o_u____")] = 8
     found = homophones.contests(logits.log_softmax(1).numpy(), "i can see you")
     contest = next(contest for contest in found if contest.place == 2)
     assert (contest.winner(0), contest.winner(3)) == ("sea", "see")
+    assert [contest.winner(contest.first_crossing + by) for by in (-1e-3, 1e-3)] == ["sea", "see"]
+
+
+@pytest.mark.parametrize("clip", example_clips(), ids=lambda clip: clip.audio.stem)
+def test_on_the_examples_the_simple_rnns_gradient_fades_first(clip):
+    left = {}
+    for name in ("srnn", "lstm", "gru"):
+        model = load_recogniser(name, "cpu")
+        heard = model.emit(clip.read())
+        features, step = heard.features.values, 4 * len(heard.log_probs) // 5
+        left[name] = memory.gradient_reach(model.network, features, step)[-10:].mean()
+        if name == "srnn":  # the unit that is drawn first is alive
+            assert memory.look_inside(model.network, features, 0).values["h"][:, 0].std() > 0.01
+    assert 10 * left["srnn"] < min(left["lstm"], left["gru"])
+
+
+@pytest.mark.parametrize(("number", "mended"), [(0, "will"), (2, "two")])
+def test_the_contest_shown_first_is_one_that_the_language_mends(number, mended):
+    clip = example_clips()[number]
+    log_probs = load_recogniser("bigru", "cpu").emit(clip.read()).log_probs
+    shown = max(homophones.contests(log_probs, normalise(clip.text)), key=lambda c: c.interest)
+    assert shown.winner(0) != shown.winner(3) == shown.words[0] == mended
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,19 @@
 """Lesson 7: words that sound alike, judged by the network and by the language model."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
 from asrcore.decoding.beam import Floats
+from asrcore.decoding.greedy import greedy_text
 from asrcore.errors import InputError
+from asrcore.language.alphabets import CTC_LETTERS
+from asrcore.language.edits import align
+from asrcore.language.lexicon import pronunciations
 from asrcore.lessons.ctc import torch_losses
 from asrcore.recognition.language import can_spell, language_model
 
@@ -31,9 +37,18 @@ class Contest:
         return self.words[int(self.scores(weight).argmax())]
 
     @property
-    def closeness(self) -> float:
-        """The best rival's lead over the typed word, by sound alone."""
-        return float(self.acoustic[1:].max())
+    def first_crossing(self) -> float:
+        """The weight at which the network's choice loses its lead; infinite if it never does."""
+        leader = self.acoustic.argmax()
+        behind, gain = self.acoustic[leader] - self.acoustic, self.language - self.language[leader]
+        return float((behind[gain > 0] / gain[gain > 0]).min(initial=np.inf))
+
+    @property
+    def interest(self) -> tuple[bool, bool, float]:
+        """Highest where the language mends the network's choice, best of all among real words."""
+        mended = self.acoustic.argmax() != 0 == self.language.argmax()
+        real = self.winner(0) in language_model().numbers
+        return bool(mended), real, float(self.acoustic[1:].max())
 
 
 def sound_alikes(word: str) -> list[str]:
@@ -48,14 +63,25 @@ def contests(log_probs: Floats, text: str) -> list[Contest]:
     if np.isinf(loss := torch_losses(log_probs, [text])[0]):
         raise InputError("the text has more letters than fit into the recording")
     found = []
-    for place in [i for i, word in enumerate(said) if sound_alikes(word)][:MOST_CONTESTS]:
-        words = [said[place], *sound_alikes(said[place])[:MOST_RIVALS]]
+    for place, words in islice(_rivals(log_probs, said), MOST_CONTESTS):
         texts = [[*said[:place], word, *said[place + 1 :]] for word in words]
         rivals = torch_losses(log_probs, [" ".join(text) for text in texts[1:]])
         acoustic = np.append(0, loss - rivals).clip(min=-1e4)  # a longer rival may not fit
         prior = np.array([language.word_log_probs(text).sum() for text in texts])
         found.append(Contest(place, words, acoustic, prior - prior[0]))
     return found
+
+
+def _rivals(log_probs: Floats, said: list[str]) -> Iterator[tuple[int, list[str]]]:
+    """Each word with those that sound like it, and with the network's own way to spell it."""
+    edits = align(said, greedy_text(log_probs, CTC_LETTERS).split())
+    spelt = [edit.hypothesis for edit in edits if edit.reference]
+    for place, (word, own) in enumerate(zip(said, spelt, strict=True)):
+        words = [word, *sound_alikes(word)[:MOST_RIVALS]]
+        if own and own not in words and pronunciations(own)[0] in pronunciations(word):
+            words.append(own)
+        if len(words) > 1:
+            yield place, words
 
 
 @cache

@@ -58,8 +58,10 @@ def look_inside(network: CtcRnn, features: Array, layer: int) -> Inside:
     values = {name: torch.cat([step[name] for step in steps]).numpy() for name in steps[0]}
 
     memory = values.get("c", values["h"])
-    restlessness = (np.diff(memory, axis=0) ** 2).sum(axis=0) / (memory.var(axis=0) + 1e-9)
-    order = np.argsort(restlessness)
+    spread = memory.var(axis=0)
+    restlessness = (np.diff(memory, axis=0) ** 2).sum(axis=0) / (spread + 1e-9)
+    # A ReLU unit that never fires is not slow, and has nothing to show, so it comes last.
+    order = np.argsort(np.where(spread > 0, restlessness, np.inf))
     difference = float(np.abs(values["h"] - theirs[0].numpy()).max())
     return Inside({name: value[:, order] for name, value in values.items()}, difference)
 
@@ -79,7 +81,7 @@ def gradient_reach(network: CtcRnn, features: Array, step: int) -> NDArray[np.fl
     return sizes / max(sizes.max(), 1e-300)
 
 
-def steps_to_fade(reach: NDArray[np.float64]) -> int | None:
+def steps_to_fade(reach: NDArray[np.floating]) -> int | None:
     """From how far back the gradient stays under `FADED`. None if it is still above at the end."""
     steps = int(np.flatnonzero(reach >= FADED).max(initial=-1)) + 1
     return steps if steps < len(reach) else None

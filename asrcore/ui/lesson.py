@@ -1,6 +1,7 @@
 """What the lessons share: their order, their layout and their questions."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import streamlit as st
@@ -26,22 +27,25 @@ from asrcore.ui.text import heading, plain
 
 def run_lesson(name: str, parts: Mapping[str, Callable[[], None]]) -> None:
     """A tab for each part, of which only the open one runs, and a link to what comes next."""
-    number = list(LESSONS).index(name)
     heading(LESSONS[name].title, LESSONS[name].lead)
     if len(parts) == 1:
         areas = [st.container()]
     else:
         areas = list(st.tabs(list(parts), key=f"{name}-part", on_change="rerun"))
-    for area, part in zip(areas, parts.values(), strict=True):
-        if getattr(area, "open", True) is not False:
-            with area:
-                try:
-                    part()
-                except InputError as error:
-                    st.error(plain(error), icon=":material/error:")
-    for following, lesson in list(LESSONS.items())[number + 1 :][:1]:
-        arrow = ":material/arrow_forward:"
-        st.page_link(f"pages/lessons/{following}.py", label=f"Next: {lesson.title}", icon=arrow)
+    shown = next(i for i, area in enumerate(areas) if getattr(area, "open", True) is not False)
+    with areas[shown]:
+        try:
+            list(parts.values())[shown]()
+        except InputError as error:
+            st.error(plain(error), icon=":material/error:")
+
+    arrow = ":material/arrow_forward:"
+    if later := list(parts)[shown + 1 :]:
+        turn = partial(st.session_state.update, {f"{name}-part": later[0]})
+        st.button(f"Next: {later[0]}", icon=arrow, type="tertiary", on_click=turn)
+    elif later := list(LESSONS)[list(LESSONS).index(name) + 1 :]:
+        title = LESSONS[later[0]].title
+        st.page_link(f"pages/lessons/{later[0]}.py", label=f"Next: {title}", icon=arrow)
 
 
 def beside() -> tuple[DeltaGenerator, DeltaGenerator]:

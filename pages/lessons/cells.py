@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from asrcore.decoding.beam import Floats
 from asrcore.figures.lessons.memory import fading, gates_and_states
 from asrcore.lessons.memory import FADED, gradient_reach, look_inside, plain_rnns, steps_to_fade
 from asrcore.ui import lesson, models
@@ -65,7 +66,7 @@ def gates() -> None:
                 f"At the mean opening of its orange gate, unit {unit + 1} loses half of what it "
                 f"holds in {1000 * half_life * heard.hop:,.0f} ms."
             )
-        st.caption(f"Computed step by step, and within {inside.difference:.0e} of the network's.")
+        st.caption(f"Computed step by step. Largest gap to the network: {inside.difference:.1g}.")
     with picture:
         player(clip, gates_and_states(inside, unit, heard, offset))
     lesson.questions(
@@ -76,6 +77,13 @@ def gates() -> None:
             )
         }
     )
+
+
+def describe(name: str, reach: Floats, hop: float) -> str:
+    if faded := steps_to_fade(reach):
+        return f"**{plain(name)}** stays under {FADED:.0%} from {faded * hop:.2f} s back."
+    earliest = (len(reach) - 1) * hop
+    return f"**{plain(name)}** still has {reach[-1]:.0%} at the left edge, {earliest:.2f} s back."
 
 
 def gradient() -> None:
@@ -92,14 +100,15 @@ def gradient() -> None:
         st.markdown(
             "The answer $y_T$ is the log odds of the likeliest symbol at step $T$. Training can "
             "link it to an earlier sound only through this product, which has a factor for each "
-            r"step. In a simple RNN the factor is $\mathrm{diag}(1 - h_k^2)\,U$. Along an LSTM's "
-            "memory it is $f_k$, and a GRU's includes $z_k$: gates that can stay near 1."
+            "step. In a simple RNN the factor is $U$ times each unit's slope: 0 or 1 for a ReLU, "
+            "at most 1 for tanh. Along an LSTM's memory it is $f_k$, and a GRU's includes $z_k$: "
+            "gates that can stay near 1."
         )
     if not chosen:
         picture.info("Choose a network.")
         return
     heard = {name: models.emissions(name, clip) for name in chosen}
-    first, reaches, found = heard[chosen[0]], {}, []
+    first, reaches = heard[chosen[0]], {}
     with picture:
         steps = len(first.log_probs)
         at = lesson.choose_step("Time of the answer, T", steps, 4 * steps // 5, first.hop, offset)
@@ -107,11 +116,9 @@ def gradient() -> None:
             network, hop = models.recogniser(name).network, emissions.hop
             step = min(round(at * first.hop / hop), len(emissions.log_probs) - 1)
             reach = gradient_reach(network, emissions.features.values, step)
-            reaches[name], faded = (reach, hop), steps_to_fade(reach)
-            when = f"from {faded * hop:.2f} s back" if faded else "nowhere in the picture"
-            found.append(f"**{plain(name)}** {when}")
+            reaches[name] = reach, hop
         chart(fading(reaches), "fading")
-    lesson.finding(f"Here the gradient stays under {FADED:.0%} for {', '.join(found)}.")
+    lesson.finding("  \n".join(describe(name, *reach) for name, reach in reaches.items()))
     lesson.questions(
         {
             "Each factor is 0.8. What is left after a second, which is 33 steps?": (
@@ -119,9 +126,10 @@ def gradient() -> None:
                 "gate at 0.99, 72% would be left. With a factor of 1.2 the gradient would grow "
                 "400-fold, which is why training clips it."
             ),
-            "Must a gated network's curve lie above the simple RNN's?": (
-                "No. Gates make a long memory possible, but training gives a network only as "
-                "much as helps it spell. Move T: the reach differs from one answer to the next."
+            "Why do all the curves fall alike at first, and part only further back?": (
+                "Spelling a letter takes mostly the last half second, and any cell can hold that. "
+                "Beyond it the simple RNN's gradient goes on shrinking, while the slowest gated "
+                "units carry theirs along. Move T: the reach differs with the answer."
             ),
         }
     )

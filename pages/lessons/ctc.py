@@ -115,8 +115,8 @@ def beam() -> None:
             r"&\qquad + p^-_{t-1}(\ell) + p^+_{t-1}(\ell)\big]",
         )
         st.markdown(
-            r"A prefix $\ell$ has two sums: its paths that end in a blank ($p^-$, grey) and in "
-            r"its last letter ($p^+$, blue). The very last term is left out if $\ell$ ends in $c$. "
+            r"A prefix $\ell$ has two sums: $p^-$ of its paths that end in a blank (grey), and "
+            r"$p^+$ of the rest (blue). The very last term is left out if $\ell$ ends in $c$. "
             "Where lines meet, paths are added. Then all but the best few are dropped."
         )
     with picture:

@@ -8,7 +8,7 @@ from asrcore.errors import InputError
 from asrcore.figures.lessons.errors import contest_figure, grid_figure
 from asrcore.language.edits import ErrorCounts
 from asrcore.lessons.edit_grid import fill_grid
-from asrcore.lessons.homophones import contests
+from asrcore.lessons.homophones import Contest, contests
 from asrcore.lessons.typed import MAX_LETTERS
 from asrcore.ui import lesson, models
 from asrcore.ui.memory import remember
@@ -59,6 +59,17 @@ def counting() -> None:
     )
 
 
+def verdict(contest: Contest, weight: float) -> str:
+    by_sound, by_language = contest.winner(0), contest.words[int(contest.language.argmax())]
+    if by_sound == by_language:
+        return f"The network and the language model both prefer **{plain(by_sound)}**."
+    return (
+        f"The network prefers “{plain(by_sound)}”, and the language model “{plain(by_language)}”. "
+        f"At λ = {weight:g}, **{plain(contest.winner(weight))}** wins. "
+        f"The lead first changes at λ = {contest.first_crossing:.2f}."
+    )
+
+
 def sounding_alike() -> None:
     heard = lesson.listen()
     model, text = models.recogniser(heard.model), lesson.ask_text("What was said", heard)
@@ -69,9 +80,9 @@ def sounding_alike() -> None:
     picture, notes = lesson.beside()
     with picture:
         labels = {f"{' / '.join(c.words)} (word {c.place + 1})": c for c in found}
-        closest = max(labels, key=lambda label: labels[label].closeness)
+        first = max(labels, key=lambda label: labels[label].interest)
         contest = labels[
-            st.pills("Which word?", list(labels), default=closest, required=True, wrap=True)
+            st.pills("Which word?", list(labels), default=first, required=True, wrap=True)
         ]
         weight = st.slider("Language weight λ", 0.0, MOST_WEIGHT, 0.0, 0.05)
         chart(contest_figure(contest, weight, MOST_WEIGHT), "contest")
@@ -85,11 +96,7 @@ def sounding_alike() -> None:
             "Its height at λ = 0 is the network's opinion. Its slope is that of an n-gram model, "
             "which has counted in books which words follow which."
         )
-        by_language = contest.words[int(contest.language.argmax())]
-        lesson.finding(
-            f"The network prefers “{plain(contest.winner(0))}”, and the language model "
-            f"“{plain(by_language)}”. At λ = {weight:g}, **{plain(contest.winner(weight))}** wins."
-        )
+        lesson.finding(verdict(contest, weight))
     st.markdown(f"The whole decoder at this weight (its own is {model.beam.language_weight:.2g}):")
     beam = replace(model.beam, language_weight=weight)
     word_diff(text, models.transcript(heard.model, heard.clip, "beam", beam).text)

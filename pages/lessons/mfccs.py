@@ -44,7 +44,7 @@ def one_frame() -> None:
     grid, pictures = st.grid(3, min_column_width=280), figures.one_frame(staged, frame)
     for number, (title, equation, note) in enumerate(STEPS):
         with grid.container(border=True, gap="xsmall", height="stretch"):
-            st.markdown(f"**{number + 1}. {title}** &emsp; ${equation}$")
+            st.markdown(f"**{number + 1}. {title}**  \n${equation}$")
             chart(pictures[number], key=title)
             st.caption(note)
     lesson.questions(

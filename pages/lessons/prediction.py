@@ -50,8 +50,8 @@ def find_the_words() -> None:
             r"S_e &= \textstyle\sum_i (y_i - z_i)^2",
         )
         st.markdown(
-            "Elman's network reads a letter $x$ and gives $z$, its guess at the next one, $y$. It "
-            "is never shown where a word starts. Point at a bar to see what it expected."
+            "Elman's network reads a letter $x$ and makes a guess $z$ at the letter $y$ that "
+            "follows. It is never shown where a word starts. Point at a bar to see its guess."
         )
         chart(by_place(trial), "places")
     lesson.questions(

@@ -83,9 +83,9 @@ def on_real_frames() -> None:
         hmm = replace(model.hmm, self_loop_weight=choose_self_loop_weight(model))
         lesson.equations(RECURSION)
         st.markdown(
-            "The same sum, with a state for each of 39 phonemes and one for silence. $b_j$ comes "
+            "The same rule, with a state for each of 39 phonemes and one for silence. $b_j$ comes "
             "from Recnet's output, and $a_{ij}$ was counted in its training labels. *Raw* takes "
-            "each frame's likeliest phoneme. *Viterbi* has heard up to the red line."
+            "each frame's likeliest phoneme. *Viterbi* has not heard the grey part."
         )
     with picture:
         key = (models.version(name), "rethink")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import plotly.graph_objects as go
 
 from asrcore.decoding.beam import Floats
-from asrcore.figures.lessons.marks import HIDDEN, bars, curve, mark_time, shown, texts
+from asrcore.figures.lessons.marks import HIDDEN, bars, curve, follow, shown, texts
 from asrcore.figures.panels import line, probabilities, tier
 from asrcore.figures.plain import plain_figure
 from asrcore.figures.speech import spikes
@@ -82,7 +82,7 @@ def piles(paths: Mapping[str, Mapping[str, float]]) -> go.Figure:
 
 def step_in_clip(heard: Emissions, step: int, offset: float) -> go.Figure:
     figure = time_axis([spikes(heard, "Posteriors", BLUE)], heard.duration, offset)
-    return mark_time(figure, offset + (step + 1) * heard.hop, offset + heard.duration)
+    return follow(figure, offset + (step + 1) * heard.hop, offset, offset + heard.duration)
 
 
 def beam_columns(beams: Mapping[int, list[Prefix]]) -> go.Figure:

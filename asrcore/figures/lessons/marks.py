@@ -11,6 +11,7 @@ from asrcore.figures.style import GREY, RED, faded, literal
 Trace = dict[str, Any]
 
 HIDDEN = {"title": "", "visible": False, "fixedrange": True}  # an axis of a diagram
+_SECONDS_SHOWN = 1.3
 
 
 def curve(x: ArrayLike, y: ArrayLike, colour: str, name: str = "", **line: Any) -> Trace:
@@ -40,6 +41,16 @@ def mark_time(figure: go.Figure, x: float, shade_until: float | None = None) -> 
         shapes.append(upright | shade | {"x1": shade_until})
     figure.layout.shapes = shapes
     return figure
+
+
+def follow(figure: go.Figure, now: float, start: float, end: float) -> go.Figure:
+    """Mark `now`, and zoom in on it: letters and phonemes are too short to read in a whole clip.
+
+    The view moves half a second at a time, so that it stays put while a slider is stepped.
+    """
+    first = max(min(int(2 * now) / 2 - 0.5, end - _SECONDS_SHOWN), start)
+    figure.layout.xaxis.range = [first, min(first + _SECONDS_SHOWN, end)]
+    return mark_time(figure, now, shade_until=end)
 
 
 def _xy(kind: str, x: ArrayLike, y: ArrayLike, name: str) -> Trace:

@@ -36,7 +36,7 @@ def one_frame(stages: Stages, t: int) -> list[go.Figure]:
     ]
     filters[0] |= {"name": "filters", "showlegend": True}
     centres, mel = khz @ FILTERS / FILTERS.sum(axis=0), stages.mel[t]
-    energies = curve(centres, mel / max(mel.max(), 1e-30), BLUE, "their outputs")
+    energies = curve(centres, mel / max(mel.max(), 1e-30), BLUE, "outputs")
     kept, mfccs = FRONT_END.width, stages.mfccs[t]
     dct = [
         bars(bands[:kept], mfccs[:kept], BLUE, "kept"),

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from asrcore.decoding.runs import phoneme_runs
-from asrcore.figures.lessons.marks import HIDDEN, Trace, curve, mark_time, texts
+from asrcore.figures.lessons.marks import HIDDEN, Trace, curve, follow, texts
 from asrcore.figures.phonemes import in_seconds, phoneme_tier, posteriorgram
 from asrcore.figures.plain import plain_figure
 from asrcore.figures.style import BLUE, GREY, ORANGE, faded
@@ -14,7 +14,6 @@ from asrcore.language.phones import NOTATIONS
 from asrcore.lessons.viterbi import STATES, Trellis
 from asrcore.recognition.results import Emissions
 
-_SECONDS_SHOWN = 1.8
 _GAP = 0.2  # of a frame, between the middle of a node and its lines
 
 
@@ -69,10 +68,4 @@ def real_frames(
     ]
     panels.append(posteriorgram(emissions, {"Viterbi": so_far}, notation))
     figure = time_axis(panels, emissions.duration, offset)
-    # Phonemes are too short to read in a whole clip, so the view follows, a second at a time.
-    first = max(min(int(len(so_far) * hop) - 0.4, emissions.duration - _SECONDS_SHOWN), 0)
-    figure.layout.xaxis.range = [
-        offset + first,
-        offset + min(first + _SECONDS_SHOWN, emissions.duration),
-    ]
-    return mark_time(figure, offset + len(so_far) * hop, offset + emissions.duration)
+    return follow(figure, offset + len(so_far) * hop, offset, offset + emissions.duration)
