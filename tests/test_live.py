@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
+import torch
 from live_models import random_model
 
 from asrcore.cli import main
@@ -19,7 +20,7 @@ from asrcore.recognition.smoother import ElmanSmoother
 from asrcore.recognition.streaming import NetworkStream, SmootherStream
 from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio, to_pcm
 from asrcore.sound.streams import PauseFinder, Resampler
-from asrcore.store import ROOT, SHIPPED, ModelFolder
+from asrcore.store import ROOT
 from asrcore.ui import take as takes
 from asrcore.ui.take import Message, Take
 
@@ -157,6 +158,17 @@ def test_lines_do_not_depend_on_the_chunks(models):
         assert final.words[0].start == start
 
 
+def test_a_stream_keeps_to_one_thread_and_gives_the_others_back(models, monkeypatch):
+    asked, every = [], torch.get_num_threads()
+    monkeypatch.setattr(torch, "set_num_threads", asked.append)
+    listener = Listener(models)
+    listener.feed(MORNING)
+    assert asked == [1, every]
+    listener.feed(GAP)
+    listener.lines[0].final.result()
+    assert sorted(asked[2:]) == [1, max(every - 1, 1), every, every]
+
+
 def message(pcm, position, last=False, rate=SAMPLE_RATE):
     sent = {"take": "a", "rate": rate, "position": position, "settled": 0, "number": 1}
     return sent | {"last": last, "pcm": b64encode(pcm.tobytes()).decode()}
@@ -266,8 +278,7 @@ def test_the_page_follows_a_voice_and_sends_it_on(visit, tiny_models):
     link = page.wait_for_function("window.finished").json_value()
     assert link["received"] == link["captured"] > 4 * link["rate"]
     assert page.locator(".lines .final").count() > 0
-    if ModelFolder(SHIPPED / "conv-rnn").has_weights:
-        assert "listen" in page.locator(".lines").inner_text()
+    assert "listen" in page.locator(".lines").inner_text()
 
     page.get_by_role("button", name="Transcribe").click()
     page.get_by_text("What you said live").wait_for()

@@ -1,11 +1,13 @@
 """Recognition as someone speaks: causal networks answer at once, and the rest at each pause."""
 
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from asrcore.decoding.greedy import greedy_text
@@ -24,6 +26,17 @@ from asrcore.store import find_model, model_folders
 
 # Second passes run beside the stream, so that they never hold it up. All listeners take turns.
 _second_passes = ThreadPoolExecutor(2, "second-pass")
+_THREADS = torch.get_num_threads()
+
+
+@contextmanager
+def _using(threads: int) -> Iterator[None]:
+    """Keep torch to this many threads for a while."""
+    torch.set_num_threads(max(threads, 1))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(_THREADS)
 
 
 @dataclass(frozen=True)
@@ -88,6 +101,7 @@ class Listener:
     def draft_start(self) -> float:
         return self._pauses.start / SAMPLE_RATE
 
+    @_using(1)  # a chunk is too small to share out: threads would only wait for a free core
     def feed(self, samples: Samples, last: bool = False) -> Frames:
         """`last` ends the stream: the open line is closed, and late answers are collected."""
         features, log_probs = self._letters.feed(samples)
@@ -119,6 +133,7 @@ class Listener:
         return taken
 
 
+@_using(_THREADS - 1)  # a core is left for the stream and the browser
 def _second_pass(models: LiveModels, spoken: Spoken) -> SecondPass:
     clip, start = Recording(spoken.samples), spoken.start / SAMPLE_RATE
     words = models.best.transcribe(clip).words
@@ -132,7 +147,7 @@ def _second_pass(models: LiveModels, spoken: Spoken) -> SecondPass:
 
 
 def one_direction_models() -> list[str]:
-    """The CTC networks that can follow a stream, `gru` first."""
+    """The CTC networks that can follow a stream, with `lstm`, which spells best, first."""
     recipes = {name: find_model(name).recipe for name in recogniser_names("ctc")}
     names = [
         name
@@ -143,7 +158,7 @@ def one_direction_models() -> list[str]:
     ]
     if not names:
         raise InputError("no trained one-direction network was found")
-    return sorted(names, key=lambda name: name != "gru")
+    return sorted(names, key=lambda name: name != "lstm")
 
 
 def smoothers() -> dict[str, str]:
