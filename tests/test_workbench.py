@@ -87,10 +87,11 @@ def test_a_run_on_phrases_stops_resumes_overfits_and_leaves_nothing(home, run_pa
     history = ModelFolder(run.path).history().query("split == 'valid' and metric == 'loss'")
     assert history.value.iloc[-1] > 1.2 * history.value.min()
 
+    assert len(run_page(PAGE, **{"workbench-started": "mine"}).table[0].value) == len(PHRASES)
     app = run_page(PAGE, host=False)
     assert len(app.get("plotly_chart")) == 2
     assert [button.label for button in app.button] == ["Use this model"]
-    assert not app.dataframe
+    assert not app.table
     assert str(home) not in "".join(e.value for e in [*app.code, *app.caption, *app.markdown])
     assert button(app, "Use this model").click().run().session_state["model"] == "mine"
 

@@ -132,13 +132,13 @@ def _show_spellings(run: OwnRun, saved: PhraseSet) -> None:
         for label, held_out in (("CER on the phrases learnt", False), ("CER, held out", True)):
             errors = sum((s.errors for s in spellings if s.held_out == held_out), ErrorCounts())
             st.metric(label, f"{errors.rate:.0%}", help=CER_HELP, width="content")
-        if is_host():
-            rows = [
-                ("held out" if s.held_out else "learnt", s.said, s.heard, f"{s.errors.rate:.0%}")
-                for s in spellings
-            ]
-            frame = pd.DataFrame(rows, columns=["Phrase", "Said", "Spelt", "CER"])
-            st.dataframe(frame, hide_index=True)
+    if is_host():
+        rows = [
+            ("held out" if s.held_out else "learnt", s.said, s.heard, f"{s.errors.rate:.0%}")
+            for s in spellings
+        ]
+        frame = pd.DataFrame(rows, columns=["Phrase", "Said", "Spelt", "CER"])
+        st.table(frame.map(plain), hide_index=True)  # unlike a data frame, it wraps long phrases
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
