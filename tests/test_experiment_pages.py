@@ -86,6 +86,12 @@ def test_each_step_is_set_against_the_one_before(tmp_path, monkeypatch):
     assert list(board.steps()["test-clean change"]) == changes
 
 
+def test_a_ranking_is_not_rounded_twice():
+    outputs = {u.id: Output(u.id, "a", 5, 1, 1.0) for u in CORPUS.utterances}
+    scores = Scores.of(System("m", "beam", "scratch", 7_854_854, 2, 30), CORPUS, outputs)
+    assert f"{board.ranking([scores], {})['Parameters (M)'][0]:.1f}" == "7.9"
+
+
 def test_docs_hold_the_shipped_figures():
     for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         text = path.read_text("utf-8") if path.exists() else ""

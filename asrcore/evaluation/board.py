@@ -105,7 +105,8 @@ def ranking(board: Iterable[Scores], speeds: Speeds) -> pd.DataFrame:
         }
 
     numbers = ["Loss", "Speed", "Parameters (M)", "Training hours"]
-    return pd.DataFrame(map(row, board)).astype(dict.fromkeys(numbers, float)).round(2)
+    # Tables round again, to one place: by way of two, 7.854 would show as 7.8.
+    return pd.DataFrame(map(row, board)).astype(dict.fromkeys(numbers, float)).round(4)
 
 
 def steps() -> pd.DataFrame:
