@@ -45,6 +45,15 @@ def test_hiss_and_silence_give_no_words_whatever_the_network_says(babbler, decod
         assert babbler.transcribe(Recording(sound), decoder).words == ()
 
 
+def test_greedy_words_are_not_joined_across_a_cut():
+    model = load_recogniser("bigru", "cpu")
+    emissions = model.emit(Recording(np.tile(SPEECH, 15)))
+    words = model.decode(emissions, "greedy").words
+    assert len(emissions.cuts) >= 2
+    for cut in emissions.cuts:
+        assert [w.word for w in words if w.start < cut * emissions.hop][-1] == "morning"
+
+
 def test_a_long_recording_keeps_its_clock_and_reports_progress(babbler):
     quiet = np.zeros(45 * SAMPLE_RATE + 123, np.float32)
     recording, heard = Recording(np.concatenate([SPEECH, quiet, SPEECH])), []

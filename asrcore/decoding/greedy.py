@@ -37,8 +37,12 @@ def best_path(log_probs: NDArray[np.float32], labels: Sequence[str]) -> list[Spa
     return runs(log_probs.argmax(axis=1), log_probs, labels)
 
 
-def spell(path: Sequence[Span]) -> list[Span]:
-    """The words on a path of letters. A word is as sure as the product of its letters."""
+def spell(path: Sequence[Span], cuts: Sequence[int] = ()) -> list[Span]:
+    """The words on a path of letters. A word is as sure as the product of its letters.
+
+    A word also ends at each of `cuts`, since a network writes no space at the edge of a piece.
+    """
+    path = sorted([*(Span(SPACE, cut, cut, 1.0) for cut in cuts), *path], key=lambda s: s.start)
     letters = (span for span in path if span.label != BLANK)
     words = (list(word) for gap, word in groupby(letters, lambda s: s.label == SPACE) if not gap)
     return [

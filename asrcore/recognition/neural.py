@@ -73,6 +73,7 @@ class CtcRecogniser:
             time.perf_counter() - began,
             second_head[0] if second_head else None,
             tuple(speechless),
+            tuple(cuts[1:]),
         )
 
     def decode(
@@ -89,7 +90,7 @@ class CtcRecogniser:
         letters = hush(emissions.log_probs, emissions.speechless)
         alternatives: tuple[Alternative, ...] = ()
         if decoder == "greedy":
-            spans = spell(best_path(letters, labels))
+            spans = spell(best_path(letters, labels), emissions.cuts)
             words = tuple(Word(s.label, s.start * hop, s.end * hop, s.confidence) for s in spans)
         else:
             phonemes = emissions.phoneme_log_probs
