@@ -18,6 +18,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from asrcore.corpora.layouts import read_corpus
@@ -54,7 +55,7 @@ def systems(name: str) -> Iterator[tuple[str, Hear]]:
         yield recogniser.decoders[0], lambda clip: recogniser.texts([clip])[0]
         return
     for decoder in recogniser.decoders:
-        yield decoder, lambda clip, decoder=decoder: recogniser.transcribe(clip, decoder).text
+        yield decoder, partial(lambda way, clip: recogniser.transcribe(clip, way).text, decoder)
 
 
 def faster_whisper() -> Hear:

@@ -34,7 +34,8 @@ def label(model: Any, processor: Any, clips: list[Samples]) -> Iterator[tuple[st
     token, cache = torch.tensor([prompt] * len(clips), device=model.device), None
     end = processor.tokenizer.eos_token_id
     done = torch.zeros(len(clips), 1, dtype=torch.bool, device=model.device)
-    tokens, total, count = [], torch.zeros_like(done).float(), torch.zeros_like(done).float()
+    tokens: list[torch.Tensor] = []
+    total, count = torch.zeros_like(done).float(), torch.zeros_like(done).float()
     while len(tokens) < MOST_TOKENS and not done.all():
         output = model(encoder_outputs=heard, decoder_input_ids=token, past_key_values=cache)
         best, token = output.logits[:, -1:, : end + 1].float().log_softmax(-1).max(-1)

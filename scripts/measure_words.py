@@ -16,9 +16,10 @@ from pathlib import Path
 
 import numpy as np
 
-from asrcore.corpora.corpus import spread
+from asrcore.corpora.corpus import Utterance, spread
 from asrcore.corpora.layouts import read_corpus
 from asrcore.corpora.phone_labels import Interval
+from asrcore.decoding.pprnn import Reading
 from asrcore.decoding.runs import Run, phoneme_runs
 from asrcore.errors import InputError
 from asrcore.evaluation import bootstrap, word_tables
@@ -50,7 +51,14 @@ class Clip:
     viterbi: list[Run]
 
     @classmethod
-    def of(cls, model, emissions, words, phones, speaker="") -> "Clip":
+    def of(
+        cls,
+        model: FrameRecogniser,
+        emissions: Emissions,
+        words: list[Interval],
+        phones: list[Interval],
+        speaker: str = "",
+    ) -> "Clip":
         return cls(model, emissions, words, phones, speaker, phoneme_runs(model.smooth(emissions)))
 
     @property
@@ -60,11 +68,13 @@ class Clip:
     def errors(self, runs: Sequence[Run]) -> int:
         return count_errors(self.said, [FRAME_PHONES[run.label] for run in runs]).errors
 
-    def searched(self, predictor: Predictor, weights=None) -> list[Run]:
+    def searched(
+        self, predictor: Predictor, weights: tuple[float, float] | None = None
+    ) -> list[Run]:
         return search(self.model.scaled(self.emissions), self.model.hop, predictor, weights)
 
 
-def listen(utterances) -> dict[str, list[Clip]]:
+def listen(utterances: list[Utterance]) -> dict[str, list[Clip]]:
     """Each model's output, with the aligned truth. An utterance that will not align is left out."""
     models, clips = list(map(load_recnet, MODELS)), defaultdict(list)
     for utterance in utterances:
@@ -92,9 +102,9 @@ def splice(clips: list[Clip], vocabulary: list[str], sentences: int) -> list[Cli
     heard = [takes[word] for word in vocabulary if word in takes]
     for _ in range(sentences):
         words = [heard[i] for i in rng.integers(len(heard), size=SENTENCE)]
-        frames, phones = zip(*(word[rng.integers(len(word))] for word in words), strict=True)
-        emissions = replace(clips[0].emissions, log_probs=np.concatenate(frames), speechless=())
-        spliced.append(Clip.of(clips[0].model, emissions, [], [p for ps in phones for p in ps]))
+        sounds, said = zip(*(word[rng.integers(len(word))] for word in words), strict=True)
+        emissions = replace(clips[0].emissions, log_probs=np.concatenate(sounds), speechless=())
+        spliced.append(Clip.of(clips[0].model, emissions, [], [p for ps in said for p in ps]))
     return spliced
 
 
@@ -111,7 +121,9 @@ def descend(cost: Callable[..., float], *axes: Sequence[float]) -> tuple[float, 
     return tuple(float(axis[i]) for axis, i in zip(axes, best, strict=True))
 
 
-def read_true_phonemes(predictor: Predictor, utterances, seed: int):
+def read_true_phonemes(
+    predictor: Predictor, utterances: list[Utterance], seed: int
+) -> tuple[list[Reading], list[np.ndarray]]:
     rng = np.random.default_rng(seed)
     texts = [
         Text.drawn_from(predictor.vocabulary, SENTENCE, rng)
@@ -123,13 +135,15 @@ def read_true_phonemes(predictor: Predictor, utterances, seed: int):
     return [predictor.read(s.labels.tolist()) for s in streams], [s.starts_word for s in streams]
 
 
-def measure_parsing(predictor: Predictor, valid, test) -> dict:
-    def at_peaks(readings, true, limits):
+def measure_parsing(predictor: Predictor, valid: list[Utterance], test: list[Utterance]) -> dict:
+    def at_peaks(
+        readings: list[Reading], true: list[np.ndarray], limits: tuple[float, float]
+    ) -> dict:
         return parsing_errors([reading.starts_at_peaks(*limits) for reading in readings], true)
 
-    tuning = partial(at_peaks, *read_true_phonemes(predictor, valid, seed=0))
+    readings, true = read_true_phonemes(predictor, valid, seed=0)
     grid = product(np.arange(25, 56) / 50, (-2.0, -0.2, -0.1, -0.05, 0.0, 0.05, 0.1, 0.2))
-    s_e, rise = min(grid, key=lambda limits: tuning(limits)["total"])
+    s_e, rise = min(grid, key=lambda limits: at_peaks(readings, true, limits)["total"])
     predictor.thresholds = replace(predictor.thresholds, s_e=s_e, rise=rise)
 
     readings, true = read_true_phonemes(predictor, test, seed=1)
@@ -145,7 +159,7 @@ def measure_parsing(predictor: Predictor, valid, test) -> dict:
 
 
 def tune_rule(predictor: Predictor, clips: list[Clip]) -> None:
-    def errors(e_indication, gain):
+    def errors(e_indication: float, gain: float) -> int:
         tried = replace(predictor.thresholds, e_indication=e_indication, gain=gain)
         return sum(clip.errors(repair(clip.viterbi, predictor, tried)) for clip in clips)
 
@@ -156,7 +170,7 @@ def tune_rule(predictor: Predictor, clips: list[Clip]) -> None:
 def tune_search(predictor: Predictor, *groups: list[Clip]) -> None:
     """Each group is one model's output. The grid's bonus is in units of the weight."""
 
-    def errors(clips, weight, bonus):
+    def errors(clips: list[Clip], weight: float, bonus: float) -> int:
         return sum(
             clip.errors(clip.searched(predictor, (weight, bonus * weight))) for clip in clips
         )
@@ -165,13 +179,15 @@ def tune_search(predictor: Predictor, *groups: list[Clip]) -> None:
     for clips in groups:
         milliseconds = round(1000 * clips[0].model.hop)
         weights = np.array([0.6, 0.9, 1.3, 1.8, 2.4, 3.2, 4.2]) * 16 / milliseconds
-        weight, bonus = descend(partial(errors, clips), weights, np.arange(-1, 3.1, 0.5))
+        weight, bonus = descend(
+            partial(errors, clips), list(weights), list(np.arange(-1, 3.1, 0.5))
+        )
         found[milliseconds] = weight, bonus * weight
     predictor.thresholds = replace(predictor.thresholds, search=found)
 
 
 def tune_words(predictor: Predictor, clips: list[Clip]) -> None:
-    def errors(language_weight, word_bonus):
+    def errors(language_weight: float, word_bonus: float) -> int:
         tried = replace(
             predictor.thresholds, language_weight=language_weight, word_bonus=word_bonus
         )
@@ -189,7 +205,7 @@ def measure_correction(predictor: Predictor, searcher: Predictor, clips: list[Cl
     before = np.array([clip.errors(clip.viterbi) for clip in clips])
     phonemes = sum(len(clip.said) for clip in clips)
 
-    def effect(mend):
+    def effect(mend: Callable[[Clip], Sequence[Run]]) -> dict:
         after = np.array([clip.errors(mend(clip)) for clip in clips])
         return {
             "errors": after.sum() / phonemes,

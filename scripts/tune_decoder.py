@@ -12,10 +12,12 @@ from dataclasses import asdict, dataclass, replace
 from functools import cache
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from praatio.textgrid import openTextgrid
 
+from asrcore.corpora.corpus import spread
 from asrcore.corpora.layouts import read_corpus
 from asrcore.corpora.phone_labels import textgrid_path
 from asrcore.decoding.beam import Floats, Topology
@@ -49,11 +51,10 @@ class Clip:
         )
 
 
-def listen(recogniser, paths: list[str], limit: int) -> list[Clip]:
+def listen(recogniser: Any, paths: list[str], limit: int) -> list[Clip]:
     clips = []
     for corpus in map(read_corpus, paths):
-        n = min(limit, len(corpus.utterances))
-        for utterance in (corpus.utterances[i * len(corpus.utterances) // n] for i in range(n)):
+        for utterance in spread(corpus.utterances, limit):
             emissions = recogniser.emit(utterance.read())
             inputs = emissions.log_probs, None
             if hasattr(recogniser, "search_inputs"):
@@ -102,12 +103,13 @@ def reweigh(clips: list[Clip], passages: list[Passage], settings: BeamSettings) 
 
 def fit_confidences(clips: list[Clip], passages: list[Passage]) -> tuple[tuple[float, ...], dict]:
     """The calibration, and its reliability on each half of the clips when fitted to the other."""
-    right, half = [], []
+    verdicts, evens = [], []
     for i, (clip, passage) in enumerate(zip(clips, passages, strict=True)):
         edits = align(clip.said, [timed.word for timed in passage.words])
-        right += [edit.kind == "correct" for edit in edits if edit.hypothesis]
-        half += [i % 2 == 0] * len(passage.words)
-    signs, right, half = np.concatenate([p.signs for p in passages]), *map(np.array, (right, half))
+        verdicts += [edit.kind == "correct" for edit in edits if edit.hypothesis]
+        evens += [i % 2 == 0] * len(passage.words)
+    signs = np.concatenate([passage.signs for passage in passages])
+    right, half = np.array(verdicts), np.array(evens)
     held_out = np.empty(len(right))
     for part in (half, ~half):
         held_out[part] = confidences(signs[part], calibrate(signs[~part], right[~part]))

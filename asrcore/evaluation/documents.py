@@ -69,6 +69,13 @@ def _ranking(corpus: str) -> str:
     return "\n\n".join(parts)
 
 
+def _speed() -> str:
+    speeds, how = board.benchmark()
+    table = pd.Series(speeds).unstack().sort_values("beam", ascending=False)
+    table = table.add_prefix("Times real time, ").rename_axis("Model").reset_index()
+    return f"{how}\n\n{markdown(table)}"
+
+
 def _shipped_runs() -> paper.Runs:
     return {name: run for name, run in all_curves()[0].items() if run.folder.path.parent == SHIPPED}
 
@@ -112,6 +119,7 @@ _BLOCKS: dict[str, Callable[[], str]] = {
     "test-clean": partial(_ranking, board.TEST_CLEAN),
     "common-voice": partial(_ranking, board.COMMON_VOICE),
     "steps": lambda: markdown(board.steps()),
+    "speed": _speed,
     "paper": _paper,
     "recipes": lambda: markdown(paper.recipe_race(_shipped_runs())),
     "recnet": partial(_stages, "recnet"),

@@ -22,7 +22,7 @@ RATES = {
 }
 
 # As printed in the talk. Its last stage started from another run of the HMM, at 31.2%.
-TALK = [
+TALK: Sequence[Row] = [
     dict(zip(("stage", *RATES), row, strict=False))
     for row in [
         ("raw", 0.799, 0.461, 0.176, 0.025, 0.662),

@@ -14,9 +14,14 @@ for problem in problems:
 
 
 def choose_test_set() -> str:
-    options = {"key": "test-set", "persist_state": "session", "format_func": plain}
     return st.segmented_control(
-        "Test set", list(boards), default=next(iter(boards)), required=True, **options
+        "Test set",
+        list(boards),
+        default=next(iter(boards)),
+        required=True,
+        key="test-set",
+        persist_state="session",
+        format_func=plain,
     )
 
 
