@@ -16,10 +16,11 @@ from asrcore.evaluation.report import percent
 from asrcore.store import SHIPPED, ModelFolder
 
 _BLOCK = re.compile(r"(<!-- scores: ([\w-]+) -->\n).*?(<!-- /scores -->)", re.DOTALL)
+_NOTHING = "Not measured yet."
 
 
 def fill(document: str) -> str:
-    return _BLOCK.sub(lambda m: f"{m[1]}{_BLOCKS[m[2]]()}\n{m[3]}", document)
+    return _BLOCK.sub(lambda m: f"{m[1]}{_BLOCKS[m[2]]() or _NOTHING}\n{m[3]}", document)
 
 
 def markdown(table: pd.DataFrame) -> str:

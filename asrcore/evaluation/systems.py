@@ -9,9 +9,9 @@ from safetensors import safe_open
 from asrcore.corpora.corpus import Corpus
 from asrcore.evaluation.scores import System
 from asrcore.pretrained import WHISPER, find_encoder
-from asrcore.recognition import language
+from asrcore.recognition import beam_settings, language
 from asrcore.recognition.baselines import BASELINES
-from asrcore.store import CONFIG, TRAINED_ON, WEIGHTS, ModelFolder, find_model
+from asrcore.store import TRAINED_ON, WEIGHTS, ModelFolder, find_model
 
 
 def describe(model: str, decoder: str) -> System:
@@ -55,8 +55,7 @@ def _encoder_parameters(weights: Path) -> int:
 def _fingerprint(folder: ModelFolder, decoder: str) -> str:
     files = [folder.path / WEIGHTS]
     if decoder != "greedy":
-        tuned = sorted(path for path in folder.path.glob("*.json") if path.name != CONFIG)
-        files += [*tuned, language.SHIPPED_LANGUAGE_MODEL / language.FILE]
+        files += [folder.path / beam_settings.FILE, language.SHIPPED_LANGUAGE_MODEL / language.FILE]
     digest = hashlib.sha256()
     for file in filter(Path.exists, files):
         digest.update(file.read_bytes())
