@@ -17,11 +17,6 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def quickest_precision(device: torch.device) -> torch.autocast:
-    """For other people's models, whose layers we leave as they are."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16(device))
-
-
 def use_bfloat16(module: nn.Module) -> None:
     """Sums along the residual path, and the norms, stay in single precision."""
     for layer in module.modules():

@@ -28,9 +28,7 @@ class Emissions:
     seconds: float  # how long the pass took
     phoneme_log_probs: NDArray[np.float32] | None = None  # a second head, over CTC_PHONEMES
     speechless: tuple[slice, ...] = ()  # steps of silence or steady noise, where no word can be
-    cuts: tuple[
-        int, ...
-    ] = ()  # steps at which a long recording was cut, and the network began anew
+    cuts: tuple[int, ...] = ()  # steps at which a long recording was cut
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import transformers
 from asrcore.decoding.greedy import best_path, spell
 from asrcore.devices import choose_device
 from asrcore.language.alphabets import BLANK, CTC_LETTERS, SPACE
-from asrcore.networks.precision import quickest_precision
+from asrcore.networks.precision import has_bfloat16
 from asrcore.recognition.outside.pieces import PieceRecogniser
 from asrcore.recognition.results import Word
 from asrcore.sound.audio import SAMPLE_RATE, Samples
@@ -34,7 +34,7 @@ class Wav2Vec2(PieceRecogniser):
     @torch.inference_mode()
     def hear(self, samples: Samples) -> list[Word]:
         inputs = self._processor(audio=samples, sampling_rate=SAMPLE_RATE, return_tensors="pt")
-        with quickest_precision(self._device):
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16(self._device)):
             logits = self._model(inputs.input_values.to(self._device)).logits[0, :, self._units]
         words = spell(best_path(logits.float().log_softmax(1).cpu().numpy(), CTC_LETTERS))
         return [Word(w.label, w.start * _HOP, w.end * _HOP, w.confidence) for w in words]
