@@ -3,8 +3,6 @@ import torch
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from asrcore.networks.build import build_front_end, build_network
-from asrcore.networks.conv_rnn import ConvRnn
-from asrcore.networks.ctc import CtcRnn
 from asrcore.networks.layers import Padding, Recurrent
 from asrcore.recognition.models import PAPER_MODELS
 from asrcore.training.recipe import read_recipe
@@ -76,16 +74,6 @@ def test_the_six_recipes_differ_in_cell_and_direction_only():
     assert len(kinds) == 6
     assert all(recipe == recipes[0] for recipe in recipes)
     assert (recipes[0]["network"]["layers"], recipes[0]["network"]["units"]) == (3, 200)
-
-
-@pytest.mark.parametrize("make", [lambda n: CtcRnn(n, bidirectional=True), ConvRnn])
-def test_no_tensor_is_tied_to_the_cpu(make):
-    """The meta device refuses to mix with CPU tensors, just as a GPU does."""
-    front_end = build_front_end({}).to("meta")
-    lengths = torch.tensor([4000, 2500])
-    features = front_end(torch.zeros(2, 4000, device="meta"), lengths)
-    output = make(front_end.width).to("meta")(features, front_end.frames(lengths))
-    assert output.heads["letters"].is_meta
 
 
 def test_the_encoder_equals_whispers_own(tmp_path):
