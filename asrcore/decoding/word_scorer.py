@@ -127,7 +127,15 @@ class WordScorer:
         words = tree.words[tree.first[nodes] + homophone]
 
         known = np.where(words < self.ngram.vocabulary, words, UNKNOWN)
-        log_probs, histories = self.ngram.step(states[source] >> _NODE_BITS, known)
+        log_probs, histories = self._look_up(states[source] >> _NODE_BITS, known)
         scores = self.weight * np.maximum(log_probs, self.floors[words]) + self.bonus
         scores = scores + np.where(words == UNKNOWN, self._spelling[tree.depth[nodes]], 0)
         return Arcs(source, histories << _NODE_BITS, scores - self._paid[nodes], words)
+
+    def _look_up(self, histories: Ints, words: Ints) -> tuple[Floats, Ints]:
+        if self.marks_gaps:
+            return self.ngram.step(histories, words)
+        # Without gaps, a word ends once for each symbol that may follow it: ask about it once.
+        pairs, which = np.unique(histories * self.ngram.vocabulary + words, return_inverse=True)
+        log_probs, after = self.ngram.step(*np.divmod(pairs, self.ngram.vocabulary))
+        return log_probs[which], after[which]
