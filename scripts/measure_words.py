@@ -37,7 +37,6 @@ from asrcore.store import find_model, write_whole
 
 CLOSED = ("pprnn-15", "pprnn-100", "pprnn-1000")
 MODELS = ("recnet", "recnet-tdnn")
-METHODS = ("rule", "search")
 SENTENCE = 15  # words in a row of a closed vocabulary
 
 
@@ -239,13 +238,11 @@ def save(predictor: str, name: str, content: dict) -> None:
 
 
 def report(parsing: list[dict], correction: list[dict]) -> str:
-    verdicts = [word_tables.verdict(correction, *case) for case in product(MODELS, METHODS)]
     parts = [
         "### Parsing",
         markdown(word_tables.parsing_table(parsing)),
         "### Correction",
         markdown(word_tables.correction_table(correction)),
-        "\n".join(f"- {verdict}" for verdict in verdicts),
         "### Finding errors",
         markdown(word_tables.detection_table(correction)),
     ]

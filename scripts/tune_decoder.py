@@ -21,10 +21,11 @@ from asrcore.corpora.corpus import spread
 from asrcore.corpora.layouts import read_corpus
 from asrcore.corpora.phone_labels import textgrid_path
 from asrcore.decoding.beam import Floats, Topology
+from asrcore.evaluation.reliability import reliability
 from asrcore.language.edits import align, count_errors
 from asrcore.language.normaliser import normalise
 from asrcore.recognition.beam_settings import FILE, BeamSettings
-from asrcore.recognition.confidence import calibrate, confidences, reliability
+from asrcore.recognition.confidence import calibrate, confidences
 from asrcore.recognition.language import language_model
 from asrcore.recognition.models import load_recogniser
 from asrcore.recognition.results import Emissions

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from asrcore.language.alphabets import PHONES
 from asrcore.language.edits import ErrorCounts, count_errors
 from asrcore.language.lexicon import is_known, known_words, pronounce, pronunciations
-from asrcore.language.spelling import learn_rules, sound_out
+from asrcore.language.spelling import sound_out
+from asrcore.language.spelling_learning import learn_rules
 
 
 def test_the_dictionary_gives_every_pronunciation_and_the_usual_one_first():

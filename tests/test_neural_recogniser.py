@@ -8,11 +8,11 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+from asrcore.evaluation.reliability import reliability
 from asrcore.figures.reliability import reliability_figure
 from asrcore.networks.build import build_network
 from asrcore.networks.precision import has_bfloat16, use_bfloat16
 from asrcore.recognition.beam_settings import FILE
-from asrcore.recognition.confidence import reliability
 from asrcore.recognition.language_building import build_language_model
 from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio

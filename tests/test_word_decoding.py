@@ -15,6 +15,7 @@ from asrcore.recognition.confidence import SIGNS, calibrate, confidences
 from asrcore.recognition.language_building import build_language_model
 from asrcore.recognition.words import decode_words
 from asrcore.store import ModelFolder
+from asrcore.training.recipe import read_recipe
 
 TEXT = ["the knight rode home", "a dark night", "we met the colonel", "we met them"] * 5
 HOP, STEPS = 0.03, 20  # every planted word takes this many steps
@@ -137,7 +138,7 @@ def test_unusable_own_words_are_refused(typed):
 
 
 def test_settings_come_from_the_models_folder(tmp_path):
-    config = {"format_version": 1, "recipe": {"task": {"kind": "ctc"}}, "run": {}}
+    config = {"format_version": 1, "recipe": read_recipe("gru"), "run": {}}
     (tmp_path / "config.json").write_text(json.dumps(config))
     assert BeamSettings.of(ModelFolder(tmp_path)) == BeamSettings()
     (tmp_path / FILE).write_text('{"settings": {"word_bonus": 2.5}}')

@@ -1,4 +1,4 @@
-"""asrcore listen"""
+"""`asrcore listen`: a microphone to words, as they are spoken."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""`asrcore train`"""
+"""`asrcore train`: a recipe and corpora to a model folder."""
 
 import signal
 from argparse import ArgumentParser, Namespace
@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
         default=[],
         help="change a setting of the recipe, such as network.units=64",
     )
-    add("--device", help="cpu, cuda or mps (default: the best one present)")
+    add("--device", help="cpu, cuda or mps (default: the best that works)")
 
 
 def run(args: Namespace) -> int:

@@ -1,4 +1,4 @@
-"""asrcore transcribe"""
+"""`asrcore transcribe`: recordings to words."""
 
 import argparse
 import sys

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
+from asrcore.decoding.beam import Floats
 
 
 def count_transitions(paths: Iterable[NDArray[np.integer]], states: int) -> NDArray[np.int64]:

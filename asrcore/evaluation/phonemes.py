@@ -15,7 +15,7 @@ from asrcore.corpora.corpus import Corpus, Utterance
 from asrcore.corpora.phone_labels import Interval, find_labels, frame_labels, read_phones
 from asrcore.errors import InputError
 from asrcore.evaluation import bootstrap
-from asrcore.language.alphabets import FRAME_PHONES, PHONES
+from asrcore.language.alphabets import FRAME_UNITS, PHONES
 from asrcore.language.edits import ErrorCounts, count_errors
 from asrcore.language.lexicon import pronounce
 from asrcore.language.normaliser import normalise
@@ -74,7 +74,7 @@ class Tally:
     words: ErrorCounts = field(default_factory=ErrorCounts)
     # Frames by (true label, label given). A correction changes phonemes, so it has none.
     confusions: NDArray[np.int64] = field(
-        default_factory=lambda: np.zeros((len(FRAME_PHONES),) * 2, np.int64)
+        default_factory=lambda: np.zeros((FRAME_UNITS, FRAME_UNITS), np.int64)
     )
 
     def add(self, chain: Chain, reference: Reference, text: str = "", speaker: str = "") -> None:

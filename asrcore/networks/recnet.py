@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from asrcore.language.alphabets import FRAME_PHONES
+from asrcore.language.alphabets import FRAME_UNITS
 from asrcore.networks.layers import Output
 
 
@@ -22,8 +22,7 @@ class FrameNetwork(nn.Module):
     def __init__(self, delay: int) -> None:
         super().__init__()
         self.delay = delay
-        phones = len(FRAME_PHONES)
-        self.register_buffer("transitions", torch.zeros(phones, phones, dtype=torch.long))
+        self.register_buffer("transitions", torch.zeros(FRAME_UNITS, FRAME_UNITS, dtype=torch.long))
 
     def forward(self, features: Tensor, lengths: Tensor, state: Any = None) -> Output:
         # The front end's values lie between about -10 and 6.
@@ -44,7 +43,7 @@ class Recnet(FrameNetwork):
     def __init__(self, inputs: int, units: int = 512, delay: int = 4) -> None:
         super().__init__(delay)
         self.feedback = nn.RNN(inputs, units, batch_first=True)
-        self.output = nn.Linear(inputs + units, len(FRAME_PHONES))
+        self.output = nn.Linear(inputs + units, FRAME_UNITS)
 
     def logits(self, u: Tensor, state: Tensor | None) -> tuple[Tensor, Tensor]:
         first = u.new_zeros(1, len(u), self.feedback.hidden_size) if state is None else state
@@ -93,7 +92,7 @@ class RecnetTdnn(FrameNetwork):
             nn.Linear(width, 2 * width),
             nn.SiLU(),
             nn.Dropout(dropout),
-            nn.Linear(2 * width, len(FRAME_PHONES)),
+            nn.Linear(2 * width, FRAME_UNITS),
         )
 
     def logits(self, u: Tensor, state: list[Any] | None) -> tuple[Tensor, list[Any]]:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from asrcore.decoding.hmm import Floats
+from asrcore.decoding.beam import Floats
 from asrcore.decoding.runs import Run, phoneme_runs
+from asrcore.errors import InputError
 from asrcore.language.alphabets import FRAME_PHONES
-from asrcore.recognition.correction import annotate, correct, to_words
-from asrcore.recognition.neural import hush
+from asrcore.recognition.correction import CORRECTIONS, annotate, repair, search, to_words
+from asrcore.recognition.predictor import GATED, load_predictor
 from asrcore.recognition.recnet import FrameRecogniser, HmmSettings
 from asrcore.recognition.results import Emissions, Phoneme, PhonemeTranscript, Word
 from asrcore.recognition.smoother import load_smoother
@@ -58,9 +59,14 @@ class Chain:
 
     @cached_property
     def runs(self) -> list[Run]:
-        """The phonemes after correction."""
-        scores = self.model.scaled(self.emissions)
-        return correct(phoneme_runs(self.path), scores, self.model.hop, self.stage.correction)
+        """The rule mends the smoother's phonemes. The search starts again from the frames."""
+        method = self.stage.correction
+        if method not in CORRECTIONS:
+            raise InputError(f"correction {method}: choose from {', '.join(CORRECTIONS)}")
+        if method == "search":
+            return search(self.model.scaled(self.emissions), self.model.hop, load_predictor(GATED))
+        runs = phoneme_runs(self.path)
+        return repair(runs, load_predictor()) if method == "rule" else runs
 
     @property
     def phonemes(self) -> list[str]:
@@ -92,4 +98,4 @@ class Chain:
 
     @cached_property
     def _log_probs(self) -> Floats:
-        return hush(self.emissions.log_probs, self.emissions.speechless)
+        return self.emissions.hush(self.emissions.log_probs)

@@ -12,10 +12,9 @@ from asrcore.decoding.doubt import doubt
 from asrcore.decoding.pprnn import find_repairs
 from asrcore.decoding.pprnn_scorer import PredictorScorer
 from asrcore.decoding.runs import Run
-from asrcore.errors import InputError
-from asrcore.language.alphabets import FRAME_PHONES
+from asrcore.language.alphabets import FRAME_PHONES, FRAME_UNITS
 from asrcore.recognition.beam_settings import BeamSettings
-from asrcore.recognition.predictor import GATED, Predictor, Thresholds, load_predictor
+from asrcore.recognition.predictor import Predictor, Thresholds, load_predictor
 from asrcore.recognition.results import Word
 from asrcore.recognition.words import decode_words
 from asrcore.sound.pauses import LONGEST_PIECE, cut_at_minima
@@ -26,17 +25,7 @@ MARGIN = 6.0  # nats of the predictor's, behind the best token
 CONTEXT = 5
 SEARCH_HOP = 0.02  # seconds; no phoneme is shorter, so finer frames are added together
 PAUSE = -4.0  # log probability of a silence after a phoneme
-_PHONES = len(FRAME_PHONES)
 _WORD_SEARCH = BeamSettings(width=96, margin=16)
-
-
-def correct(runs: Sequence[Run], scores: Floats, hop: float, method: str) -> list[Run]:
-    """The rule mends the smoother's `runs`. The search starts again from the frames' `scores`."""
-    if method not in CORRECTIONS:
-        raise InputError(f"correction {method}: choose from {', '.join(CORRECTIONS)}")
-    if method == "rule":
-        return repair(runs, load_predictor())
-    return search(scores, hop, load_predictor(GATED)) if method == "search" else list(runs)
 
 
 def annotate(runs: Sequence[Run]) -> tuple[Floats, NDArray[np.bool_]]:
@@ -68,7 +57,7 @@ def search(
     """The phonemes that suit both the (frames, labels) scores and the predictor best."""
     weight, bonus = weights or predictor.thresholds.search_weights(hop)
     stride = max(round(SEARCH_HOP / hop), 1)
-    moves = np.zeros((_PHONES, _PHONES))
+    moves = np.zeros((FRAME_UNITS, FRAME_UNITS))
     moves[1:, 0] = weight * PAUSE + bonus
     topology = self_loops(moves, repeat=-2 * weight)
     cuts = cut_at_minima(-scores[:, 0], round(LONGEST_PIECE / hop))
@@ -83,7 +72,7 @@ def search(
 def search_symbols(runs: Sequence[Run], predictor: Predictor) -> list[Run]:
     """The search with no sound to go by. Each of `runs` needs two frames or more."""
     edges = _edges(runs)
-    found = _best_runs(doubt(runs), ctc(_PHONES), predictor, 1.0, 0.0)
+    found = _best_runs(doubt(runs), ctc(FRAME_UNITS), predictor, 1.0, 0.0)
     mended = [Run(label, edges[start], edges[end]) for label, start, end in found]
     # A phoneme keeps the frame after its own, unless a restored one has taken it.
     following = [run.start for run in mended[1:]] + edges[-1:]
@@ -108,7 +97,7 @@ def to_words(
     )
     step = 1 / 25  # the decoder cuts by seconds, and speech has a dozen phonemes in each
     frames = doubt(runs, log_probs)
-    words, _ = decode_words(frames, FRAME_PHONES, step, settings, topology=ctc(_PHONES))
+    words, _ = decode_words(frames, FRAME_PHONES, step, settings, topology=ctc(FRAME_UNITS))
     edges, timed = _edges(runs), []
     for word, after in zip(words, [*words[1:], None], strict=False):
         first, last = round(word.start / step), round(word.end / step)

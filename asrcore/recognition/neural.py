@@ -1,8 +1,7 @@
-"""Recognition with one of our CTC networks."""
+"""Recognition with one of our networks: the pass that all share, and CTC's way to words."""
 
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from abc import ABC, abstractmethod
 from itertools import pairwise
 
 import numpy as np
@@ -17,8 +16,8 @@ from asrcore.language.alphabets import CTC_LETTERS
 from asrcore.networks.build import build_front_end, load_network
 from asrcore.networks.precision import has_bfloat16, use_bfloat16
 from asrcore.recognition.beam_settings import BeamSettings
-from asrcore.recognition.results import Alternative, Emissions, Features, Transcript, Word
-from asrcore.recognition.words import decode_words
+from asrcore.recognition.results import Emissions, Features, Progress, Transcript, Word
+from asrcore.recognition.words import Decoded, decode_words
 from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
 from asrcore.sound.pauses import cut_at_pauses, has_speech
 from asrcore.store import ModelFolder
@@ -27,12 +26,11 @@ SHORTEST_SAMPLES = SAMPLE_RATE // 4  # shorter clips are padded, so that there i
 _OVERLAP = SAMPLE_RATE // 10  # the last step of a piece needs a window that reaches past its end
 
 Array = NDArray[np.float32]
-Progress = Callable[[float], object]  # hears the fraction done
 
 
-class CtcRecogniser:
-    decoders: tuple[str, ...] = ("beam", "greedy")  # the best first
-    labels: tuple[str, ...] = CTC_LETTERS
+class NeuralRecogniser(ABC):
+    decoders: tuple[str, ...]  # the best first
+    labels: tuple[str, ...]
 
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         self.folder, self.name = folder, folder.name
@@ -50,16 +48,17 @@ class CtcRecogniser:
         """A long recording is cut at pauses, so that only its posteriors grow with its length."""
         began = time.perf_counter()
         samples, step = recording.samples, round(self.hop * SAMPLE_RATE)
+        steps = max(len(samples) // step, 1)
         cuts = [piece.start // step for piece in cut_at_pauses(samples)]
         parts: list[list[Array]] = []
         speechless = []
-        for first, last in pairwise([*cuts, max(len(samples) // step, 1)]):
+        for first, last in pairwise([*cuts, steps]):
             features, heads = self._run(samples[first * step :], last - first)
             parts.append(heads)
             if not has_speech(samples[first * step : last * step]):
                 speechless.append(slice(first, first + len(heads[0])))
             if progress:
-                progress(last / max(len(samples) // step, 1))
+                progress(last / steps)
 
         log_probs, *second_head = map(np.concatenate, zip(*parts, strict=True))
         features = features if len(parts) == 1 else features[:0].copy()
@@ -86,23 +85,9 @@ class CtcRecogniser:
         decoder = decoder or self.decoders[0]
         if decoder not in self.decoders:
             raise InputError(f"{self.name} has no {decoder} decoder")
-        labels, hop, duration = emissions.labels, emissions.hop, emissions.duration
-        letters = hush(emissions.log_probs, emissions.speechless)
-        alternatives: tuple[Alternative, ...] = ()
-        if decoder == "greedy":
-            spans = spell(best_path(letters, labels), emissions.cuts)
-            words = tuple(Word(s.label, s.start * hop, s.end * hop, s.confidence) for s in spans)
-        else:
-            phonemes = emissions.phoneme_log_probs
-            phonemes = None if phonemes is None else hush(phonemes, emissions.speechless)
-            words, alternatives = decode_words(
-                letters, labels, hop, beam or self.beam, phonemes, progress=progress
-            )
-        words = tuple(
-            replace(word, start=min(word.start, duration), end=min(word.end, duration))
-            for word in words
-        )
-        return Transcript(self.name, decoder, duration, words, alternatives)
+        words, alternatives = self._words(emissions, decoder, beam or self.beam, progress)
+        words = tuple(word.within(emissions.duration) for word in words)
+        return Transcript(self.name, decoder, emissions.duration, words, alternatives)
 
     def transcribe(
         self,
@@ -117,9 +102,23 @@ class CtcRecogniser:
         report(1.0)
         return transcript
 
-    @torch.inference_mode()
+    @abstractmethod
     def _run(self, samples: Samples, steps: int) -> tuple[Array, list[Array]]:
         """The features of the first `steps` steps of `samples`, and each head's log posteriors."""
+
+    @abstractmethod
+    def _words(
+        self, emissions: Emissions, decoder: str, beam: BeamSettings, progress: Progress | None
+    ) -> Decoded:
+        """The words by one of `decoders`, and their runners-up."""
+
+
+class CtcRecogniser(NeuralRecogniser):
+    decoders = ("beam", "greedy")
+    labels = CTC_LETTERS
+
+    @torch.inference_mode()
+    def _run(self, samples: Samples, steps: int) -> tuple[Array, list[Array]]:
         wanted = steps * round(self.hop * SAMPLE_RATE) + _OVERLAP
         wave = torch.from_numpy(samples[:wanted])[None].to(self.device)
         wave = pad(wave, (0, max(SHORTEST_SAMPLES - wave.shape[1], 0)))
@@ -129,12 +128,13 @@ class CtcRecogniser:
         kept = (heads[name][0, :steps] for name in ("letters", "phonemes") if name in heads)
         return features[0].cpu().numpy(), [log_probs.cpu().numpy() for log_probs in kept]
 
-
-def hush(log_probs: Array, speechless: tuple[slice, ...]) -> Array:
-    """Make the blank certain where there is no speech, whatever the network made of the noise."""
-    if speechless:
-        log_probs = log_probs.copy()
-    for steps in speechless:
-        log_probs[steps] = -100
-        log_probs[steps, 0] = 0
-    return log_probs
+    def _words(
+        self, emissions: Emissions, decoder: str, beam: BeamSettings, progress: Progress | None
+    ) -> Decoded:
+        letters, labels, hop = emissions.hush(emissions.log_probs), emissions.labels, emissions.hop
+        if decoder == "greedy":
+            spans = spell(best_path(letters, labels), emissions.cuts)
+            return tuple(Word.of(span, hop) for span in spans), ()
+        phonemes = emissions.phoneme_log_probs
+        phonemes = None if phonemes is None else emissions.hush(phonemes)
+        return decode_words(letters, labels, hop, beam, phonemes, progress=progress)

@@ -12,7 +12,8 @@ from asrcore.errors import InputError
 from asrcore.language.alphabets import PHONES, SILENCE
 from asrcore.language.lexicon import pronunciations
 from asrcore.language.normaliser import normalise
-from asrcore.sound.audio import Recording, to_pcm
+from asrcore.recognition.outside.sphinx import listen
+from asrcore.sound.audio import Recording, Samples
 
 MAX_SECONDS = 120  # the search keeps a table of frames by states, which grows as the square
 _FRAMES_PER_SECOND = 100
@@ -36,18 +37,18 @@ def align_phones(recording: Recording, text: str) -> Alignment:
     if len(words) > 10 * duration + 1:
         raise InputError("the transcript has more words than can be said in this time")
     with _one_at_a_time:
-        return _align(_decoder(), to_pcm(recording.samples).tobytes(), words, duration)
+        return _align(_decoder(), recording.samples, words, duration)
 
 
-def _align(decoder: Decoder, sound: bytes, words: list[str], duration: float) -> Alignment:
+def _align(decoder: Decoder, sound: Samples, words: list[str], duration: float) -> Alignment:
     for word in words:
         _teach(decoder, word)
 
     decoder.set_align_text(" ".join(words))  # the first pass picks pronunciations and pauses
     try:
-        _listen(decoder, sound)
+        listen(decoder, sound)
         decoder.set_alignment()  # the second places the phones
-        _listen(decoder, sound)
+        listen(decoder, sound)
     except RuntimeError as error:
         raise InputError("the transcript does not fit the speech") from error
 
@@ -77,13 +78,6 @@ def _teach(decoder: Decoder, word: str) -> None:
             if not phones:
                 raise InputError(f"cannot pronounce {word!r}")
             decoder.add_word(f"{word}({i + 1})" if i else word, " ".join(phones), update=False)
-
-
-def _listen(decoder: Decoder, sound: bytes) -> None:
-    decoder.reinit_feat()  # or the noise estimate would carry over from the last recording
-    decoder.start_utt()
-    decoder.process_raw(sound, full_utt=True)
-    decoder.end_utt()
 
 
 def _with_silence(phones: list[Interval], duration: float) -> list[Interval]:

@@ -12,14 +12,13 @@ import torch
 from asrcore.decoding.beam import Floats, Ints
 from asrcore.decoding.pprnn import LOOK_AHEAD, START, Reading
 from asrcore.errors import InputError
-from asrcore.language.alphabets import FRAME_PHONES
+from asrcore.language.alphabets import FRAME_UNITS
 from asrcore.networks.build import load_network
 from asrcore.store import ModelFolder, find_model
 
 PPRNN = "pprnn"  # Elman's network, as in the talk
 GATED = "pprnn-lstm"  # for the search
 SETTINGS = "thresholds.json"
-_PHONES = len(FRAME_PHONES)
 _STEPS_AT_ONCE = 2048
 
 
@@ -64,7 +63,7 @@ class Predictor:
             raise InputError(f"{folder.name}: does not predict phonemes")
         self.name, self.thresholds = folder.name, Thresholds.of(folder)
         self.network = load_network(
-            folder, torch.device("cpu"), inputs=_PHONES, outputs=_PHONES + 1
+            folder, torch.device("cpu"), inputs=FRAME_UNITS, outputs=FRAME_UNITS + 1
         )
         self.memory_size: int = self.network.memory_size
         self.look_ahead = int(folder.recipe["task"].get("look_ahead", LOOK_AHEAD))
@@ -72,7 +71,7 @@ class Predictor:
 
     def step(self, labels: Ints, memory: Floats) -> tuple[Floats, Floats]:
         logits, after = self.network.step(torch.from_numpy(labels), torch.from_numpy(memory))
-        return logits[:, :_PHONES].log_softmax(1).numpy(), after.numpy()
+        return logits[:, :FRAME_UNITS].log_softmax(1).numpy(), after.numpy()
 
     def read(self, labels: Sequence[int]) -> Reading:
         """Labels are positions in FRAME_PHONES, without silence."""
@@ -82,8 +81,8 @@ class Predictor:
             part, state = self.network(piece, state)
             parts.append(part[0])
         logits = torch.cat(parts).double()
-        predictions = logits[: len(labels), :_PHONES].softmax(1)
-        boundary = logits[1 + self.look_ahead :, _PHONES].sigmoid()
+        predictions = logits[: len(labels), :FRAME_UNITS].softmax(1)
+        boundary = logits[1 + self.look_ahead :, FRAME_UNITS].sigmoid()
         return Reading(np.array(labels, np.int64), predictions.numpy(), boundary.numpy())
 
 

@@ -1,21 +1,21 @@
 """Recognition with a frame network: phone posteriors, the HMM's path through them, and words."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from asrcore.decoding.beam import Topology, self_loops
-from asrcore.decoding.hmm import Floats, transition_probabilities, viterbi
+from asrcore.decoding.beam import Floats, Topology, self_loops
+from asrcore.decoding.hmm import transition_probabilities, viterbi
 from asrcore.errors import InputError
 from asrcore.language.alphabets import FRAME_PHONES
 from asrcore.recognition.beam_settings import BeamSettings
-from asrcore.recognition.neural import Array, CtcRecogniser, Progress, hush
-from asrcore.recognition.results import Emissions, Transcript
-from asrcore.recognition.words import decode_words
+from asrcore.recognition.neural import Array, NeuralRecogniser
+from asrcore.recognition.results import Emissions, Progress
+from asrcore.recognition.words import Decoded, decode_words
 from asrcore.sound.audio import SAMPLE_RATE, Samples
 from asrcore.store import ModelFolder, find_model
 
@@ -47,12 +47,12 @@ class HmmSettings:
         return tuned
 
 
-class FrameRecogniser(CtcRecogniser):
+class FrameRecogniser(NeuralRecogniser):
+    decoders = ("beam",)  # phonemes become words only through the lexicon
     labels = FRAME_PHONES
 
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         super().__init__(folder, device)
-        self.decoders = ("beam",)  # phonemes become words only through the lexicon
         self.hmm = HmmSettings.of(folder)
         self.transitions: NDArray[np.int64] = self.network.transitions.cpu().numpy()
         frames = self.transitions.sum(axis=1) + 1
@@ -65,7 +65,7 @@ class FrameRecogniser(CtcRecogniser):
 
     def scaled(self, emissions: Emissions, prior_weight: float = _PRIOR_WEIGHT) -> Floats:
         """Log posteriors with the priors divided out, for a search that brings its own."""
-        scores = hush(emissions.log_probs, emissions.speechless) - prior_weight * self.log_priors
+        scores = emissions.hush(emissions.log_probs) - prior_weight * self.log_priors
         return torch.from_numpy(scores).log_softmax(dim=1).numpy()
 
     def smooth(self, emissions: Emissions, hmm: HmmSettings | None = None) -> NDArray[np.int64]:
@@ -81,25 +81,6 @@ class FrameRecogniser(CtcRecogniser):
         moves = np.where(np.eye(len(stay), dtype=bool), stay, 1 - stay[:, None])
         return self.scaled(emissions), self_loops(np.log(moves), _REPEAT)
 
-    def decode(
-        self,
-        emissions: Emissions,
-        decoder: str | None = None,
-        beam: BeamSettings | None = None,
-        progress: Progress | None = None,
-    ) -> Transcript:
-        if decoder not in (None, *self.decoders):
-            raise InputError(f"{self.name} has no {decoder} decoder; see `asrcore phonemes`")
-        scores, topology = self.search_inputs(emissions)
-        words, alternatives = decode_words(
-            scores, FRAME_PHONES, self.hop, beam or self.beam, topology=topology, progress=progress
-        )
-        duration = emissions.duration
-        words = tuple(
-            replace(w, start=min(w.start, duration), end=min(w.end, duration)) for w in words
-        )
-        return Transcript(self.name, "beam", duration, words, alternatives)
-
     @torch.inference_mode()
     def _run(self, samples: Samples, steps: int) -> tuple[Array, list[Array]]:
         """Takes the network's delay out. The last frames need more sound, or else silence."""
@@ -109,6 +90,12 @@ class FrameRecogniser(CtcRecogniser):
         features = front_end(torch.from_numpy(wave)[None].to(self.device))
         log_probs = self.network(features, torch.tensor([steps + delay])).heads["phones"]
         return features[0, :steps].cpu().numpy(), [log_probs[0, delay:].cpu().numpy()]
+
+    def _words(
+        self, emissions: Emissions, decoder: str, beam: BeamSettings, progress: Progress | None
+    ) -> Decoded:
+        scores, topology = self.search_inputs(emissions)
+        return decode_words(scores, self.labels, self.hop, beam, None, topology, progress)
 
 
 def load_recnet(name: str | Path = DEFAULT_MODEL, device: str | None = None) -> FrameRecogniser:

@@ -1,9 +1,14 @@
 """What recognition produces. Pages, commands, exports and scores all read these objects."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+
+from asrcore.decoding.greedy import Span
+
+Progress = Callable[[float], object]  # hears the fraction done
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,15 @@ class Emissions:
     speechless: tuple[slice, ...] = ()  # steps of silence or steady noise, where no word can be
     cuts: tuple[int, ...] = ()  # steps at which a long recording was cut
 
+    def hush(self, log_probs: NDArray[np.float32]) -> NDArray[np.float32]:
+        """A head's output, with label 0 certain where there is no speech, whatever it heard."""
+        if self.speechless:
+            log_probs = log_probs.copy()
+        for steps in self.speechless:
+            log_probs[steps] = -100
+            log_probs[steps, 0] = 0
+        return log_probs
+
 
 @dataclass(frozen=True)
 class Word:
@@ -37,6 +51,14 @@ class Word:
     start: float
     end: float
     confidence: float
+
+    @classmethod
+    def of(cls, span: Span, hop: float) -> "Word":
+        return cls(span.label, span.start * hop, span.end * hop, span.confidence)
+
+    def within(self, duration: float) -> "Word":
+        """A network's last step may reach past the end of the recording."""
+        return replace(self, start=min(self.start, duration), end=min(self.end, duration))
 
 
 @dataclass(frozen=True)

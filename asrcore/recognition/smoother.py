@@ -9,13 +9,10 @@ from numpy.typing import NDArray
 from torch.nn.functional import pad
 
 from asrcore.errors import InputError
-from asrcore.language.alphabets import FRAME_PHONES
+from asrcore.language.alphabets import FRAME_UNITS
 from asrcore.networks.build import load_network
-from asrcore.recognition.neural import hush
 from asrcore.recognition.results import Emissions
 from asrcore.store import WEIGHTS, ModelFolder, find_model
-
-PHONES = len(FRAME_PHONES)
 
 
 class ElmanSmoother:
@@ -25,12 +22,14 @@ class ElmanSmoother:
         self.name = folder.name
         self.look_ahead = int(folder.recipe["task"].get("look_ahead", 0))
         # It is too small to gain from a GPU.
-        self.network = load_network(folder, torch.device("cpu"), inputs=PHONES, outputs=PHONES)
+        self.network = load_network(
+            folder, torch.device("cpu"), inputs=FRAME_UNITS, outputs=FRAME_UNITS
+        )
 
     @torch.inference_mode()
     def smooth(self, emissions: Emissions) -> NDArray[np.int64]:
         """The likeliest label for each frame."""
-        heard = torch.from_numpy(hush(emissions.log_probs, emissions.speechless)).exp()
+        heard = torch.from_numpy(emissions.hush(emissions.log_probs)).exp()
         heard = pad(heard.T, (0, self.look_ahead), mode="replicate").T
         state, path = None, []
         for chunk in heard[None].split(4096, dim=1):  # so that memory does not grow with length

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from asrcore.errors import InputError
-from asrcore.recognition.neural import Array, CtcRecogniser
+from asrcore.recognition.neural import Array, NeuralRecogniser
 from asrcore.recognition.smoother import ElmanSmoother
 from asrcore.sound.audio import Samples
 from asrcore.sound.features import FrontEnd
@@ -16,7 +16,7 @@ from asrcore.sound.features import FrontEnd
 class NetworkStream:
     """Gives, piece by piece, the features and log posteriors that `model.emit` gives at once."""
 
-    def __init__(self, model: CtcRecogniser) -> None:
+    def __init__(self, model: NeuralRecogniser) -> None:
         network, front_end = getattr(model, "network", None), getattr(model, "front_end", None)
         if not (getattr(network, "causal", False) and isinstance(front_end, FrontEnd)):
             raise InputError(

@@ -27,11 +27,8 @@ def align_text(emissions: Emissions, text: str) -> AlignedText:
     alignment = force_align(emissions.log_probs, [emissions.labels.index(c) for c in letters])
     if alignment is None:
         raise InputError("the text has more letters than fit into the recording")
-    hop, duration = emissions.hop, emissions.duration
-    words = tuple(
-        Word(s.label, min(s.start * hop, duration), min(s.end * hop, duration), s.confidence)
-        for s in spell(runs(alignment.path, emissions.log_probs, emissions.labels))
-    )
+    spans = spell(runs(alignment.path, emissions.log_probs, emissions.labels))
+    words = tuple(Word.of(span, emissions.hop).within(emissions.duration) for span in spans)
     return AlignedText(alignment.path, words)
 
 

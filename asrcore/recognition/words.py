@@ -4,7 +4,7 @@ The beam search gives a first guess and its close rivals, kept as detours from i
 two heads has them judged again by both. The best path through those detours is the transcript.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -21,12 +21,14 @@ from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.confidence import confidences, evidence
 from asrcore.recognition.language import LanguageModel, language_model
 from asrcore.recognition.rescoring import Judge, spelled_detours, word_scores
-from asrcore.recognition.results import Alternative, Word
+from asrcore.recognition.results import Alternative, Progress, Word
 from asrcore.sound.pauses import cut_at_minima
 
 LONGEST_PASSAGE = 40.0  # seconds searched in one go
 RIVALS_PER_SECOND = 12
 _SURELY_BLANK = np.log(0.999)
+
+Decoded = tuple[tuple[Word, ...], tuple[Alternative, ...]]
 
 
 def decode_words(
@@ -36,8 +38,8 @@ def decode_words(
     settings: BeamSettings,
     phoneme_log_probs: Floats | None = None,
     topology: Topology | None = None,
-    progress: Callable[[float], object] | None = None,
-) -> tuple[tuple[Word, ...], tuple[Alternative, ...]]:
+    progress: Progress | None = None,
+) -> Decoded:
     """`labels` is CTC_LETTERS, or FRAME_PHONES with a `topology` of self-loops."""
     words: list[Word] = []
     alternatives: list[Alternative] = []

@@ -20,18 +20,16 @@ from asrcore.corpora.phone_labels import (
 )
 from asrcore.decoding.hmm import count_transitions
 from asrcore.errors import InputError
-from asrcore.language.alphabets import FRAME_PHONES
+from asrcore.language.alphabets import FRAME_UNITS
 from asrcore.sound.audio import SAMPLE_RATE
 from asrcore.training.audio_cache import Pcm
 from asrcore.training.recipe import Recipe
 from asrcore.training.speech import Clip, SpeechOptions, SpeechTask, UnusableError
-from asrcore.training.task import Measured, Scores
+from asrcore.training.task import Measured, Metrics, Scores
 
 # Labels are kept finer than frames, because cropping and changes of speed move the frames.
 TICK = 0.005
 TICK_SAMPLES = round(TICK * SAMPLE_RATE)
-
-Metrics = dict[str, tuple[Tensor | float, Tensor | float]]
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class FrameTask(SpeechTask):
             for clip in self.clips
             if clip.target is not None
         )
-        counts = count_transitions(paths, len(FRAME_PHONES))
+        counts = count_transitions(paths, FRAME_UNITS)
         self.network.transitions.copy_(torch.from_numpy(counts))
 
     def select(self, utterances: list[Utterance]) -> list[Utterance]:

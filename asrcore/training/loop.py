@@ -38,8 +38,9 @@ class Loop:
         self.run, self.team, self.stop = run, team, stop
         self.task, self.training = run.task, run.task.training
         self.parameters = list(self.task.network.parameters())
-        half = self.training.half_precision and team.device.type == "cuda"
-        self.scaler = torch.amp.GradScaler("cuda", init_scale=4096, enabled=half)
+        self.scaler = torch.amp.GradScaler(
+            "cuda", init_scale=4096, enabled=self.task.half_precision
+        )
         self.totals: dict[str, list[Any]] = defaultdict(lambda: [0.0, 0.0])
         self.bad_steps = 0
         self.stopping = False

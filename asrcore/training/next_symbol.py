@@ -12,13 +12,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 from asrcore.corpora.texts import read_lines
 from asrcore.decoding.pprnn import LOOK_AHEAD
 from asrcore.errors import InputError
-from asrcore.language.alphabets import FRAME_PHONES
+from asrcore.language.alphabets import FRAME_UNITS
 from asrcore.language.streams import Stream, Text
 from asrcore.networks.build import build_network
 from asrcore.training.recipe import Recipe
-from asrcore.training.task import Measured, Scores, Task
+from asrcore.training.task import Measured, Metrics, Scores, Task
 
-PHONES = len(FRAME_PHONES)
 VALID_ROWS = 512
 
 
@@ -65,7 +64,7 @@ class NextSymbolTask(Task):
     ) -> None:
         super().__init__(recipe, train, valid, device)
         self.settings = options = self.options(Options)
-        self.network = build_network(recipe["network"], inputs=PHONES, outputs=PHONES + 1)
+        self.network = build_network(recipe["network"], inputs=FRAME_UNITS, outputs=FRAME_UNITS + 1)
         self.network.to(device)
 
         rng = np.random.default_rng(self.training.seed)
@@ -102,20 +101,20 @@ class NextSymbolTask(Task):
     def _measure(self, labels: Tensor, starts: Tensor) -> Measured:
         with self.autocast():
             logits, _ = self.network(pad(labels, (1, -1)))  # silence, then all but the last
-        predicted, said = logits[..., :PHONES].float(), labels > 0
+        predicted, said = logits[..., :FRAME_UNITS].float(), labels > 0
         loss = cross_entropy(
             predicted.flatten(0, 1), labels.flatten(), ignore_index=0, reduction="sum"
         )
 
         # Phoneme i is read at step i + 1, and judged once the look-ahead has been read too.
         delay = 1 + self.settings.look_ahead
-        boundary, starts = logits[:, delay:, PHONES].float(), starts[:, :-delay]
+        boundary, starts = logits[:, delay:, FRAME_UNITS].float(), starts[:, :-delay]
         judged = said[:, :-delay]
         boundary_loss = binary_cross_entropy_with_logits(
             boundary, starts.float(), judged.float(), reduction="sum"
         )
         wrong = ((boundary > 0) != starts) & judged
-        metrics: dict[str, tuple[Tensor | float, Tensor | float]] = {
+        metrics: Metrics = {
             "loss": (loss.detach(), said.sum()),
             "accuracy": (((predicted.argmax(2) == labels) & said).sum(), said.sum()),
             "parsing_errors": (wrong[:, 1:].sum(), (starts & judged)[:, 1:].sum()),

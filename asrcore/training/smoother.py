@@ -29,9 +29,9 @@ from asrcore.corpora.phone_labels import (
     read_phones,
 )
 from asrcore.errors import InputError
+from asrcore.language.alphabets import FRAME_UNITS
 from asrcore.networks.build import build_network
 from asrcore.recognition.recnet import load_recnet
-from asrcore.recognition.smoother import PHONES
 from asrcore.store import WEIGHTS, home, write_whole
 from asrcore.training.frames import judge_frames, mean_metrics
 from asrcore.training.recipe import Recipe
@@ -71,7 +71,9 @@ class SmootherTask(Task):
     ) -> None:
         super().__init__(recipe, train, valid, device)
         self.settings = options = self.options(SmootherOptions)
-        self.network = build_network(recipe["network"], inputs=PHONES, outputs=PHONES).to(device)
+        self.network = build_network(recipe["network"], inputs=FRAME_UNITS, outputs=FRAME_UNITS).to(
+            device
+        )
         self.recnet = load_recnet(options.model, str(device))
 
         chosen = self._labelled(train, options.clips)
@@ -102,7 +104,7 @@ class SmootherTask(Task):
         heard, labels = self.unseen
         steps = min(512, len(labels))
         whole = len(labels) // steps * steps
-        rows = heard[:whole].view(-1, steps, PHONES).float(), labels[:whole].view(-1, steps)
+        rows = heard[:whole].view(-1, steps, FRAME_UNITS).float(), labels[:whole].view(-1, steps)
         return {"valid": mean_metrics([judge_frames(*self._answer(*rows))[1]])}
 
     def _answer(self, heard: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:

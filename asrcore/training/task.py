@@ -23,6 +23,7 @@ TASKS = {
 }
 
 Scores = dict[str, dict[str, float]]  # split -> metric -> value
+Metrics = dict[str, tuple[Tensor | float, Tensor | float]]  # name -> (total, count)
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Measured:
     loss: Tensor  # a total; the gradient is that of loss / weight
     weight: float
     seconds: float  # of speech; 0 for text
-    metrics: dict[str, tuple[Tensor | float, Tensor | float]]  # name -> (total, count)
+    metrics: Metrics
 
 
 class Task(ABC):
@@ -48,6 +49,7 @@ class Task(ABC):
     ) -> None:
         self.recipe, self.device = recipe, device
         self.training: Training = from_table(Training, "training", recipe["training"])
+        self.half_precision = self.training.half_precision and device.type == "cuda"
         self.trained_on: list[str] = []  # utterance ids
         self.skipped: dict[str, str] = {}  # id -> why
         self.facts: dict[str, Any] = {}  # for config.json, such as hours of speech
@@ -78,8 +80,7 @@ class Task(ABC):
 
     def autocast(self) -> torch.autocast:
         """Wrap the network's forward pass in this, and leave features and loss outside."""
-        half = self.training.half_precision and self.device.type == "cuda"
-        return torch.autocast("cuda", torch.float16, enabled=half)
+        return torch.autocast("cuda", torch.float16, enabled=self.half_precision)
 
 
 def build_task(recipe: Recipe, train: Sequence[Path], valid: Path, device: torch.device) -> Task:

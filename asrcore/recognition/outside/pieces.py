@@ -1,11 +1,11 @@
 """What the baselines share: they hear at most half a minute at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from asrcore.errors import InputError
-from asrcore.recognition.results import Transcript, Word
+from asrcore.recognition.results import Progress, Transcript, Word
 from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
 from asrcore.sound.pauses import cut_at_pauses
 
@@ -32,7 +32,7 @@ class PieceRecogniser(ABC):
         self,
         recording: Recording,
         decoder: str | None = None,
-        progress: Callable[[float], object] | None = None,
+        progress: Progress | None = None,
     ) -> Transcript:
         if decoder not in (None, *self.decoders):
             raise InputError(f"{self.name} has only its own decoder, {self.decoders[0]}")

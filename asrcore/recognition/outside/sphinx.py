@@ -11,6 +11,14 @@ from asrcore.sound.audio import SAMPLE_RATE, Samples, to_pcm
 _HOP = 0.01
 
 
+def listen(decoder: Decoder, samples: Samples) -> None:
+    """Run a decoder over one whole utterance."""
+    decoder.reinit_feat()  # or its noise estimate would carry over from the last one
+    decoder.start_utt()
+    decoder.process_raw(to_pcm(samples).tobytes(), full_utt=True)
+    decoder.end_utt()
+
+
 class PocketSphinx(PieceRecogniser):
     name = "pocketsphinx"
     decoders = ("beam",)
@@ -21,10 +29,7 @@ class PocketSphinx(PieceRecogniser):
 
     def hear(self, samples: Samples) -> list[Word]:
         with self._lock:
-            self._decoder.reinit_feat()  # or its noise estimate would carry over from the last clip
-            self._decoder.start_utt()
-            self._decoder.process_raw(to_pcm(samples).tobytes(), full_utt=True)
-            self._decoder.end_utt()
+            listen(self._decoder, samples)
             return [
                 Word(
                     segment.word.partition("(")[0],  # "the(2)" is the second way to say "the"

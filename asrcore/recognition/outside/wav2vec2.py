@@ -36,5 +36,5 @@ class Wav2Vec2(PieceRecogniser):
         inputs = self._processor(audio=samples, sampling_rate=SAMPLE_RATE, return_tensors="pt")
         with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16(self._device)):
             logits = self._model(inputs.input_values.to(self._device)).logits[0, :, self._units]
-        words = spell(best_path(logits.float().log_softmax(1).cpu().numpy(), CTC_LETTERS))
-        return [Word(w.label, w.start * _HOP, w.end * _HOP, w.confidence) for w in words]
+        spans = spell(best_path(logits.float().log_softmax(1).cpu().numpy(), CTC_LETTERS))
+        return [Word.of(span, _HOP) for span in spans]
