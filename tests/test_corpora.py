@@ -8,6 +8,7 @@ import pytest
 
 from asrcore.corpora import files
 from asrcore.corpora.layouts import read_corpus, read_upload
+from asrcore.corpora.phone_labels import read_phones
 from asrcore.corpora.texts import read_lines
 from asrcore.errors import InputError
 from asrcore.sound.audio import SAMPLE_RATE, wav_bytes
@@ -66,7 +67,7 @@ LAYOUTS = {
         ),
         "a.wav": sound(1),
     },
-    "csv": CLIPS | {"list.csv": CLEAN, "README.txt": "about"},
+    "csv": CLIPS | {"list.csv": CLEAN, "README.txt": "about", "audio/one.txt": "a note"},
     "pairs": {
         "a.wav": sound(0.1),
         "a.txt": "Hello, world\n",
@@ -118,6 +119,8 @@ def test_table_as_people_save_it(form, tmp_path):
         (CLEAN.replace('world"', "world").replace("day", 'day"'), "row 2: a quotation mark"),
         (CLEAN + "audio/one.wav,again\n", "row 4: audio/one is also in .*row 2"),
         (CLEAN + "\naudio/three.wav\n", "row 5: has no text"),
+        ("file,text,\naudio/one.wav,Hello, world\n", "row 2: 3 cells under 2 headings"),
+        pytest.param(f"file,text\naudio/one.wav,{'a' * 200_001}", "row 2: longer than", id="long"),
         (CLEAN + ",words\n", "row 4: names no file"),
         (CLEAN.encode("cp1252"), "row 3: not UTF-8"),
         ("name,length\nx,1\n", "no header row"),
@@ -165,6 +168,28 @@ def test_bad_zips(monkeypatch):
     monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="more than the limit"):
         read_upload({"set.zip": whole})
+
+
+@pytest.mark.parametrize(("limit", "most"), [("MAX_ROWS", 2), ("MAX_TEXT_BYTES", len(CLEAN) + 1)])
+def test_text_of_a_zip_is_limited(limit, most, monkeypatch):
+    monkeypatch.setattr(files, limit, most)
+    assert heard(read_upload({"set.zip": zipped(CLIPS | {"list.csv": CLEAN})})) == RIGHT
+    with pytest.raises(InputError, match=r"list\.csv: more than the limit"):
+        read_upload({"set.zip": zipped(CLIPS | {"list.csv": CLEAN + "three.wav,more\n"})})
+
+
+def test_a_long_lecture_fits_in_a_cell():
+    table = f"file,text\ntalk.wav,{'word ' * 39_000}"
+    assert len(read_upload({"list.csv": table.encode()}).utterances[0].text.split()) == 39_000
+
+
+def test_timit_labels_may_have_a_byte_order_mark_and_faults_are_named(tmp_path):
+    (path := tmp_path / "a.phn").write_text("0 8000 sh\r\n", encoding="utf-8-sig")
+    assert read_phones(path) == [(0, 0.5, "SH")]
+    for text, message in {"": "no phones", "0 5 sh\n5 9 zz": "row 2: expected"}.items():
+        path.write_text(text)
+        with pytest.raises(InputError, match=message):
+            read_phones(path)
 
 
 def test_utterance_ids_are_no_part_of_a_text(tmp_path):

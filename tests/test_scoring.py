@@ -132,6 +132,14 @@ def test_leaving_out_a_hypothesis_does_not_pay(two):
         score_hypotheses(read_corpus(two), own)
 
 
+def test_hypotheses_find_their_parts_of_a_long_file(tmp_path):
+    (said := tmp_path / "said.csv").write_text("file,start,text\na.wav,9,z\na.wav,0,x\na.wav,2.5,y")
+    (own := tmp_path / "own.csv").write_text("file,start,text\nA,2.504,y\nA,9,z")
+    scores = score_hypotheses(read_corpus(said), own)
+    assert list(scores.table.hypothesis) == ["z", "", "y"]
+    assert scores.warnings == ("own.csv has no row for a: counted as all words deleted",)
+
+
 def emissions_of(probabilities):
     return Emissions(None, np.log(probabilities, dtype="f4"), CTC_LETTERS, 0.03, 1, "cpu", 0)
 
@@ -159,7 +167,8 @@ class Parrot:
 def parrot(tmp_path):
     folder = tmp_path / "parrot"
     folder.mkdir()
-    config = {"format_version": 1, "recipe": {"task": {"kind": "ctc"}}, "run": {"parameters": 1}}
+    recipe = {"task": {"kind": "ctc"}, "features": {}, "network": {}}
+    config = {"format_version": 1, "recipe": recipe, "run": {"parameters": 1}}
     (folder / "config.json").write_text(json.dumps(config))
     (folder / "weights.safetensors").write_bytes(b"first")
     (folder / "trained-on.txt.gz").write_bytes(gzip.compress(b"river\nanother"))

@@ -15,6 +15,10 @@ from asrcore.errors import InputError
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_MEMBER_BYTES = 2**29
 MAX_MEMBERS = 200_000
+# The text of a zip or an upload is held whole, and a small zip can unpack to a great deal of it.
+MAX_TEXT_BYTES = 100 * 2**20
+MAX_ROWS = 200_000
+_DEEPEST = 20  # folders that count when names are compared
 
 SOUND_SUFFIXES = {
     *(".wav", ".wave", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".oga", ".opus", ".webm", ".weba"),
@@ -41,28 +45,31 @@ class NameIndex:
     """
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._by_stem: dict[str, list[tuple[list[str], str]]] = defaultdict(list)
+        self._by_path: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._by_ending: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for name in names:
-            parts = self._parts(name)
-            self._by_stem[parts[0]].append((parts, name))
+            whole, *endings = self._endings(name)
+            self._by_path[whole].append(name)
+            for ending in endings:
+                self._by_ending[ending].append(name)
 
     def find(self, name: str) -> list[str]:
         """The best matches: none, one, or several when the name is ambiguous."""
-        wanted, suffix = self._parts(name), as_path(name).suffix.lower()
-        fits = {}
-        for parts, known in self._by_stem.get(wanted[0], []):
-            shared = min(len(parts), len(wanted))
-            if parts[:shared] == wanted[:shared]:
-                same_suffix = as_path(known).suffix.lower() == suffix
-                fits[known] = (known == name, shared, parts == wanted, same_suffix)
-        best = max(fits.values(), default=None)
-        return [known for known, fit in fits.items() if fit == best]
+        whole, *endings = self._endings(name)
+        nearest_first = [self._by_path.get(whole), self._by_ending.get(whole)]
+        found = next(filter(None, [*nearest_first, *map(self._by_path.get, endings)]), [])
+        if name in found:
+            return [name]
+        suffix = as_path(name).suffix.lower()
+        return [known for known in found if as_path(known).suffix.lower() == suffix] or found
 
     @staticmethod
-    def _parts(name: str) -> list[str]:
+    def _endings(name: str) -> list[tuple[str, ...]]:
+        """The path's parts, then without its outermost folder, and so on down to the bare name."""
         # macOS stores an accented letter as two characters, and a table has it as one.
         parts = unicodedata.normalize("NFC", bare(name)).casefold().split("/")
-        return [part for part in reversed(parts) if part != ".."] or [""]
+        kept = tuple(part for part in parts if part != "..")[-_DEEPEST:] or ("",)
+        return [kept[first:] for first in range(len(kept))]
 
 
 class Files:
@@ -123,17 +130,19 @@ class HeldFiles(Files):
     def __init__(self, given: Mapping[str, bytes]) -> None:
         super().__init__(Path())
         self._readers: dict[Path, Callable[[], bytes]] = {}
+        self._sizes: dict[Path, int] = {}
+        self._text_bytes = 0
         for name, content in given.items():
             is_zip = name.lower().endswith(".zip")
-            for member, reader in (
-                _members(name, content) if is_zip else [(name, content.__bytes__)]
+            for member, size, reader in (
+                _members(name, content) if is_zip else [(name, len(content), content.__bytes__)]
             ):
                 path = Path(str(as_path(member)).lstrip("/"))
                 if any(map(_hidden, path.parts)):
                     continue
                 if path in self._readers:
                     raise InputError(f"{path}: two files have this name")
-                self._readers[path] = reader
+                self._readers[path], self._sizes[path] = reader, size
 
     @cached_property
     def paths(self) -> list[Path]:
@@ -150,6 +159,15 @@ class HeldFiles(Files):
     def content(self, path: Path) -> Callable[[], bytes]:
         return partial(self.read, path)
 
+    def text(self, path: Path) -> str:
+        self._text_bytes += self._sizes.get(path, 0)
+        if self._text_bytes > MAX_TEXT_BYTES:
+            raise InputError(f"{path}: more than the limit of {MAX_TEXT_BYTES >> 20} MB of text")
+        text = super().text(path)
+        if max(map(text.count, "\r\n")) > MAX_ROWS + 1:  # and a header
+            raise InputError(f"{path}: more than the limit of {MAX_ROWS:,} rows")
+        return text
+
 
 def _hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name == "__MACOSX"
@@ -158,7 +176,7 @@ def _hidden(name: str) -> bool:
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
-def _members(name: str, content: bytes) -> list[tuple[str, Callable[[], bytes]]]:
+def _members(name: str, content: bytes) -> list[tuple[str, int, Callable[[], bytes]]]:
     def unpack(member: zipfile.ZipInfo) -> bytes:
         try:
             with archive.open(member) as file:
@@ -177,7 +195,7 @@ def _members(name: str, content: bytes) -> list[tuple[str, Callable[[], bytes]]]
     if sum(sizes) > MAX_UNPACKED_BYTES or max(sizes, default=0) > MAX_MEMBER_BYTES:
         limit = f"{MAX_UNPACKED_BYTES >> 30} GB in all and {MAX_MEMBER_BYTES >> 20} MB a file"
         raise InputError(f"{name}: unpacks to more than the limit of {limit}")
-    return [(_member_name(member), partial(unpack, member)) for member in members]
+    return [(_member_name(m), m.file_size, partial(unpack, m)) for m in members]
 
 
 def _member_name(member: zipfile.ZipInfo) -> str:

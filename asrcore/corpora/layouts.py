@@ -9,7 +9,7 @@ from pathlib import Path
 
 from asrcore.corpora.corpus import Corpus, Utterance
 from asrcore.corpora.files import SOUND_SUFFIXES, Files, HeldFiles, bare
-from asrcore.corpora.tables import keyed_lines, read_rows, seconds
+from asrcore.corpora.tables import check_length, keyed_lines, read_rows, seconds
 from asrcore.corpora.timit import timit_utterances
 from asrcore.errors import InputError
 
@@ -67,7 +67,11 @@ def _other_layouts(files: Files, name: str) -> Iterable[Utterance]:
         return (utterance for path in chapters for utterance in _librispeech(files, path))
     if timit := list(timit_utterances(files)):
         return timit
-    if pairs := list(_pairs(files)):
+    pairs = list(_pairs(files))
+    kinds = Counter(path.suffix.lower() for path in files.paths)
+    most_are_paired = 2 * len(pairs) > sum(kinds[suffix] for suffix in SOUND_SUFFIXES)
+    # A note beside the odd recording must not hide the table that lists them all.
+    if most_are_paired or (pairs and kinds.keys().isdisjoint(_TABLE_SUFFIXES[:3])):
         return pairs
     for suffixes in (_TABLE_SUFFIXES[:3], _TABLE_SUFFIXES):
         tables = [path for path in files.paths if path.suffix.lower() in suffixes]
@@ -82,6 +86,7 @@ def _other_layouts(files: Files, name: str) -> Iterable[Utterance]:
 def _corpus(name: str, found: Iterable[Utterance], files: Files) -> Corpus:
     by_id: dict[str, Utterance] = {}
     for utterance in found:
+        check_length(utterance.text, utterance.origin)
         if first := by_id.get(utterance.id):
             raise InputError(f"{utterance.origin}: {utterance.id} is also in {first.origin}")
         by_id[utterance.id] = replace(utterance, content=files.content(utterance.audio))

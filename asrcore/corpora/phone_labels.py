@@ -11,6 +11,7 @@ from praatio import textgrid
 from praatio.utilities.errors import PraatioException
 
 from asrcore.corpora.corpus import Utterance
+from asrcore.corpora.files import Files
 from asrcore.corpora.timit import fold_timit
 from asrcore.errors import InputError
 from asrcore.language.alphabets import FRAME_PHONES, SILENCE
@@ -42,10 +43,7 @@ def find_labels(utterance: Utterance, folder: str | Path | None = None) -> Path 
 
 def read_phones(path: Path) -> list[Interval]:
     """Intervals in seconds, labelled with our phones and silence."""
-    try:
-        rows = fold_timit(path.read_text()) if path.suffix.lower() == ".phn" else _phone_tier(path)
-    except (PraatioException, ValueError, LookupError) as error:
-        raise InputError(f"{path}: found no phones with times ({error!r:.80})") from error
+    rows = _timit_rows(path) if path.suffix.lower() == ".phn" else _phone_tier(path)
     phones = [Interval(start, end, _plain(label)) for start, end, label in rows]
     for phone in phones:
         if phone.label not in _NUMBERS:
@@ -63,9 +61,18 @@ def frame_labels(phones: Sequence[Interval], hop: float, frames: int) -> NDArray
     return labels
 
 
+def _timit_rows(path: Path) -> list[tuple[float, float, str]]:
+    if rows := fold_timit(Files(path.parent).text(path), path):
+        return rows
+    raise InputError(f"{path}: found no phones with times (it is empty)")
+
+
 def _phone_tier(path: Path) -> list[tuple[float, float, str]]:
-    grid = textgrid.openTextgrid(str(path), includeEmptyIntervals=False, reportingMode="silence")
-    return list(grid.getTier("phones").entries)
+    try:
+        grid = textgrid.openTextgrid(str(path), False, reportingMode="silence")
+        return list(grid.getTier("phones").entries)
+    except (PraatioException, ValueError, LookupError) as error:
+        raise InputError(f"{path}: found no phones with times ({error!r:.80})") from error
 
 
 def _plain(label: str) -> str:

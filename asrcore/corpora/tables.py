@@ -23,6 +23,11 @@ REFERENCE = ("text", "sentence", "transcript", "transcription", "reference")
 HYPOTHESIS = ("predtext", "hypothesis", "prediction", "text", "transcript", "transcription")
 SPEAKER = ("speaker", "speakerid", "clientid")
 
+# In one transcript: more than anyone says in the longest recording, and still quick to align.
+MAX_CHARACTERS = 200_000
+
+csv.field_size_limit(2**31 - 1)  # its own is below ours, and would pass for an unclosed quote
+
 _DELIMITERS = "\t,;|"
 _TITLE_ROWS = 30  # how far down the header may be
 
@@ -80,6 +85,11 @@ def seconds(value: Any, origin: str) -> float:
     raise InputError(f"{origin}: {value!r} is not a time in seconds")
 
 
+def check_length(text: str, origin: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{origin}: longer than the limit of {MAX_CHARACTERS:,} characters")
+
+
 def _heading(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell.lower())
 
@@ -128,7 +138,11 @@ def _find_table(text: str, wanted: tuple[str, ...]) -> tuple[str, list[str], int
             cells = line.split(delimiter)
             headings = list(map(_heading, cells))
             if set(headings) & set(FILE) and set(headings) & set(wanted):
-                return delimiter, list(map(_heading, next(_reader(line, delimiter)))), number + 1
+                headings = list(map(_heading, next(_reader(line, delimiter))))
+                # A spreadsheet pads the header where a comma has split a text over several cells.
+                last = max((i for i, heading in enumerate(headings) if heading), default=0)
+                padded = headings[last] in wanted
+                return delimiter, headings[: last + 1] if padded else headings, number + 1
         # A table may go without a header if it plainly is a file and its text.
         first = re.match(rf'"?([^"{_DELIMITERS}]+)"?([{_DELIMITERS}])', line)
         if first and as_path(first[1]).suffix.lower() in SOUND_SUFFIXES and not any(lines[:number]):
@@ -162,7 +176,7 @@ def _split(
 ) -> list[tuple[int, list[str]]]:
     """Rows of cells, numbered as a spreadsheet would number them."""
     suffixes = "|".join(map(re.escape, SOUND_SUFFIXES))
-    next_row = re.compile(rf"\n.*(\t|({suffixes})[,;|])|[,;|].*({suffixes})\n", re.IGNORECASE)
+    next_row = re.compile(rf"(?im)\n.*(\t|({suffixes})[,;|])|^[^,;|\n]*[,;|].*({suffixes})\n")
     rows: list[list[str]] = []
     try:
         for cells in _reader(re.sub(r'" +$', '"', body, flags=re.M), delimiter, strict=True):

@@ -1,9 +1,12 @@
 """TIMIT's own layout, and its 61 labels folded to the 39 phones of CMUdict and silence."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from asrcore.corpora.corpus import Utterance
 from asrcore.corpora.files import Files
+from asrcore.corpora.tables import keyed_lines
+from asrcore.errors import InputError
 from asrcore.language.alphabets import PHONES, SILENCE
 from asrcore.sound.audio import SAMPLE_RATE
 
@@ -33,15 +36,23 @@ def timit_utterances(files: Files) -> Iterator[Utterance]:
             yield Utterance(f"{speaker}-{labels.stem}", audio, text, speaker, origin=str(sentence))
 
 
-def fold_timit(phn: str) -> list[tuple[float, float, str]]:
+def fold_timit(phn: str, name: str | Path = "labels") -> list[tuple[float, float, str]]:
     """The text of a .PHN file as (start, end, our label), in seconds."""
     folded: list[tuple[float, float, str]] = []
     previous = ""
-    for first, last, label in (line.split() for line in phn.splitlines() if line.strip()):
-        start = int(first) / SAMPLE_RATE
+    for origin, first, rest in keyed_lines(phn, name):
+        try:
+            last, label = rest.split()
+            start, end, phone = (
+                int(first) / SAMPLE_RATE,
+                int(last) / SAMPLE_RATE,
+                TIMIT_PHONES[label],
+            )
+        except (ValueError, KeyError) as error:
+            raise InputError(f"{origin}: expected two sample numbers and a TIMIT phone") from error
         released = previous in _CLOSURES and previous[0] == {"jh": "d", "ch": "t"}.get(label, label)
         if released or previous == _GLOTTAL_STOP:
             start = folded.pop()[0]
-        folded.append((start, int(last) / SAMPLE_RATE, TIMIT_PHONES[label]))
+        folded.append((start, end, phone))
         previous = label
     return folded

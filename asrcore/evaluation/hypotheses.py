@@ -1,14 +1,19 @@
 """Score the transcripts that someone's own system wrote."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 
 from asrcore.corpora.corpus import Corpus, Utterance
 from asrcore.corpora.files import Files, NameIndex
-from asrcore.corpora.tables import HYPOTHESIS, Row, read_rows
+from asrcore.corpora.tables import HYPOTHESIS, Row, check_length, read_rows
 from asrcore.errors import InputError
 from asrcore.evaluation.scores import Output, Scores, System
+
+_START = attrgetter("start")
+_SAME_START = 0.01  # seconds
 
 
 def score_hypotheses(corpus: Corpus, path: Path, files: Files | None = None) -> Scores:
@@ -18,6 +23,7 @@ def score_hypotheses(corpus: Corpus, path: Path, files: Files | None = None) -> 
     matched: dict[str, Row] = {}
     strangers = []
     for row in rows:
+        check_length(row.text, row.origin)
         if (utterance := matcher.find(row)) is None:
             strangers.append(row.file)
         elif first := matched.get(utterance.id):
@@ -28,11 +34,11 @@ def score_hypotheses(corpus: Corpus, path: Path, files: Files | None = None) -> 
         example = corpus.utterances[0].id
         raise InputError(f"{path}: no row names an utterance of {corpus.name}, such as {example}")
 
-    warnings = []
+    warnings = []  # saved with the scores, where a class may read them: so they hold no folder
     if missing := [u.id for u in corpus.utterances if u.id not in matched]:
-        warnings.append(f"{path} has no row for {some(missing)}: counted as all words deleted")
+        warnings.append(f"{path.name} has no row for {some(missing)}: counted as all words deleted")
     if strangers:
-        warnings.append(f"{path} names {some(strangers)}, not in {corpus.name}: ignored")
+        warnings.append(f"{path.name} names {some(strangers)}, not in {corpus.name}: ignored")
     outputs = {key: Output(key, row.text) for key, row in matched.items()}
     outputs |= {key: Output(key, "") for key in missing}
     return Scores.of(System(path.name, "", "given"), corpus, outputs, warnings)
@@ -49,17 +55,25 @@ class _Matcher:
     def __init__(self, corpus: Corpus) -> None:
         self._by_id = {utterance.id: utterance for utterance in corpus.utterances}
         self._by_audio: dict[str, list[Utterance]] = defaultdict(list)
-        for utterance in corpus.utterances:
+        for utterance in sorted(corpus.utterances, key=_START):
             self._by_audio[utterance.audio.as_posix()].append(utterance)
         self._ids, self._audio = NameIndex(self._by_id), NameIndex(self._by_audio)
 
     def find(self, row: Row) -> Utterance | None:
         if row.file in self._by_id and not row.start:
             return self._by_id[row.file]
-        found = [u for name in self._audio.find(row.file) for u in self._by_audio[name]]
+        found = [u for name in self._audio.find(row.file) for u in self._parts(name, row.start)]
         found = found or [self._by_id[key] for key in self._ids.find(row.file)]
         if len(found) > 1:  # parts of one long file, or one name in several folders
-            found = [u for u in found if abs(u.start - row.start) < 0.01] or found
+            found = [u for u in found if abs(u.start - row.start) < _SAME_START] or found
         if len(found) > 1:
             raise InputError(f"{row.origin}: {row.file} could be {found[0].id} or {found[1].id}")
         return found[0] if found else None
+
+    def _parts(self, audio: str, start: float) -> list[Utterance]:
+        """Those of a file's utterances that start then, or else all of them."""
+        parts = self._by_audio[audio]
+        first, stop = (
+            bisect(parts, start + gap, key=_START) for gap in (-_SAME_START, _SAME_START)
+        )
+        return parts[first:stop] or parts
