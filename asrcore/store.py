@@ -11,8 +11,10 @@ scores/              per-utterance results on test sets
 import gzip
 import json
 import os
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,15 +55,35 @@ class ModelFolder:
 
     @property
     def has_weights(self) -> bool:
-        return (self.path / WEIGHTS).is_file()
+        """Weights that are there but cut off raise `InputError`, as a damaged config does."""
+        file = self.path / WEIGHTS
+        if not file.is_file():
+            return False
+        if not _is_whole(file, (facts := file.stat()).st_mtime_ns, facts.st_size):
+            raise self._damaged(WEIGHTS)
+        return True
+
+    def check(self) -> None:
+        """Raise `InputError` for the first damaged file. It is quick, for it loads no network."""
+        _ = self.config, self.has_weights
+        for file in self.path.glob("[!.]*.json"):
+            try:
+                dict(json.loads(file.read_bytes()))
+            except (OSError, ValueError, TypeError) as error:
+                raise self._damaged(file.name) from error
+        with suppress(FileNotFoundError), open(self.path / HISTORY, "rb") as history:
+            heading = history.readline()
+            if not all(column.encode() in heading for column in HISTORY_COLUMNS):
+                raise self._damaged(HISTORY)
 
     @cached_property
     def config(self) -> dict[str, Any]:
         try:
             config = dict(json.loads((self.path / CONFIG).read_bytes()))
             newer = config["format_version"] > FORMAT_VERSION
-            _ = config["recipe"]["task"]["kind"], config["run"]
-        except (OSError, ValueError, KeyError, TypeError) as error:
+            if not newer:
+                _check_config(config["recipe"], config["run"], (self.path / WEIGHTS).exists())
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise self._damaged(CONFIG) from error
         if newer:
             raise InputError(f"{self.path}: written by a newer asrcore; upgrade to open it")
@@ -94,7 +116,7 @@ class ModelFolder:
     def trained_on(self) -> set[str]:
         try:
             return set(gzip.decompress((self.path / TRAINED_ON).read_bytes()).decode().splitlines())
-        except (OSError, ValueError, EOFError) as error:
+        except (OSError, ValueError, EOFError, zlib.error) as error:
             raise self._damaged(TRAINED_ON) from error
 
     def _tensors(self, name: str) -> "dict[str, NDArray[np.float16]]":
@@ -110,10 +132,36 @@ class ModelFolder:
         return InputError(f"{self.path}: {name} is missing or damaged")
 
 
+def _check_config(recipe: dict[str, Any], run: dict[str, Any], loads: bool) -> None:
+    """What lists of models read without loading one, so that a single folder cannot break them."""
+    hears_sound = recipe["task"]["kind"] in {"ctc", "frames"}
+    tables = [recipe["network"], recipe["features"]] if loads and hears_sound else []
+    numbers = [run.get(key) or 0 for key in ("parameters", "hours", "progress", "seconds")]
+    if not all(isinstance(t, dict) for t in tables) or {*map(type, numbers)} - {int, float}:
+        raise TypeError("a table or a number is something else")
+
+
+@lru_cache(maxsize=256)
+def _is_whole(weights: Path, changed: int, size: int) -> bool:
+    """Is it as long as its header promises? `safe_open` would tell, but imports numpy."""
+    try:
+        with open(weights, "rb") as file:
+            length = int.from_bytes(file.read(8), "little")
+            tensors = json.loads(file.read(min(length, size)))
+        ends = [t["data_offsets"][1] for name, t in tensors.items() if name != "__metadata__"]
+        return bool(8 + length + max(ends) == size)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return False
+
+
+def _is_model(path: Path) -> bool:
+    return os.path.isfile(path / CONFIG) or os.path.isfile(path / WEIGHTS)
+
+
 def model_folders() -> list[ModelFolder]:
     """Shipped folders, then the user's own. Reading one that is damaged raises `InputError`."""
-    places = (SHIPPED, home() / "models")
-    return [ModelFolder(c.parent) for place in places for c in sorted(place.glob(f"*/{CONFIG}"))]
+    paths = (path for place in (SHIPPED, home() / "models") for path in sorted(place.glob("*")))
+    return [ModelFolder(path) for path in paths if _is_model(path)]
 
 
 def find_model(name: str | Path) -> ModelFolder:
@@ -122,9 +170,9 @@ def find_model(name: str | Path) -> ModelFolder:
     for folder in known:
         if folder.name == name:
             return folder
-    if (Path(name) / CONFIG).is_file():
+    if _is_model(Path(name)):
         return ModelFolder(Path(name).resolve())
-    names = ", ".join(folder.name for folder in known if folder.has_weights)
+    names = ", ".join(folder.name for folder in known if (folder.path / WEIGHTS).is_file())
     raise InputError(f"{name}: neither a model folder nor one of {names}")
 
 
@@ -137,5 +185,7 @@ def write_whole(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:  # a full disk's own error names no file
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)

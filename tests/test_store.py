@@ -1,3 +1,4 @@
+import errno
 import json
 import shutil
 import subprocess
@@ -32,6 +33,46 @@ def test_a_damaged_folder_is_named_and_the_others_still_work(mine, file, content
         load_recogniser("mine")
     assert "bigru" in recogniser_names()
     assert main(["models"]) == 0
+
+
+DAMAGE = {
+    store.WEIGHTS: lambda file: file.write_bytes(file.read_bytes()[:-1]),
+    store.CONFIG: lambda file: file.unlink(),
+    store.HISTORY: lambda file: file.write_bytes(bytes(100)),
+    "decoder.json": lambda file: file.write_bytes(file.read_bytes()[:20]),
+}
+
+
+@pytest.mark.parametrize("file", DAMAGE)
+def test_the_list_of_models_names_the_damaged_file(mine, file, capsys):
+    DAMAGE[file](mine / file)
+    assert main(["models", "--format", "json"]) == 0
+    rows = map(json.loads, capsys.readouterr().out.splitlines())
+    damaged = [row["status"] for row in rows if "damaged" in row["status"]]
+    assert damaged == [f"{mine}: {file} is missing or damaged"]
+    assert ("mine" in recogniser_names()) == (file not in (store.WEIGHTS, store.CONFIG))
+
+
+@pytest.mark.parametrize("host", [True, False])
+def test_only_the_host_is_told_where_a_damaged_model_lies(mine, run_page, host):
+    config = json.loads((mine / store.CONFIG).read_text()) | {"run": []}
+    (mine / store.CONFIG).write_text(json.dumps(config))
+    page = run_page("pages/experiments/training.py", host=host)
+    place = mine if host else mine.relative_to(store.home())
+    told = [warning.value.replace("\\", "") for warning in page.warning]
+    assert f"{place}: config.json is missing or damaged" in told
+    assert host or str(store.home()) not in "".join(told)
+
+
+def test_a_full_disk_leaves_the_old_file_whole_and_names_it(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    store.write_whole(path := tmp_path / "checkpoint", b"old")
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(OSError, match=r"No space.*checkpoint'"):
+        store.write_whole(path, b"new")
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
 
 def test_a_newer_format_is_refused(mine):

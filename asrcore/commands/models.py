@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from asrcore.errors import InputError
-from asrcore.pretrained import find_encoder
+from asrcore.pretrained import WHISPER, find_encoder
 from asrcore.recognition.baselines import BASELINES
 from asrcore.recognition.models import default_model
 from asrcore.store import ModelFolder, model_folders
@@ -16,7 +16,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    rows = [_folder_row(folder, default_model()) for folder in model_folders()]
+    try:
+        default = default_model()
+    except InputError:  # with every model damaged, this list is what says why
+        default = ""
+    rows = [_folder_row(folder, default) for folder in model_folders()]
     for baseline in BASELINES.values():
         status = baseline.missing() or "ready"
         rows.append(_row(baseline.name, "outside", baseline.parameters, baseline.hours, status))
@@ -35,6 +39,7 @@ def run(args: Namespace) -> int:
 
 def _folder_row(folder: ModelFolder, default: str) -> dict[str, Any]:
     try:
+        folder.check()
         run, features = folder.config["run"], folder.recipe.get("features", {})
     except InputError as error:
         return _row(folder.name, "", None, None, str(error))
@@ -42,7 +47,7 @@ def _folder_row(folder: ModelFolder, default: str) -> dict[str, Any]:
         status = f"{run.get('progress', 0):.0%} trained"
     elif not folder.has_weights:
         status = "curves only"
-    elif features.get("kind") == "whisper" and not find_encoder(features["encoder"]):
+    elif features.get("kind") == "whisper" and not find_encoder(features.get("encoder", WHISPER)):
         status = "run `asrcore download whisper-encoder`"
     else:
         status = "ready, the default" if folder.name == default else "ready"

@@ -8,15 +8,18 @@ import streamlit as st
 
 from asrcore.language.edits import Edit, ErrorCounts, align, count_errors
 from asrcore.language.normaliser import normalise
+from asrcore.ui.visitors import without_server_paths
 
 WER_HELP = "Word error rate: substituted, deleted and inserted words, divided by the words said."
 CER_HELP = "Character error rate: the same count over letters and spaces."
+_MOST_COLUMNS = 10_000  # about an hour of speech, and 1 MB for the browser
 
 
 def plain(text: object) -> str:
     """For anything that Streamlit reads as Markdown: labels, captions, `st.error`, `st.write`."""
+    line = " ".join(without_server_paths(str(text)).split())
     # Links and :emoji: are found after backslashes are read, so an invisible joiner breaks them.
-    broken = re.sub(r"(?i)([:@]|www(?=\.))(?=\S)", "\\1\u2060", " ".join(str(text).split()))
+    broken = re.sub(r"(?i)([:@]|www(?=\.))(?=\S)", "\\1\u2060", line)
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", broken)
 
 
@@ -38,8 +41,10 @@ def show_diff(edits: Sequence[Edit]) -> None:
         f'<span class="asr-{edit.kind}" title="{edit.kind}">'
         f"<span>{escape(edit.reference or '·')}</span> "
         f"<span>{escape(edit.hypothesis or '·')}</span></span> "
-        for edit in edits
+        for edit in edits[:_MOST_COLUMNS]
     )
+    if len(edits) > _MOST_COLUMNS:
+        columns += f"… and {len(edits) - _MOST_COLUMNS:,} more, which are counted too"
     counts = ErrorCounts.of(edits)
     st.html(
         '<div class="asr-diff"><span class="asr-sides"><span>said</span><span>heard</span></span>'
