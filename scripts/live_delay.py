@@ -8,22 +8,19 @@ thread's own clock, plus the input latency that the browser reports.
 """
 
 import argparse
-import shutil
-import socket
-import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import psutil
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 from asrcore.sound.audio import SAMPLE_RATE, read_audio, wav_bytes
 from asrcore.store import ROOT
+from timing.server import app, chromium
 
 LISTEN = """
 window.delays = [];
@@ -39,23 +36,21 @@ def main() -> int:
     parser.add_argument("--audio", nargs="+", type=Path, help="default: the example clips")
     args = parser.parse_args()
     clips = args.audio or sorted((ROOT / "asrcore" / "examples").glob("*.flac"))
-    with TemporaryDirectory() as scratch, app() as (url, server), sync_playwright() as playwright:
+    with TemporaryDirectory() as scratch:
         microphone, pause = Path(scratch) / "microphone.wav", np.zeros(SAMPLE_RATE, np.float32)
         parts = [part for clip in clips for part in (read_audio(clip).samples, pause)]
         microphone.write_bytes(wav_bytes(np.concatenate(parts)))
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium") or shutil.which("google-chrome"),
-            args=[
-                "--use-fake-ui-for-media-stream",
-                "--use-fake-device-for-media-stream",
-                f"--use-file-for-fake-audio-capture={microphone}",
-            ],
+        flags = (
+            "--use-fake-ui-for-media-stream",
+            "--use-fake-device-for-media-stream",
+            f"--use-file-for-fake-audio-capture={microphone}",
         )
-        page = browser.new_page(viewport={"width": 1440, "height": 1000})
-        page.set_default_timeout(180_000)
-        page.add_init_script(LISTEN)
-        page.goto(f"{url}/live")
-        return measure(page, server, args.minutes)
+        with app() as (url, server), chromium(*flags) as browser:
+            page = browser.new_page(viewport={"width": 1440, "height": 1000})
+            page.set_default_timeout(180_000)
+            page.add_init_script(LISTEN)
+            page.goto(f"{url}/live")
+            return measure(page, server, args.minutes)
 
 
 def measure(page: Page, server: psutil.Process, minutes: float) -> int:
@@ -105,23 +100,6 @@ def renderer_bytes() -> int:
             if "--type=renderer" in " ".join(process.cmdline()):
                 sizes.append(process.memory_info().rss)
     return max(sizes)
-
-
-@contextmanager
-def app() -> Iterator[tuple[str, psutil.Process]]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = ["-m", "asrcore", "app", "--port", str(port), "--server.headless", "true"]
-    server = psutil.Popen([sys.executable, *command], stdout=subprocess.DEVNULL)
-    try:
-        while not any(link.status == psutil.CONN_LISTEN for link in server.net_connections()):
-            if server.poll() is not None:
-                raise SystemExit("the app did not start")
-            time.sleep(0.2)
-        yield f"http://localhost:{port}", server
-    finally:
-        server.kill()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,63 @@
+"""Every command that ends by itself, from the start of its process to the end."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from asrcore.errors import InputError
+from timing import peer
+from timing.speech import Speech
+
+ASRCORE = (sys.executable, "-m", "asrcore")
+WITHOUT_SPEECH = ("--help", "models", "download whisper-encoder", "listen --list-devices")
+WITH_SPEECH = (
+    "transcribe FILE",
+    "transcribe FILE --model conv-rnn",
+    "transcribe FILE --model bigru",
+    "phonemes FILE",
+    "evaluate CORPUS --model conv-rnn",
+    "align CORPUS --out DIR",
+    "lm TEXT --out DIR",
+    "train bigru --train CORPUS --valid SMALL --out DIR --set training.epochs=1",
+)
+TURNS, ENOUGH_SECONDS = 3, 8
+
+
+def time_commands(speeches: Mapping[str, Speech]) -> Iterator[dict[str, Any]]:
+    for command in WITHOUT_SPEECH:
+        yield {"what": command, "seconds": _quickest([*ASRCORE, *command.split()])}
+    smallest = next(iter(speeches.values()))
+    for length, speech in speeches.items():
+        places = {"FILE": speech.recording, "CORPUS": speech.manifest, "TEXT": speech.text}
+        places["SMALL"] = smallest.manifest
+        with suppress(InputError, ImportError):  # the recognisers' part says what is missing
+            words = [sys.executable, "-P", peer.__file__, peer.convert(), os.cpu_count()]
+            seconds = _quickest([*words, speech.recording])
+            yield {"what": peer.PEER, "speech": length, "seconds": seconds}
+        for command in WITH_SPEECH:
+            words = [*ASRCORE, *(places.get(word, word) for word in command.split())]
+            yield {"what": command, "speech": length, "seconds": _quickest(words)}
+
+
+def _quickest(words: Sequence[object]) -> float | None:
+    """None if the command fails."""
+    turns: list[float] = []
+    while len(turns) < TURNS and sum(turns) < ENOUGH_SECONDS:
+        with TemporaryDirectory() as scratch:
+            # A new home each time, or a later turn would find the earlier one's work.
+            environment = os.environ | {"ASRCORE_HOME": str(Path(scratch) / "home")}
+            began = time.perf_counter()
+            done = subprocess.run(
+                list(map(str, words)), cwd=scratch, env=environment, capture_output=True, text=True
+            )
+            turns.append(time.perf_counter() - began)
+        if done.returncode:
+            print(done.stderr, file=sys.stderr)
+            return None
+    return round(min(turns), 2)

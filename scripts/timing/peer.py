@@ -1,0 +1,38 @@
+"""The peer: Whisper tiny under faster-whisper. Run as a script, it transcribes a file."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+PEER = "faster-whisper-tiny"
+
+
+def convert() -> Path:
+    """The folder of the same weights as our `whisper-tiny` baseline, in int8."""
+    from ctranslate2.converters import TransformersConverter
+
+    from asrcore.recognition.baselines import BASELINES
+    from asrcore.store import home
+
+    folder = home() / PEER
+    if not (folder / "model.bin").exists():
+        source = str(BASELINES["whisper-tiny"].download())
+        converter = TransformersConverter(source, copy_files=["tokenizer.json"])
+        converter.convert(str(folder), quantization="int8", force=True)
+    return folder
+
+
+def load(folder: Path, threads: int) -> Callable[[Any], str]:
+    """At its quickest: int8, greedy, no retries, no times, and told the language."""
+    from faster_whisper import WhisperModel
+
+    model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=threads)
+    options = {"language": "en", "beam_size": 1, "temperature": 0, "without_timestamps": True}
+    return lambda audio: " ".join(piece.text for piece in model.transcribe(audio, **options)[0])
+
+
+if __name__ == "__main__":
+    # Its converter would import torch and transformers, which a user of the peer need not have.
+    sys.modules.update(torch=None, transformers=None)  # type: ignore[call-overload]
+    print(load(Path(sys.argv[1]), int(sys.argv[2]))(sys.argv[3]))

@@ -1,0 +1,75 @@
+"""Every recogniser on one core, from samples in memory to words, with the model loaded and warm."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from typing import Any
+from unittest.mock import patch
+
+from asrcore.errors import InputError
+from asrcore.language.edits import count_errors
+from asrcore.language.normaliser import normalise
+from asrcore.recognition.baselines import BASELINES
+from asrcore.recognition.models import load_recogniser, recogniser_names
+from asrcore.sound.audio import SAMPLE_RATE, Recording
+from timing import peer
+
+Clips = list[tuple[Recording, str]]
+Hear = Callable[[Recording], str]
+TURNS = 3
+
+
+def time_recognisers(clips: Clips, names: Sequence[str] | None) -> list[dict[str, Any]]:
+    # Libraries read these when they are imported, so the timing needs a process of its own.
+    one = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+    with patch.dict(os.environ, one), ProcessPoolExecutor(1, get_context("spawn")) as process:
+        names = names or [*recogniser_names(), peer.PEER, *BASELINES]
+        return process.submit(_on_one_core, clips, names).result()
+
+
+def _on_one_core(clips: Clips, names: Sequence[str]) -> list[dict[str, Any]]:
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    results = []
+    for name in names:
+        try:
+            for decoder, hear in _decoders(name):
+                results.append({"model": name, "decoder": decoder, **_measure(hear, clips)})
+                print(*results[-1].values(), sep="\t", flush=True)
+        except (InputError, ImportError) as error:
+            print(f"{name} is left out: {error}", file=sys.stderr)
+    return results
+
+
+def _decoders(name: str) -> Iterator[tuple[str, Hear]]:
+    if name == peer.PEER:
+        hear = peer.load(peer.convert(), threads=1)
+        yield "greedy", lambda clip: hear(clip.samples)
+        return
+    recogniser = load_recogniser(name, "cpu")
+    if hasattr(recogniser, "texts"):  # Whisper, spared the cost of word times as its twin is
+        yield recogniser.decoders[0], lambda clip: recogniser.texts([clip])[0]
+        return
+    for decoder in recogniser.decoders:
+        yield decoder, partial(lambda way, clip: recogniser.transcribe(clip, way).text, decoder)
+
+
+def _measure(hear: Hear, clips: Clips) -> dict[str, float]:
+    hear(Recording(clips[0][0].samples[: 2 * SAMPLE_RATE]))
+    turns: list[float] = []
+    while len(turns) < TURNS and sum(turns) < 2:  # a short timing is repeated, against chance
+        began = time.perf_counter()
+        heard = [hear(recording) for recording, _ in clips]
+        turns.append(time.perf_counter() - began)
+    counts = [
+        count_errors(normalise(said).split(), normalise(text).split())
+        for (_, said), text in zip(clips, heard, strict=True)
+    ]
+    return {
+        "times_real_time": round(sum(recording.duration for recording, _ in clips) / min(turns), 1),
+        "wer": round(sum(counts[1:], counts[0]).rate, 3),  # only to show that it did the work
+    }

@@ -1,0 +1,36 @@
+// Times a page from the visitor's last action to the frame after its last change.
+(() => {
+  const QUIET = 600; // ms without a change, after which a page counts as drawn
+  let began = 0;
+  let drawn = 0;
+  let painting = false;
+
+  for (const action of ["keydown", "click", "change"]) {
+    addEventListener(action, () => (began ??= performance.now()), true);
+  }
+  // A task posted from an animation frame runs once that frame has been painted.
+  const paint = () => setTimeout(() => ((drawn = performance.now()), (painting = false)));
+  // Streamlit's own running figure and a slider's thumb linger after the page is done.
+  const lingers = (node) => node.closest?.("header, [data-testid=stSlider]");
+  new MutationObserver((changes) => {
+    if (painting || changes.every((change) => lingers(change.target))) return;
+    painting = true;
+    requestAnimationFrame(paint);
+  }).observe(document, { childList: true, subtree: true, characterData: true });
+
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const busy = () =>
+    !all("h1").length ||
+    !all("[data-test-script-state=notRunning]").length ||
+    all("[data-stale=true], [data-testid=stSkeleton], [data-testid=stFileChip]").length ||
+    all(".stPlotlyChart").some((chart) => chart.offsetParent && !chart.querySelector(".main-svg"));
+
+  window.stopwatch = {
+    arm: () => (began = null),
+    read() {
+      if (began === null || painting || busy()) return;
+      if (performance.now() - Math.max(drawn, began) < QUIET) return;
+      return { seconds: Math.max(drawn - began, 0) / 1000, at: performance.timeOrigin + drawn };
+    },
+  };
+})();
