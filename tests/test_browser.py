@@ -79,3 +79,23 @@ def test_a_click_seeks_and_a_click_on_a_word_plays_that_word(visit):
     assert start == pytest.approx(3.1355 * (word["x"] - area["x"]) / area["width"], abs=0.02)
     assert not page.evaluate("document.querySelector('audio[src]').ended")
     assert playhead.bounding_box()["x"] >= word["x"] + word["width"] - 3
+
+
+def test_a_slider_keeps_the_zoom(visit):
+    page = visit("compare", viewport={"width": 1440, "height": 1700})
+    shown = f"document.querySelector('{PLOT}')?.layout?.xaxis.range"
+    page.locator(f"{PLOT} .textpoint").first.wait_for(state="attached")
+    area = page.locator(f"{PLOT} .nsewdrag").first.bounding_box()
+    page.mouse.move(area["x"] + 200, area["y"] + 20)
+    page.mouse.down()
+    page.mouse.move(area["x"] + 500, area["y"] + 20, steps=4)
+    page.mouse.up()
+    page.wait_for_function(f"{shown}[0] > 0")
+    zoomed, old = page.evaluate(shown), page.locator(PLOT).element_handle()
+    page.get_by_role("slider", name="Noise").press("ArrowRight")
+    old.wait_for_element_state("hidden")
+    page.wait_for_function(f"{shown}?.[0] > 0")
+    assert page.evaluate(shown) == pytest.approx(zoomed)
+
+    page.locator(f"{PLOT} .nsewdrag").first.dblclick(force=True)
+    page.wait_for_function(f"{shown}[0] == 0")

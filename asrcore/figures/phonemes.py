@@ -1,6 +1,6 @@
 """The posteriorgram with its paths, tiers of phonemes, and matrices of phone against phone."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -12,6 +12,7 @@ from plotly.subplots import make_subplots
 
 from asrcore.decoding.runs import Run
 from asrcore.figures.panels import probabilities, tier
+from asrcore.figures.plain import quick_figure
 from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, PINK, faded
 from asrcore.figures.timeline import Panel
 from asrcore.language.alphabets import FRAME_PHONES
@@ -99,7 +100,7 @@ def phone_matrix(counts: NDArray[Any], notation: Notation, rows: str, columns: s
             for a, b in ("xy", "yx")
         ],
     }
-    return go.Figure({"data": [heat], "layout": layout}, _validate=False)
+    return quick_figure([heat], layout)
 
 
 def sweep_figure(rows: Sequence[Mapping[str, Any]]) -> go.Figure:
@@ -148,12 +149,14 @@ def _path(name: str, rows: NDArray[Any], hop: float) -> list[dict[str, Any]]:
     return [trace | jumps, trace | stays]
 
 
-def _class_marks(duration: float) -> Iterator[dict[str, Any]]:
+def _class_marks(duration: float) -> list[dict[str, Any]]:
     """A rule under each class, and its name at the left."""
     mark = {"type": "scatter", "hoverinfo": "skip"}
     stroke = {"mode": "lines", "line": {"color": faded(GREY, 0.5), "width": 1}}
     font = {"size": 12, "color": GREY, "style": "italic"}
     text = {"mode": "text", "textposition": "middle right", "textfont": font}
-    for kind, end in zip(_CLASS_SIZES, _CLASS_ENDS[:-1].tolist(), strict=False):
-        yield mark | stroke | {"x": [0, duration], "y": [end, end]}
-        yield mark | text | {"x": [0], "y": [end - 0.7], "text": [f" {kind}"]}
+    ends, names = _CLASS_ENDS[:-1], [f" {kind}" for kind in _CLASS_SIZES][:-1]
+    return [
+        mark | stroke | {"x": [0, duration, np.nan] * len(ends), "y": ends.repeat(3)},
+        mark | text | {"x": [0] * len(ends), "y": ends - 0.7, "text": names},
+    ]

@@ -1,8 +1,6 @@
 """Stack panels on one time axis, with one zoom.
 
-    time_axis([waveform(samples), posteriors(emissions), tier("Words", spans)], duration)
-
-Traces are plain dictionaries: having plotly validate them would take longer than the network.
+time_axis([waveform(samples), posteriors(emissions), tier("Words", spans)], duration)
 """
 
 from collections.abc import Sequence
@@ -12,6 +10,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from asrcore.figures.plain import quick_figure
 from asrcore.figures.style import literal
 
 _TITLE, _GAP, _AXIS = 24, 8, 46  # pixels above each panel, below it, and for the time axis
@@ -76,9 +75,9 @@ def time_axis(panels: Sequence[Panel], duration: float, offset: float = 0.0) -> 
         "barmode": "overlay",
         "hovermode": "closest",
         "showlegend": True,
-        "uirevision": f"{offset} {duration}",  # the zoom outlives a rerun, until the clip changes
+        "uirevision": f"{offset} {duration}",  # the player keeps its zoom while this is the same
     }
-    return go.Figure({"data": traces, "layout": layout}, _validate=False)
+    return quick_figure(traces, layout)
 
 
 def _above(x: int, top: float) -> dict[str, Any]:

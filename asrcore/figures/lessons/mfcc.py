@@ -30,11 +30,10 @@ def one_frame(stages: Stages, t: int) -> list[go.Figure]:
         curve(ms, WINDOW * samples, BLUE, "product", width=1.5),
     ]
     decibels = 10 * np.log10(np.maximum(power, 1e-10))
-    filters = [
-        curve(khz[on], FILTERS[on, band], faded(ORANGE, 0.55), width=1) | {"hoverinfo": "skip"}
-        for band, on in enumerate(np.convolve(f, [1, 1, 1], "same") > 0 for f in FILTERS.T)
-    ]
-    filters[0] |= {"name": "filters", "showlegend": True}
+    # One line runs over every triangle in turn, and back along the floor to the next.
+    band, point = np.nonzero([np.convolve(f, [1, 1, 1], "same") for f in FILTERS.T])
+    filters = curve(khz[point], FILTERS[point, band], faded(ORANGE, 0.55), "filters", width=1)
+    filters["hoverinfo"] = "skip"
     centres, mel = khz @ FILTERS / FILTERS.sum(axis=0), stages.mel[t]
     energies = curve(centres, mel / max(mel.max(), 1e-30), BLUE, "outputs")
     kept, mfccs = FRONT_END.width, stages.mfccs[t]
@@ -45,7 +44,7 @@ def one_frame(stages: Stages, t: int) -> list[go.Figure]:
     return [
         _small(window, "Time (ms)", "Amplitude"),
         _small([curve(khz, decibels, BLUE, width=1.5)], "Frequency (kHz)", "Power (dB)"),
-        _small([*filters, energies | {"mode": "lines+markers"}], "Frequency (kHz)", "Relative"),
+        _small([filters, energies | {"mode": "lines+markers"}], "Frequency (kHz)", "Relative"),
         _small([bars(bands, stages.log_mel[t], BLUE)], "Mel band m", "Log energy"),
         _small([bars(bands, stages.centred[t], BLUE)], "Mel band m", "Above the mean"),
         _small(dct, "Coefficient j", "MFCC"),
@@ -69,4 +68,9 @@ def fewer_coefficients(
 
 
 def _small(traces: list[Trace], x: str, y: str) -> go.Figure:
-    return plain_figure(traces, {"title": x, "showgrid": False}, {"title": y}, height=200)
+    fixed = {"automargin": False}  # fitting the margins would draw each of the six again
+    figure = plain_figure(
+        traces, fixed | {"title": x, "showgrid": False}, fixed | {"title": y}, 200
+    )
+    figure.layout.margin = {"l": 64, "r": 10, "t": 30, "b": 48, "pad": 2, "autoexpand": False}
+    return figure

@@ -5,6 +5,7 @@ export default function ({ parentElement }) {
   const audio = () => root.querySelector("audio");
   let plot = null;
   let stopAt = Infinity;
+  let zoom = {};
 
   // The sound starts where the axis does, which for a window of a long recording is not at 0.
   const offset = () => plot.layout.xaxis.minallowed ?? 0;
@@ -52,12 +53,23 @@ export default function ({ parentElement }) {
     drawPlayhead();
   }
 
+  // A slider replaces the chart. While the clip is the same, the new one opens at the old zoom.
+  function keepZoom(chart) {
+    const view = `${chart.layout.uirevision} ${chart.layout.xaxis.range}`;
+    if (zoom.view === view) {
+      const restore = () => chart.isConnected && Plotly.relayout(chart, "xaxis.range", zoom.range);
+      requestAnimationFrame(() => setTimeout(restore)); // once Streamlit has finished with it
+    } else zoom = {};
+    chart.on("plotly_relayout", () => (zoom = { view, range: [...chart.layout.xaxis.range] }));
+  }
+
   // Streamlit draws the chart later than this script runs, and may replace it.
   function findPlot() {
     const found = root.querySelector(".js-plotly-plot");
     if (found === plot || !found?.on) return;
     plot = found;
     plot.on("plotly_afterplot", redraw);
+    keepZoom(plot);
     redraw();
   }
 
