@@ -4,13 +4,13 @@ import html
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Any
 
 from praatio.utilities.textgrid_io import getTextgridAsStr
 
 from asrcore.language.alphabets import BLANK, SPACE
-from asrcore.recognition.results import Alternative, Emissions, Features, Transcript, Word
+from asrcore.recognition.results import Emissions, Features, Transcript, Word
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,20 +87,24 @@ def as_json(transcript: Transcript, audio: str) -> str:
         "decoder": transcript.decoder,
         "duration": round(transcript.duration, 3),
         "text": transcript.text,
-        "words": [_rounded(word) for word in transcript.words],
+        "words": [rounded(word) for word in transcript.words],
     }
     if transcript.alternatives:
-        record["alternatives"] = [_rounded(reading) for reading in transcript.alternatives]
+        record["alternatives"] = [rounded(reading) for reading in transcript.alternatives]
     return json.dumps(record) + "\n"
 
 
 def as_csv(transcript: Transcript, audio: str, header: bool = True) -> str:
+    return timed_csv(transcript.words, Word, audio, transcript.model, header)
+
+
+def timed_csv(items: Iterable[Any], kind: type, audio: str, model: str, header: bool) -> str:
+    """A row for each word or phoneme."""
     import pandas as pd
 
-    source = {"audio_filepath": audio, "model": transcript.model}
-    rows = [source | _rounded(word) for word in transcript.words]
-    columns = [*source, "word", "start", "end", "confidence"]
-    return csv_text(pd.DataFrame(rows, columns=columns), header)
+    source = {"audio_filepath": audio, "model": model}
+    columns = [*source, *(field.name for field in fields(kind))]
+    return csv_text(pd.DataFrame([source | rounded(it) for it in items], columns=columns), header)
 
 
 def as_srt(transcript: Transcript, audio: str) -> str:
@@ -128,8 +132,10 @@ FORMATS: dict[str, tuple[str, Callable[[Transcript, str], str]]] = {
 }
 
 
-def _rounded(item: Word | Alternative) -> dict[str, Any]:
-    return {k: v if isinstance(v, str) else round(float(v), 3) for k, v in asdict(item).items()}
+def rounded(item: Any) -> dict[str, Any]:
+    """A dataclass's fields, with its numbers to three decimals."""
+    plain = str | bool
+    return {k: v if isinstance(v, plain) else round(float(v), 3) for k, v in asdict(item).items()}
 
 
 def _cues(transcript: Transcript, decimal_mark: str) -> Iterator[str]:

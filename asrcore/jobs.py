@@ -18,6 +18,7 @@ from typing import Any
 
 import psutil
 
+from asrcore.cores import spare_a_core
 from asrcore.errors import InputError
 from asrcore.store import write_whole
 
@@ -53,8 +54,7 @@ class Job:
         with _starting:
             if self.running:
                 raise InputError(f"{self.folder.name} is running already")
-            # One core is left for the pages.
-            threads = {"OMP_NUM_THREADS": str(max((psutil.cpu_count(False) or 1) - 1, 1))}
+            spare_a_core()  # for the pages
             try:
                 self.folder.mkdir(parents=True, exist_ok=True)
                 with open(self.folder / LOG, "wb") as log:
@@ -63,7 +63,6 @@ class Job:
                         stdin=subprocess.DEVNULL,
                         stdout=log,
                         stderr=log,
-                        env=threads | os.environ,
                         start_new_session=True,  # Ctrl-C in the app's terminal does not reach it
                     )
                 record = {"arguments": list(arguments), "pid": child.pid}

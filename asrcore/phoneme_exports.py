@@ -2,11 +2,9 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, fields
-from typing import Any
 
-from asrcore.exports import csv_text, textgrid
-from asrcore.recognition.results import Phoneme, PhonemeTranscript, Word
+from asrcore.exports import rounded, textgrid, timed_csv
+from asrcore.recognition.results import Phoneme, PhonemeTranscript
 
 
 def as_text(heard: PhonemeTranscript, audio: str) -> str:
@@ -23,8 +21,8 @@ def as_json(heard: PhonemeTranscript, audio: str) -> str:
         "correct": heard.correction,
         "duration": round(heard.duration, 3),
         "text": heard.text,
-        "phonemes": [_rounded(phoneme) for phoneme in heard.phonemes],
-        "words": [_rounded(word) for word in heard.words],
+        "phonemes": [rounded(phoneme) for phoneme in heard.phonemes],
+        "words": [rounded(word) for word in heard.words],
     }
     return json.dumps(record) + "\n"
 
@@ -36,12 +34,7 @@ def as_textgrid(heard: PhonemeTranscript, audio: str) -> str:
 
 
 def as_csv(heard: PhonemeTranscript, audio: str, header: bool = True) -> str:
-    import pandas as pd
-
-    source = {"audio_filepath": audio, "model": heard.model}
-    rows = [source | _rounded(phoneme) for phoneme in heard.phonemes]
-    columns = [*source, *(field.name for field in fields(Phoneme))]
-    return csv_text(pd.DataFrame(rows, columns=columns), header)
+    return timed_csv(heard.phonemes, Phoneme, audio, heard.model, header)
 
 
 FORMATS: dict[str, tuple[str, Callable[..., str]]] = {
@@ -50,7 +43,3 @@ FORMATS: dict[str, tuple[str, Callable[..., str]]] = {
     "textgrid": ("TextGrid", as_textgrid),
     "csv": ("csv", as_csv),
 }
-
-
-def _rounded(item: Phoneme | Word) -> dict[str, Any]:
-    return {k: round(v, 3) if isinstance(v, float) else v for k, v in asdict(item).items()}

@@ -12,11 +12,12 @@ import gzip
 import json
 import os
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from asrcore.errors import InputError
 
@@ -33,6 +34,8 @@ TRAINED_ON = "trained-on.txt.gz"
 EXAMPLE = "example.safetensors"
 TRAINING_LOCK = ".training"  # a filelock, held while a process trains in the folder
 HISTORY_COLUMNS = ("step", "epoch", "hours", "cpu_seconds", "seconds", "split", "metric", "value")
+
+T = TypeVar("T")
 
 # A wheel carries app.py, pages/ and trained/ inside the package; a checkout, beside it.
 _PACKAGE = Path(__file__).parent
@@ -67,14 +70,32 @@ class ModelFolder:
         """Raise `InputError` for the first damaged file. It is quick, for it loads no network."""
         _ = self.config, self.has_weights
         for file in self.path.glob("[!.]*.json"):
-            try:
-                dict(json.loads(file.read_bytes()))
-            except (OSError, ValueError, TypeError) as error:
-                raise self._damaged(file.name) from error
+            self.read_json(file.name, dict)
+
+    def check_history(self) -> None:
+        """By its heading, which needs no pandas. A model works without its history."""
         with suppress(FileNotFoundError), open(self.path / HISTORY, "rb") as history:
             heading = history.readline()
             if not all(column.encode() in heading for column in HISTORY_COLUMNS):
                 raise self._damaged(HISTORY)
+
+    def read_json(self, name: str, parse: Callable[[Any], T]) -> T | None:
+        """None if the file is not there. Whatever `parse` trips over counts as damage."""
+        try:
+            return parse(json.loads((self.path / name).read_bytes()))
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError, KeyError, TypeError, AttributeError, InputError) as error:
+            raise self._damaged(name) from error
+
+    @property
+    def damage(self) -> str | None:
+        """Why the folder cannot be used, if so. The answer is kept until a file changes."""
+        try:
+            files = {file.name: file.stat() for file in self.path.glob("[!.]*")}
+        except OSError:  # a run is replacing its files
+            files = {}
+        return _damage(self.path, *((name, s.st_mtime_ns, s.st_size) for name, s in files.items()))
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -130,6 +151,15 @@ class ModelFolder:
 
     def _damaged(self, name: str) -> InputError:
         return InputError(f"{self.path}: {name} is missing or damaged")
+
+
+@lru_cache(maxsize=256)
+def _damage(path: Path, *files: tuple[str, int, int]) -> str | None:
+    try:
+        ModelFolder(path).check()
+    except InputError as error:
+        return str(error)
+    return None
 
 
 def _check_config(recipe: dict[str, Any], run: dict[str, Any], loads: bool) -> None:

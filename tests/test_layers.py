@@ -11,7 +11,7 @@ FLOORS = [
     {"recognition"},
     {"networks", "decoding"},
     {"corpora", "sound", "language"},
-    {"store", "pretrained", "jobs", "devices", "errors", "__init__"},
+    {"store", "pretrained", "jobs", "devices", "cores", "errors", "__init__"},
 ]
 FLOOR = {part: number for number, parts in enumerate(FLOORS) for part in parts}
 

@@ -6,8 +6,10 @@ from tempfile import SpooledTemporaryFile
 
 import numpy as np
 import pytest
+import streamlit as st
 from conftest import EXAMPLES
 from starlette.formparsers import MultiPartParser
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 
 from asrcore.recognition.neural import CtcRecogniser
 from asrcore.sound.audio import read_audio, wav_bytes
@@ -137,7 +139,26 @@ def test_a_damaged_model_is_named_and_the_others_work(run_page, asrcore_home):
     finally:
         config.write_bytes(whole)
     assert (
-        app.warning[0].value.replace("\\", "")
+        app.sidebar.warning[0].value.replace("\\", "")
         == "Model tiny-lstm: config.json is missing or damaged"
     )
     assert shown_words(app)
+
+
+def test_an_upload_is_let_go_once_it_is_read(run_page, monkeypatch):
+    removed = []
+    monkeypatch.setattr(MemoryUploadedFileManager, "remove_file", lambda *ids: removed.append(ids))
+    app = run_page(TRANSCRIBE, model="tiny-gru")
+    app.file_uploader[0].set_value(("a.flac", (EXAMPLES / "river.flac").read_bytes(), "")).run()
+    assert app.session_state["recording"].recording.name == "a.flac"
+    assert len(removed) == 1
+
+
+@pytest.mark.parametrize(
+    ("url", "allowed"),
+    [("http://localhost:8501", True), ("https://192.0.2.7", True), ("http://192.0.2.7", False)],
+)
+def test_recording_is_offered_only_where_browsers_allow_it(run_page, monkeypatch, url, allowed):
+    monkeypatch.setattr(type(st.context), "url", url)
+    (microphone,) = run_page(TRANSCRIBE, model="tiny-gru").get("audio_input")
+    assert microphone.proto.disabled == ("HTTPS" in microphone.proto.label) == (not allowed)

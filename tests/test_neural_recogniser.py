@@ -8,7 +8,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from asrcore.evaluation.reliability import reliability
+from asrcore.evaluation.reliability import reliability, saved_reliability
 from asrcore.figures.reliability import reliability_figure
 from asrcore.networks.build import build_network
 from asrcore.networks.precision import has_bfloat16, use_bfloat16
@@ -79,6 +79,7 @@ def test_reliability_is_counted_and_drawn(tmp_path):
     assert table["auc"] == (0.5 + 0 + 1 + 1) / 4
     assert (table["words"], table["confidence"]) == ([2, 2], [0.15, 0.95])
     assert table["calibration_error"] == pytest.approx(0.4)
-    assert reliability_figure(ModelFolder(tmp_path)) is None
+    assert saved_reliability(ModelFolder(tmp_path)) is None
     (tmp_path / FILE).write_text(json.dumps({"validation": {"reliability": table}}))
-    assert list(reliability_figure(ModelFolder(tmp_path)).data[1].y) == [0.5, 0.5]
+    table = saved_reliability(ModelFolder(tmp_path))
+    assert list(reliability_figure(table, "mine").data[1].y) == [0.5, 0.5]

@@ -168,7 +168,7 @@ def test_words_come_through_a_wrong_and_a_lost_phoneme():
 
 def test_damaged_thresholds_are_named(tmp_path):
     (tmp_path / SETTINGS).write_text('{"s_e": "high", "search": {}}')
-    with pytest.raises(InputError, match=r"thresholds\.json is damaged"):
+    with pytest.raises(InputError, match=r"thresholds\.json is missing or damaged"):
         Thresholds.of(ModelFolder(tmp_path))
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from conftest import EXAMPLES
 
 from asrcore import store
 from asrcore.cli import main
@@ -50,7 +51,15 @@ def test_the_list_of_models_names_the_damaged_file(mine, file, capsys):
     rows = map(json.loads, capsys.readouterr().out.splitlines())
     damaged = [row["status"] for row in rows if "damaged" in row["status"]]
     assert damaged == [f"{mine}: {file} is missing or damaged"]
-    assert ("mine" in recogniser_names()) == (file not in (store.WEIGHTS, store.CONFIG))
+    assert ("mine" in recogniser_names()) == (file == store.HISTORY)
+
+
+def test_a_damaged_model_is_named_on_any_page_and_by_the_command(mine, run_page, capsys):
+    DAMAGE["decoder.json"](mine / "decoder.json")
+    (warning,) = run_page("pages/guide/start.py").sidebar.warning
+    assert warning.value.replace("\\", "") == "Model mine: decoder.json is missing or damaged"
+    assert main(["transcribe", str(EXAMPLES / "morning.flac")]) == 0
+    assert f"{mine}: decoder.json is missing or damaged" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("host", [True, False])

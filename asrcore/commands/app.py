@@ -2,13 +2,16 @@
 
 import argparse
 import os
+import socket
 import sys
-from importlib import import_module
 from threading import Thread
 
+import psutil
+
+from asrcore.cores import spare_a_core
 from asrcore.store import ROOT
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_EVERYWHERE = ("0.0.0.0", "::")
 _STREAMLIT_OPTIONS = {
     "server.sslCertFile": "a TLS certificate, to serve HTTPS",
     "server.sslKeyFile": "its private key",
@@ -29,13 +32,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    spare_a_core()
     from streamlit.runtime.pages_manager import PagesManager
     from streamlit.web.cli import main as streamlit
+
+    from asrcore.ui.visitors import LOOPBACK
+    from asrcore.ui.warm_up import warm_up
 
     given = vars(args)
     options = {"server.address": args.host, "server.port": args.port}
     options |= {option: given[option] for option in _STREAMLIT_OPTIONS}
-    if args.host not in _LOOPBACK and not options["server.sslCertFile"]:
+    if args.host in _EVERYWHERE:
+        print(f"Other machines put {_own_addresses()} in place of localhost.", file=sys.stderr)
+    else:
+        options["browser.serverAddress"] = args.host
+    if args.host not in LOOPBACK and not options["server.sslCertFile"]:
         print(_NO_TLS, file=sys.stderr)
     if args.device:
         from asrcore.devices import choose_device
@@ -44,7 +55,13 @@ def run(args: argparse.Namespace) -> int:
         os.environ["ASRCORE_DEVICE"] = args.device
     # Until it meets st.navigation, Streamlit lays pages/ out by itself and a link finds no page.
     PagesManager.uses_pages_directory = False
-    Thread(target=import_module, args=["torch"], daemon=True).start()  # while the browser opens
+    Thread(target=warm_up, daemon=True).start()
     flags = [f"--{option}={value}" for option, value in options.items() if value is not None]
     streamlit(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
     return 0
+
+
+def _own_addresses() -> str:
+    links = (link for card in psutil.net_if_addrs().values() for link in card)
+    found = [link.address for link in links if link.family == socket.AF_INET]
+    return " or ".join(a for a in found if not a.startswith("127.")) or socket.gethostname()

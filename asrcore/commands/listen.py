@@ -11,6 +11,7 @@ from queue import Empty, SimpleQueue
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
+from asrcore.cores import spare_a_core
 from asrcore.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def run(args: argparse.Namespace) -> int:
     except OSError as error:
         raise InputError(NO_PORTAUDIO) from error
 
+    spare_a_core()
     if not args.seconds > 0:
         raise InputError("--seconds must be above zero")
     inputs = [device for device in sounddevice.query_devices() if device["max_input_channels"]]

@@ -40,9 +40,10 @@ def run(args: Namespace) -> int:
 def _folder_row(folder: ModelFolder, default: str) -> dict[str, Any]:
     try:
         folder.check()
-        run, features = folder.config["run"], folder.recipe.get("features", {})
+        folder.check_history()
     except InputError as error:
         return _row(folder.name, "", None, None, str(error))
+    run, features = folder.config["run"], folder.recipe.get("features", {})
     if not run.get("finished"):
         status = f"{run.get('progress', 0):.0%} trained"
     elif not folder.has_weights:

@@ -1,6 +1,5 @@
 """The talk's tables: the phoneme errors that are left after each stage of the Delft chain."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -154,12 +153,7 @@ def score_phonemes(
 
 def saved_scores(folder: ModelFolder) -> dict[str, Any] | None:
     """What `scripts/measure_phonemes.py` wrote for this model, if anything."""
-    if not (path := folder.path / SCORES_FILE).exists():
-        return None
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{folder.path}: {SCORES_FILE} is damaged") from error
+    return folder.read_json(SCORES_FILE, dict)
 
 
 def _share(part: NDArray[np.int64], whole: NDArray[np.int64]) -> float | None:

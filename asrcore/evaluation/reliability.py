@@ -6,6 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asrcore.decoding.beam import Floats
+from asrcore.recognition.beam_settings import FILE
+from asrcore.store import ModelFolder
+
+
+def saved_reliability(folder: ModelFolder) -> dict[str, Any] | None:
+    """None for a model whose decoder has not been tuned."""
+    return folder.read_json(FILE, lambda saved: saved.get("validation", {}).get("reliability"))
 
 
 def reliability(confidence: Floats, right: NDArray, bins: int = 10) -> dict[str, Any]:

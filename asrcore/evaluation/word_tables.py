@@ -1,11 +1,9 @@
 """What `scripts/measure_words.py` measured, as tables for the Words page and the manual."""
 
-import json
 from typing import Any
 
 import pandas as pd
 
-from asrcore.errors import InputError
 from asrcore.store import find_model
 
 FILE = "word-scores.json"
@@ -17,14 +15,8 @@ Rows = list[dict[str, Any]]
 
 
 def word_scores() -> dict[str, Rows] | None:
-    folder = find_model("pprnn").path
-    if not (folder / FILE).exists():
-        return None
-    try:
-        saved = json.loads((folder / FILE).read_bytes())
-        return {key: list(saved[key]) for key in ("parsing", "correction")}
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{folder}: {FILE} is damaged") from error
+    tables = ("parsing", "correction")
+    return find_model("pprnn").read_json(FILE, lambda saved: {k: list(saved[k]) for k in tables})
 
 
 def vocabulary(row: dict[str, Any]) -> str:

@@ -1,15 +1,12 @@
 """Does a confidence of 80% mean that 8 words in 10 are right?"""
 
-import json
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
-from asrcore.errors import InputError
 from asrcore.figures.style import GREY, model_colour
-from asrcore.recognition.beam_settings import FILE
-from asrcore.store import ModelFolder
 
 
 def wilson_interval(share: NDArray, count: NDArray) -> tuple[NDArray, NDArray]:
@@ -19,19 +16,9 @@ def wilson_interval(share: NDArray, count: NDArray) -> tuple[NDArray, NDArray]:
     return (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)
 
 
-def reliability_figure(folder: ModelFolder) -> go.Figure | None:
-    """None for a model whose decoder has not been tuned."""
-    if not (folder.path / FILE).exists():
-        return None
-    try:
-        table = json.loads((folder.path / FILE).read_bytes())["validation"]["reliability"]
-        words, claimed, earned = (np.array(table[k]) for k in ("words", "confidence", "accuracy"))
-        title = f"{words.sum():,} validation words; AUC {table['auc']:.2f} at finding wrong ones"
-    except KeyError:
-        return None
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{folder.path}: {FILE} is damaged") from error
-
+def reliability_figure(table: dict[str, Any], model: str) -> go.Figure:
+    words, claimed, earned = (np.array(table[k]) for k in ("words", "confidence", "accuracy"))
+    title = f"{words.sum():,} validation words; AUC {table['auc']:.2f} at finding wrong ones"
     low, high = wilson_interval(earned, words)
     ideal = go.Scatter(
         x=[0, 1], y=[0, 1], mode="lines", name="perfect", line={"color": GREY, "dash": "dot"}
@@ -43,7 +30,7 @@ def reliability_figure(folder: ModelFolder) -> go.Figure | None:
         customdata=words,
         mode="lines+markers",
         name="measured, with 95% interval",
-        line={"color": model_colour(folder.name)},
+        line={"color": model_colour(model)},
         hovertemplate="%{customdata:,} words of confidence %{x:.0%}: %{y:.0%} right<extra></extra>",
     )
     axis = {"range": [0, 1.02], "tickformat": ".0%"}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import lru_cache
 from threading import Lock
 
 import numpy as np
@@ -19,6 +20,7 @@ from asrcore.training.next_symbol import Options, Rows
 
 TALK_SENTENCE = "Many years a boy and girl lived by the sea. They played happily."
 MAX_WORDS, MAX_WORD_LENGTH, MAX_HIDDEN = 40, 14, 64
+USUAL_HIDDEN = 32
 KEPT_STEPS = (0, 5, 10, 20, 40, 80, 160, 300)
 TEST_WORDS = 300
 _BATCH = Options(rows=32, steps=32, look_ahead=0)
@@ -96,6 +98,11 @@ def try_on_fresh_stream(network: Elman, words: Sequence[str]) -> Trial:
     predictions = _predict(network, torch.from_numpy(labels)[None])[0].softmax(dim=1).numpy()
     no_boundary_output = np.zeros(len(labels))
     return Trial(Reading(labels, predictions, no_boundary_output), stream.starts_word)
+
+
+@lru_cache(maxsize=40)
+def experiment(words: tuple[str, ...], hidden: int) -> dict[int, Trial]:
+    return {step: try_on_fresh_stream(net, words) for step, net in train(words, hidden).items()}
 
 
 def _predict(network: Elman, labels: torch.Tensor) -> torch.Tensor:

@@ -1,10 +1,9 @@
 """What steers the decoding of words. A model's folder may hold values tuned for it."""
 
-import json
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from asrcore.errors import InputError
 from asrcore.language.normaliser import normalise
@@ -58,18 +57,14 @@ class BeamSettings:
     @classmethod
     def of(cls, folder: ModelFolder) -> "BeamSettings":
         defaults = cls() if folder.task == "ctc" else FRAME_SETTINGS
-        path = folder.path / FILE
-        if not path.exists():
-            return defaults
-        try:
-            tuned = json.loads(path.read_bytes())["settings"]
-            calibration = tuple(map(float, tuned.pop("calibration", defaults.calibration)))
-            if len(calibration) != len(defaults.calibration) or math.isnan(sum(calibration)):
-                raise ValueError(calibration)
-            numbers = {name: type(getattr(defaults, name))(tuned[name]) for name in tuned}
-            return replace(defaults, calibration=calibration, **numbers)
-        except (OSError, ValueError, KeyError, TypeError, AttributeError, InputError) as error:
-            raise InputError(f"{folder.path}: {FILE} is damaged") from error
+        return folder.read_json(FILE, lambda saved: defaults._with(saved["settings"])) or defaults
+
+    def _with(self, tuned: dict[str, Any]) -> "BeamSettings":
+        calibration = tuple(map(float, tuned.pop("calibration", self.calibration)))
+        if len(calibration) != len(self.calibration) or math.isnan(sum(calibration)):
+            raise ValueError(calibration)
+        numbers = {name: type(getattr(self, name))(tuned[name]) for name in tuned}
+        return replace(self, calibration=calibration, **numbers)
 
 
 # Frame classifiers count the same evidence in every frame of a phoneme, so their scores are larger.

@@ -1,13 +1,11 @@
 """Recognition as someone speaks: causal networks answer at once, and the rest at each pause."""
 
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from asrcore.decoding.greedy import greedy_text
@@ -26,17 +24,6 @@ from asrcore.store import find_model, model_folders
 
 # Second passes run beside the stream, so that they never hold it up. All listeners take turns.
 _second_passes = ThreadPoolExecutor(2, "second-pass")
-_THREADS = torch.get_num_threads()
-
-
-@contextmanager
-def _using(threads: int) -> Iterator[None]:
-    """Keep torch to this many threads for a while."""
-    torch.set_num_threads(max(threads, 1))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(_THREADS)
 
 
 @dataclass(frozen=True)
@@ -101,7 +88,6 @@ class Listener:
     def draft_start(self) -> float:
         return self._pauses.start / SAMPLE_RATE
 
-    @_using(1)  # a chunk is too small to share out: threads would only wait for a free core
     def feed(self, samples: Samples, last: bool = False) -> Frames:
         """`last` ends the stream: the open line is closed, and late answers are collected."""
         features, log_probs = self._letters.feed(samples)
@@ -133,7 +119,6 @@ class Listener:
         return taken
 
 
-@_using(_THREADS - 1)  # a core is left for the stream and the browser
 def _second_pass(models: LiveModels, spoken: Spoken) -> SecondPass:
     clip, start = Recording(spoken.samples), spoken.start / SAMPLE_RATE
     words = models.best.transcribe(clip).words

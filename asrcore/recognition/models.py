@@ -1,6 +1,5 @@
 """Every recogniser by name, behind one interface. Torch is imported only when one is loaded."""
 
-from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Protocol
@@ -44,11 +43,8 @@ def load_recogniser(name: str | Path | None = None, device: str | None = None) -
 
 def recogniser_names(task: str | None = None) -> list[str]:
     """Our own and the user's networks, of one task or all. Damaged folders are left out."""
-    names = []
-    for folder in model_folders():
-        with suppress(InputError):
-            if folder.has_weights and folder.task in ([task] if task else RECOGNISERS):
-                names.append(folder.name)
+    tasks = [task] if task else RECOGNISERS
+    names = [f.name for f in model_folders() if not f.damage and f.has_weights and f.task in tasks]
     return list(dict.fromkeys([*(name for name in _ORDER if name in names), *names]))
 
 

@@ -1,10 +1,10 @@
 """A trained phoneme predictor, and the settings that were tuned for it."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -37,15 +37,13 @@ class Thresholds:
 
     @classmethod
     def of(cls, folder: ModelFolder) -> "Thresholds":
-        if not (folder.path / SETTINGS).exists():
-            return cls()
-        try:
-            tuned = json.loads((folder.path / SETTINGS).read_bytes())
-            search = {int(ms): (float(w), float(b)) for ms, (w, b) in tuned.pop("search").items()}
-            numbers = {name: float(value) for name, value in tuned.items()}
-            return cls(**numbers, search=search or cls().search)
-        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{folder.path}: {SETTINGS} is damaged") from error
+        return folder.read_json(SETTINGS, cls._parse) or cls()
+
+    @classmethod
+    def _parse(cls, saved: dict[str, Any]) -> "Thresholds":
+        search = {int(ms): (float(w), float(b)) for ms, (w, b) in saved.pop("search").items()}
+        numbers = {name: float(value) for name, value in saved.items()}
+        return cls(**numbers, search=search or cls().search)
 
     def search_weights(self, hop: float) -> tuple[float, float]:
         """Those of the nearest hop, scaled: more frames count the same evidence more often."""

@@ -1,6 +1,5 @@
 """Recognition with a frame network: phone posteriors, the HMM's path through them, and words."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,14 +35,13 @@ class HmmSettings:
     @classmethod
     def of(cls, folder: ModelFolder) -> "HmmSettings":
         """The values tuned for a model, if it has them."""
-        if not (path := folder.path / HMM_FILE).exists():
-            return cls()
-        try:
-            tuned = cls(**{k: float(v) for k, v in json.loads(path.read_bytes()).items()})
-            if not (tuned.self_loop_weight > 0 and tuned.emission_weight > 0 <= tuned.prior_weight):
-                raise ValueError(tuned)
-        except (ValueError, TypeError, AttributeError) as error:
-            raise InputError(f"{folder.path}: {HMM_FILE} is damaged") from error
+        return folder.read_json(HMM_FILE, cls._parse) or cls()
+
+    @classmethod
+    def _parse(cls, saved: dict[str, float]) -> "HmmSettings":
+        tuned = cls(**{name: float(value) for name, value in saved.items()})
+        if not (tuned.self_loop_weight > 0 and tuned.emission_weight > 0 <= tuned.prior_weight):
+            raise ValueError(tuned)
         return tuned
 
 

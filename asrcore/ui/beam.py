@@ -5,9 +5,11 @@ from dataclasses import asdict, replace
 from html import escape
 from itertools import groupby
 
+import pandas as pd
 import streamlit as st
 
 from asrcore.errors import InputError
+from asrcore.evaluation.reliability import saved_reliability
 from asrcore.exports import csv_text
 from asrcore.figures.reliability import reliability_figure
 from asrcore.language.edits import align
@@ -97,8 +99,6 @@ def _differences(best: str, other: str) -> str:
 
 
 def _readings_csv(alternatives: Sequence[Alternative]) -> str:
-    import pandas as pd
-
     return csv_text(pd.DataFrame(map(asdict, alternatives)).round(3))
 
 
@@ -106,8 +106,8 @@ def show_reliability(folder: ModelFolder) -> None:
     section = st.expander("Can the confidences be trusted?", key="reliability", on_change="rerun")
     if section.open:
         with section:
-            if figure := reliability_figure(folder):
+            if table := saved_reliability(folder):
                 st.caption(_RELIABILITY_HELP)
-                chart(figure, width=640)
+                chart(reliability_figure(table, folder.name), width=640)
             else:
                 st.caption("This model's confidences have not been measured.")

@@ -5,6 +5,7 @@ from functools import lru_cache
 from html import escape
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from asrcore.evaluation.systems import describe
@@ -18,9 +19,11 @@ from asrcore.sound.augment import degrade
 from asrcore.ui.memory import remember
 from asrcore.ui.models import version
 from asrcore.ui.output import table
+from asrcore.ui.recording import reference_input
 from asrcore.ui.text import CER_HELP, WER_HELP
 
 _LINE_LETTERS = 105
+_MOST_LETTERS = 2000  # the page draws at most 20 s
 
 
 def spoil(clip: Recording) -> Recording:
@@ -48,6 +51,15 @@ def spoil(clip: Recording) -> Recording:
     return remember(
         clip, ("spoiled", settings), lambda: Recording(degrade(clip.samples, *settings), clip.name)
     )
+
+
+def short_reference() -> str:
+    """What was said, unless it is far too long to be the words of this clip."""
+    reference = reference_input()
+    if len(reference) <= _MOST_LETTERS:
+        return reference
+    st.warning(f"Type only what this clip says: at most {_MOST_LETTERS:,} characters.")
+    return ""
 
 
 def show_columns(transcripts: Mapping[str, Transcript], reference: str) -> None:
@@ -96,8 +108,6 @@ def _cell(heard: str, expected: str | None) -> str:
 
 def show_costs(results: Mapping[str, tuple[Transcript, float]], reference: str) -> None:
     """Each model's errors, time and size."""
-    import pandas as pd
-
     number = st.column_config.NumberColumn
     columns = {
         "model": "Model",

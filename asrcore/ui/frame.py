@@ -6,13 +6,16 @@ import streamlit as st
 from starlette.formparsers import MultiPartParser
 from streamlit.navigation.page import StreamlitPage
 
+from asrcore.cores import spare_a_core
 from asrcore.errors import InputError
+from asrcore.store import model_folders
 from asrcore.ui.text import plain
 
 STATIC = Path(__file__).parent / "static"
 
 # Otherwise the web server passes any upload over 1 MB through a temporary file on disk.
 MultiPartParser.spool_max_size = 0
+spare_a_core()
 
 
 def page(path: str, title: str, icon: str, default: bool = False) -> StreamlitPage:
@@ -28,7 +31,15 @@ def run_app(sections: dict[str, list[StreamlitPage]]) -> None:
     st.set_page_config(f"{current.title} · asrcore", icon, "wide", initial_sidebar_state=250)
     st.logo(str(STATIC / "logo.svg"), icon_image=icon, size="large")
     st.html(STATIC / "style.css")
+    _name_damaged_models()
     try:
         current.run()
     except InputError as error:
         st.error(plain(error), icon=":material/error:")
+
+
+def _name_damaged_models() -> None:
+    """The pickers leave these out, and the user should know why."""
+    for folder in model_folders():
+        if damage := folder.damage:
+            st.sidebar.warning(plain(damage.replace(str(folder.path), f"Model {folder.name}")))

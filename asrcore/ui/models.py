@@ -1,6 +1,5 @@
 """Models for the pages: loaded once for everybody, and run once for each recording."""
 
-import os
 import time
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
@@ -10,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import streamlit as st
 
+from asrcore.cores import CORES, THREADS
 from asrcore.errors import InputError
 from asrcore.pretrained import find_encoder
 from asrcore.recognition.baselines import BASELINES
@@ -19,7 +19,6 @@ from asrcore.recognition.results import Emissions, Transcript
 from asrcore.sound.audio import SAMPLE_RATE, Recording
 from asrcore.store import WEIGHTS, model_folders
 from asrcore.ui.memory import remember
-from asrcore.ui.text import plain
 
 SUMMARIES = {
     "whisper-rnn": "our recurrent layers on Whisper's encoder",
@@ -39,7 +38,7 @@ SUMMARIES = {
 
 # When a class sends clips at once, they take turns: more at a time would only cost memory.
 # Long recordings queue apart, so that one visitor's lecture does not hold up the rest.
-_short_turns = BoundedSemaphore(max(os.cpu_count() or 1, 2))
+_short_turns = BoundedSemaphore(max(CORES // THREADS, 2))
 _long_turn = BoundedSemaphore(1)
 _QUICK_SECONDS = 40
 
@@ -82,15 +81,6 @@ def choose_model(
         persist_state="session",
         **options,
     )
-
-
-def name_damaged_models() -> None:
-    """The pickers leave these out, and the user should know why."""
-    for folder in model_folders():
-        try:
-            _ = folder.config
-        except InputError as error:
-            st.warning(plain(str(error).replace(str(folder.path), f"Model {folder.name}")))
 
 
 def recogniser(name: str) -> Any:

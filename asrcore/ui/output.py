@@ -1,15 +1,13 @@
 """Charts, tables and downloads, the same on every page."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd  # not lazily: plotly trips over it while another thread is importing it
 import plotly.graph_objects as go
 import streamlit as st
 
 from asrcore.exports import csv_text
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _PLOTLY = {
     "displaylogo": False,
@@ -39,7 +37,7 @@ def download(label: str, make: Callable[[], str], file_name: str, key: str | Non
     )
 
 
-def table(frame: "pd.DataFrame", name: str, **options: Any) -> Any:
+def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
     """`st.dataframe`, and a button that downloads it as `name`.csv."""
     options.setdefault("hide_index", True)
     shown = st.dataframe(frame, **options)

@@ -1,9 +1,12 @@
 """The visitor's current recording. It lives in their session only, and follows them around."""
 
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import uuid4
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from asrcore.errors import InputError
 from asrcore.sound.audio import MAX_SECONDS, SAMPLE_RATE, Recording, read_audio
@@ -11,6 +14,7 @@ from asrcore.sound.pauses import cut_at_pauses
 from asrcore.ui.examples import Example, examples
 from asrcore.ui.memory import remember
 from asrcore.ui.text import plain
+from asrcore.ui.visitors import has_microphone
 
 MAX_TYPED = 200_000  # characters: more than anyone says in the longest recording
 
@@ -116,7 +120,14 @@ def _sources(current: _Current) -> None:
     offered = examples()
     chosen = current.example.label if current.example else None
     with st.grid(3, min_column_width=230, key="asr-sources"):
-        st.audio_input("Record", key=microphone, on_change=_take_file, args=(microphone,))
+        secure = has_microphone()
+        st.audio_input(
+            "Record" if secure else "Record (browsers allow it only over HTTPS)",
+            key=microphone,
+            on_change=_take_file,
+            args=(microphone,),
+            disabled=not secure,
+        )
         st.file_uploader(
             "Upload",
             key=upload,
@@ -140,8 +151,15 @@ def _take_file(key: str) -> None:
         name = "Your recording" if key.startswith("record") else file.name
         try:
             set_recording(read_audio(file.getvalue(), name))
+            _forget(file)
         except InputError as error:
             st.session_state["recording-problem"] = str(error)
+
+
+def _forget(file: UploadedFile) -> None:
+    """Streamlit would keep every upload until its visitor leaves."""
+    context: Any = get_script_run_ctx()
+    context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
 
 
 def _take_example(example: Example | None) -> None:

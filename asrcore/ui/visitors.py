@@ -17,6 +17,12 @@ def is_host() -> bool:
     return is_local(st.context.ip_address, st.context.headers)
 
 
+def has_microphone() -> bool:
+    """Browsers give it only to localhost or HTTPS."""
+    address = urlsplit(st.context.url or "//localhost")
+    return address.scheme == "https" or address.hostname in LOOPBACK
+
+
 def without_server_paths(message: str) -> str:
     """For a visitor, a file of ours goes by its place within asrcore's own folders."""
     if os.sep not in message or is_host():

@@ -11,20 +11,17 @@ from asrcore.ui.output import chart
 from asrcore.ui.text import big_text
 
 
-@st.cache_data(max_entries=40, show_spinner="Training…")
-def experiment(words: tuple[str, ...], hidden: int) -> dict[int, prediction.Trial]:
-    networks = prediction.train(words, hidden)
-    return {step: prediction.try_on_fresh_stream(net, words) for step, net in networks.items()}
-
-
 def find_the_words() -> None:
     with st.form("words", border=False):
         left, middle, right = st.columns([5, 1.4, 0.8], vertical_alignment="bottom")
         label = "Words to draw at random and join without spaces"
         typed = left.text_input(label, prediction.TALK_SENTENCE, max_chars=MAX_LETTERS)
-        hidden = middle.number_input("Hidden units", 1, prediction.MAX_HIDDEN, 32)
+        hidden = middle.number_input(
+            "Hidden units", 1, prediction.MAX_HIDDEN, prediction.USUAL_HIDDEN
+        )
         right.form_submit_button("Train", type="primary", width="stretch")
-    trials = experiment(prediction.read_words(typed), hidden)
+    with st.spinner("Training…"):
+        trials = prediction.experiment(prediction.read_words(typed), hidden)
 
     picture, notes = lesson.beside()
     with picture:

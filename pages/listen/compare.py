@@ -7,10 +7,10 @@ from asrcore.figures.recognition import side_by_side
 from asrcore.recognition.baselines import BASELINES
 from asrcore.recognition.models import PAPER_MODELS, recogniser_names
 from asrcore.ui import models
-from asrcore.ui.comparing import show_columns, show_costs, spoil
+from asrcore.ui.comparing import short_reference, show_columns, show_costs, spoil
 from asrcore.ui.fetching import offer_model
 from asrcore.ui.player import player
-from asrcore.ui.recording import choose_recording, choose_window, reference_input
+from asrcore.ui.recording import choose_recording, choose_window
 from asrcore.ui.text import heading, plain
 
 heading("Compare", "One recording through several networks. Spoil the sound, and see who copes.")
@@ -51,7 +51,7 @@ if not results:
 
 transcripts = {name: transcript for name, (transcript, _) in results.items()}
 words_area = st.container(gap="xsmall")
-reference = reference_input() if clip is recording else ""
+reference = short_reference() if clip is recording else ""
 with words_area:
     show_columns(transcripts, reference)
 

@@ -22,7 +22,6 @@ heading("Transcribe", "Say something, and follow it through a recurrent network 
 recording = choose_recording()
 toolbar = st.container(horizontal=True, vertical_alignment="center")
 offer_encoder()
-models.name_damaged_models()
 with toolbar:
     name = models.choose_model(models.ready_models(), label_visibility="collapsed", width=380)
     st.space("stretch")
