@@ -83,3 +83,14 @@ def test_reliability_is_counted_and_drawn(tmp_path):
     (tmp_path / FILE).write_text(json.dumps({"validation": {"reliability": table}}))
     table = saved_reliability(ModelFolder(tmp_path))
     assert list(reliability_figure(table, "mine").data[1].y) == [0.5, 0.5]
+
+
+def test_a_part_of_a_long_recording_has_the_words_that_the_whole_has_there():
+    model = load_recogniser("bigru")
+    heard = model.emit(
+        Recording(np.tile(read_audio(ROOT / "asrcore/examples/river.flac").samples, 9))
+    )
+    whole, part = model.decode(heard).words, model.decode(replace(heard, wanted=(45, 55))).words
+    there = [[word for word in words if 45 <= word.start < 55] for words in (whole, part)]
+    assert there[0] == there[1] != []
+    assert len(part) < len(whole)

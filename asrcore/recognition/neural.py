@@ -137,4 +137,4 @@ class CtcRecogniser(NeuralRecogniser):
             return tuple(Word.of(span, hop) for span in spans), ()
         phonemes = emissions.phoneme_log_probs
         phonemes = None if phonemes is None else emissions.hush(phonemes)
-        return decode_words(letters, labels, hop, beam, phonemes, progress=progress)
+        return decode_words(letters, labels, hop, beam, phonemes, None, progress, emissions.wanted)

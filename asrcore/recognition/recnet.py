@@ -93,7 +93,9 @@ class FrameRecogniser(NeuralRecogniser):
         self, emissions: Emissions, decoder: str, beam: BeamSettings, progress: Progress | None
     ) -> Decoded:
         scores, topology = self.search_inputs(emissions)
-        return decode_words(scores, self.labels, self.hop, beam, None, topology, progress)
+        return decode_words(
+            scores, self.labels, self.hop, beam, None, topology, progress, emissions.wanted
+        )
 
 
 def load_recnet(name: str | Path = DEFAULT_MODEL, device: str | None = None) -> FrameRecogniser:

@@ -39,14 +39,17 @@ def decode_words(
     phoneme_log_probs: Floats | None = None,
     topology: Topology | None = None,
     progress: Progress | None = None,
+    wanted: tuple[float, float] = (0, np.inf),
 ) -> Decoded:
     """`labels` is CTC_LETTERS, or FRAME_PHONES with a `topology` of self-loops."""
     words: list[Word] = []
     alternatives: list[Alternative] = []
     for part in _passages(log_probs, hop):
+        start, end = part.start * hop, part.stop * hop
+        if end <= wanted[0] or start >= wanted[1]:
+            continue
         phonemes = None if phoneme_log_probs is None else phoneme_log_probs[part]
         passage = decode_passage(log_probs[part], labels, hop, settings, phonemes, topology)
-        start, end = part.start * hop, part.stop * hop
         sure = confidences(passage.signs, settings.calibration).tolist()
         times = start + word_times(passage.words, hop, settings).clip(0, end - start)
         for timed, (began, ended), p in zip(passage.words, times.tolist(), sure, strict=True):

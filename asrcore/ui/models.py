@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 from threading import BoundedSemaphore
 from typing import Any, TypeVar
@@ -126,18 +127,26 @@ def transcript(
 
 
 def timed_transcript(
-    name: str, clip: Recording, decoder: str | None = None, beam: BeamSettings | None = None
+    name: str,
+    clip: Recording,
+    decoder: str | None = None,
+    beam: BeamSettings | None = None,
+    part: tuple[float, float] | None = None,
 ) -> tuple[Transcript, float]:
-    """A transcript, and the seconds that it took when it was first made."""
+    """A transcript, and the seconds that it took when it was first made.
+
+    With `part`, a start and an end, words outside those seconds may be left out.
+    """
     model = recogniser(name)
     decoder = decoder or model.decoders[0]
     if not hasattr(model, "decode"):
         return _run(name, clip, decoder, "Transcribing", partial(model.transcribe, clip, decoder))
     heard, listening = _emit(name, clip)
-    decode = partial(model.decode, heard, decoder)
-    if beam := beam if decoder == "beam" else None:
-        decode = partial(decode, beam=beam)
-    words, decoding = _run(name, clip, (decoder, beam), "Choosing the words", decode)
+    beam, part = (beam, part) if decoder == "beam" else (None, None)
+    decode = partial(model.decode, replace(heard, wanted=part) if part else heard, decoder, beam)
+    words, decoding = _run(
+        name, clip, (decoder, beam, part), "Choosing the words", decode, quick=bool(part)
+    )
     return words, listening + decoding
 
 
@@ -146,10 +155,15 @@ def _emit(name: str, clip: Recording) -> tuple[Emissions, float]:
 
 
 def _run(
-    name: str, clip: Recording, key: Hashable, doing: str, work: Callable[..., T]
+    name: str,
+    clip: Recording,
+    key: Hashable,
+    doing: str,
+    work: Callable[..., T],
+    quick: bool = False,
 ) -> tuple[T, float]:
     def compute() -> tuple[T, float]:
-        if clip.duration <= _QUICK_SECONDS:
+        if quick or clip.duration <= _QUICK_SECONDS:
             with _short_turns:
                 return _timed(work)
         bar = st.progress(0.0, f"{doing}…")

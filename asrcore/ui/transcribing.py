@@ -1,7 +1,7 @@
 """The parts of the Transcribe page."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
@@ -30,6 +30,9 @@ _DECODERS = {
 _CREDITS = {"whisper-rnn": "The encoder is OpenAI's, and has heard 680,000 hours of speech."}
 _FORMAT_NAMES = {"text": "Text", "textgrid": "TextGrid", "csv": "Words as CSV"}
 
+# Gives the whole transcript. That takes a while for a lecture, so it is asked for only if needed.
+Transcribe = Callable[[], Transcript]
+
 
 @dataclass(frozen=True)
 class Window:
@@ -42,6 +45,10 @@ class Window:
     @property
     def is_whole(self) -> bool:
         return self.clip is self.recording
+
+    @property
+    def part(self) -> tuple[float, float] | None:
+        return None if self.is_whole else (self.start, self.start + self.clip.duration)
 
     def holds(self, time: float) -> bool:
         return self.is_whole or self.start <= time < self.start + self.clip.duration
@@ -86,33 +93,34 @@ def _marked(word: Word) -> str:
     return f'<span{mark} title="{word.confidence:.0%} confident">{escape(word.word)}</span>'
 
 
-def show_whole_transcript(transcript: Transcript, window: Window) -> None:
+def show_whole_transcript(transcribe: Transcribe, window: Window) -> None:
     if not window.is_whole:
         whole = st.expander("The whole transcript", key="whole-transcript", on_change="rerun")
         if whole.open:
-            minutes = groupby(transcript.words, lambda word: int(word.start // 60))
+            minutes = groupby(transcribe().words, lambda word: int(word.start // 60))
             lines = (f"{minute}:00  {' '.join(w.word for w in words)}" for minute, words in minutes)
             whole.container(height=320, border=False).text("\n\n".join(lines))
 
 
-def show_run(name: str, seconds: float, duration: float, emissions: Emissions | None) -> None:
+def show_run(name: str, seconds: float, window: Window, emissions: Emissions | None) -> None:
     reads = f"reads {emissions.features.name} and ran on {emissions.device}" if emissions else "ran"
-    speed = duration / seconds
+    speed = window.recording.duration / seconds
+    lazily = "The beam search has read only this part. " * bool(emissions and window.part)
     st.caption(
         f"**{plain(name)}** {reads} in {seconds:.2f} s, {speed:.{int(speed < 10)}f}× real time. "
-        f"{_CREDITS.get(name, '')} "
+        f"{lazily}{_CREDITS.get(name, '')} "
         f"Dotted words have a confidence below {DOUBTFUL:.0%}."
     )
 
 
 def check_against_reference(
-    transcript: Transcript, emissions: Emissions | None, window: Window
+    transcribe: Transcribe, emissions: Emissions | None, window: Window
 ) -> AlignedText | None:
     """Ask what was said, show the errors, and align it with the posteriors if that can be done."""
     reference = reference_input()
     if not reference.strip():
         return None
-    said = reference
+    said, transcript = reference, transcribe()
     if not window.is_whole:
         timed, wer, cer = remember(
             window.recording, (transcript, reference), lambda: _score_whole(reference, transcript)
@@ -137,16 +145,20 @@ def _score_whole(
     return time_reference(said, transcript), wer.rate, cer.rate
 
 
-def offer_downloads(transcript: Transcript, emissions: Emissions | None, window: Window) -> None:
+def offer_downloads(transcribe: Transcribe, emissions: Emissions | None, window: Window) -> None:
     audio = window.recording.name
     stem = re.sub(r"[^\w-]+", "-", audio.rsplit(".", 1)[0]).strip("-")[:80] or "recording"
-    best_only = replace(transcript, alternatives=())  # as `asrcore transcribe` gives it
+
+    def export(kind: str) -> str:
+        best_only = replace(transcribe(), alternatives=())  # as `asrcore transcribe` gives it
+        return FORMATS[kind][1](best_only, audio)
+
     with st.popover("Download", icon=":material/download:"):
         st.caption("The transcript of the whole recording")
         with st.container(horizontal=True, gap="xsmall"):
-            for kind, (extension, write) in FORMATS.items():
+            for kind, (extension, _) in FORMATS.items():
                 label = _FORMAT_NAMES.get(kind, kind.upper())
-                download(label, partial(write, best_only, audio), f"{stem}.{extension}", kind)
+                download(label, partial(export, kind), f"{stem}.{extension}", kind)
         if emissions:
             st.caption("A row for each frame on the screen")
             with st.container(horizontal=True, gap="xsmall"):

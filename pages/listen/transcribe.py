@@ -1,5 +1,7 @@
 """Transcribe: one recording, from its waveform to its words."""
 
+from functools import partial
+
 import streamlit as st
 
 from asrcore.figures.recognition import STAGES, sound_to_words
@@ -39,22 +41,24 @@ if "beam" in model.decoders and hasattr(model, "beam"):
     with controls:
         beam = beam_controls(model.beam, name)
 
+whole = partial(models.transcript, name, recording, beam=beam)
 with words_area:
-    heard = {way: models.transcript(name, recording, way, beam) for way in model.decoders}
-    best, seconds = models.timed_transcript(name, recording, beam=beam)
+    timed = partial(models.timed_transcript, name, recording, beam=beam, part=window.part)
+    heard = {way: timed(way)[0] for way in model.decoders}
+    best, seconds = timed()
     emissions = window.emissions(name)
     show_transcripts(heard, window)
-    show_run(name, seconds, recording.duration, emissions)
-    show_whole_transcript(best, window)
+    show_run(name, seconds, window, emissions)
+    show_whole_transcript(whole, window)
 with check_area:
     st.subheader("Count the errors", anchor=False)
-    aligned = check_against_reference(best, emissions, window)
+    aligned = check_against_reference(whole, emissions, window)
 with figure_area:
     words = window.words(best)
     figure = sound_to_words(window.clip, window.start, emissions, words, aligned, stages)
     player(window.clip, figure)
 with toolbar:
-    offer_downloads(best, emissions, window)
+    offer_downloads(whole, emissions, window)
 if beam:
     with readings:
         show_n_best([a for a in best.alternatives if window.overlaps(a.start, a.end)], beam)

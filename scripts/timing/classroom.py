@@ -82,9 +82,7 @@ def time_class(recordings: Sequence[Recording]) -> Iterator[dict[str, Any]]:
             yield {
                 "within_seconds": spread,
                 "visitors": len(students),
-                "right": sum(
-                    s.transcript == expected[i] for s, i in zip(students, order, strict=True)
-                ),
+                "right": sum(right),
                 "median_seconds": round(waits[len(waits) // 2], 2),
                 "slowest_seconds": round(waits[-1], 2),
                 "server_megabytes": round(server.memory_info().rss / 1e6),

@@ -7,11 +7,12 @@ from typing import Any
 
 from playwright.sync_api import Browser, Locator
 
+from asrcore.corpora.examples import example_clips
 from timing.server import app, chromium
 from timing.speech import Speech
 
 Row = dict[str, Any]
-OWN_RECORDING = ("Transcribe", "Compare")  # the pages on which an upload is timed
+OWN_RECORDING = ("Compare", "Transcribe")  # the pages on which an upload is timed
 
 
 class Visitor:
@@ -35,7 +36,10 @@ class Visitor:
         self.bytes = 0
         self.page.evaluate("stopwatch.arm()")
         act()
-        return {"seconds": round(self.drawn()["seconds"], 2), "megabytes": self.bytes / 1e6}
+        return {
+            "seconds": round(self.drawn()["seconds"], 2),
+            "megabytes": round(self.bytes / 1e6, 2),
+        }
 
     def open(self, title: str) -> Row:
         return self.timed(self.links.get_by_text(title, exact=True).click)
@@ -77,6 +81,8 @@ def time_pages(speeches: Mapping[str, Speech]) -> Iterator[Row]:
 
 def _with_a_recording(visitor: Visitor, titles: list[str], recording: Path) -> Iterator[Row]:
     for title in OWN_RECORDING:
+        visitor.open("Compare")
+        visitor.upload(example_clips()[0].audio)  # or the browser would have the charts already
         visitor.open(title)
         yield {"page": title, "what": "upload"} | visitor.upload(recording)
     for title in titles:
