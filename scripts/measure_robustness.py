@@ -50,10 +50,11 @@ CHANGES: dict[str, Callable[[Samples], bytes]] = {
     "30 dB quieter": lambda x: wav_bytes(x * 0.0316),
     "DC offset": lambda x: wav_bytes(x * 0.5 + 0.3),
     "a click": lambda x: wav_bytes(with_click(x)),
-    "2 s of digital silence each end": lambda x: wav_bytes(with_silence(x, 0)),
-    "2 s of faint hiss each end": lambda x: wav_bytes(with_silence(x, 0.01)),
+    "2 s of digital silence at each end": lambda x: wav_bytes(with_silence(x, 0)),
+    "2 s of faint hiss at each end": lambda x: wav_bytes(with_silence(x, 0.01)),
     "MP3, 64 kbit/s": partial(coded, container="mp3", codec="mp3", rate=44_100, bits=64_000),
     "Opus, 32 kbit/s": partial(coded, container="ogg", codec="libopus", rate=48_000, bits=32_000),
+    "8-bit WAV": partial(coded, container="wav", codec="pcm_u8", rate=SAMPLE_RATE),
     "8 kHz µ-law": partial(coded, container="wav", codec="pcm_mulaw", rate=8000),
     "clipped at an eighth of the peak": lambda x: wav_bytes(x * 8 / np.abs(x).max()),
 }
@@ -74,10 +75,12 @@ def main() -> None:
     parser.add_argument("corpus")
     parser.add_argument("--models", nargs="+", default=recogniser_names("ctc"))
     parser.add_argument("--limit", type=int, default=80, help="utterances, evenly spread")
+    parser.add_argument("--changes", nargs="+", choices=CHANGES, default=CHANGES, metavar="ROW")
     args = parser.parse_args()
 
     utterances = spread(read_corpus(args.corpus, "dev").utterances, args.limit)
-    rates = {c: 100 * np.array(error_rates(args.models, utterances, c)) for c in CHANGES}
+    changes = dict.fromkeys(["none", *args.changes])
+    rates = {c: 100 * np.array(error_rates(args.models, utterances, c)) for c in changes}
     clean = rates.pop("none")
     rows = [["none: CER %", *(f"{rate:.1f}" for rate in clean)]]
     rows += [[c, *(f"{move:+.1f}" for move in rate - clean)] for c, rate in rates.items()]

@@ -11,11 +11,12 @@ from asrcore.sound.audio import read_audio, to_pcm, wav_bytes
 from asrcore.store import ROOT
 
 SPEECH = read_audio(ROOT / "asrcore/examples/listening.flac").samples
+HISS = np.random.default_rng(0).normal(0, 0.2, len(SPEECH))
 LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1"}
 
 
-def encode(container, codec, rate=16_000, gains=(1,), picture=None, **options):
-    """The example as a file. `gains` has one number per channel."""
+def encode(container, codec, rate=16_000, gains=(1,), picture=None, added=0, **options):
+    """The example as a file. `gains` has one number per channel, and `added` one row."""
     buffer, layout = io.BytesIO(), LAYOUTS[len(gains)]
     with av.open(buffer, "w", container, options) as file:
         if picture:
@@ -26,7 +27,7 @@ def encode(container, codec, rate=16_000, gains=(1,), picture=None, **options):
         if picture:
             file.mux([*video.encode(av.VideoFrame(16, 16, "rgb24")), *video.encode()])
         if sound:
-            planes = np.outer(gains, SPEECH).astype(np.float32)
+            planes = (np.outer(gains, SPEECH) + added).astype(np.float32)
             frame = av.AudioFrame.from_ndarray(planes, "fltp", layout)
             frame.sample_rate, frame.pts = 16_000, 0
             resampler = av.AudioResampler("fltp", layout, rate, frame_size=1024)
@@ -65,6 +66,13 @@ FILES = {
     "one silent channel": lambda: encode("wav", "pcm_s16le", gains=[0, 1]),
     "one inverted channel": lambda: encode("wav", "pcm_s16le", gains=[1, -1]),
     "5.1, centre only": lambda: encode("wav", "pcm_s16le", 48_000, [0, 0, 1, 0, 0, 0]),
+    "one hissing channel": lambda: encode("flac", "flac", gains=[0, 1], added=[HISS, 0 * HISS]),
+    "5.1 with a crowd around": lambda: encode(
+        "wav",
+        "pcm_s16le",
+        gains=[0, 0, 1, 0, 0, 0],
+        added=np.outer([1, 1, 0, 1, 1, 1], SPEECH[::-1]),
+    ),
     "FLAC": lambda: encode("flac", "flac"),
     "MP3": lambda: encode("mp3", "libmp3lame", 44_100),
     "MP3 with cover art": lambda: encode("mp3", "libmp3lame", 44_100, picture="png"),
@@ -73,6 +81,10 @@ FILES = {
     "Opus": lambda: encode("ogg", "libopus", 48_000),
     "WebM": lambda: encode("webm", "libopus", 48_000),
     "a browser's WebM": lambda: encode("webm", "libopus", 48_000, live="1"),
+    "Safari's MP4": lambda: encode(
+        "mp4", "aac", 48_000, movflags="empty_moov", frag_duration="1000000"
+    ),
+    "Matroska video": lambda: encode("matroska", "aac", 48_000, picture="mpeg4"),
     "AIFF": lambda: encode("aiff", "pcm_s16be"),
     "SPHERE": sphere,
     "video": lambda: encode("mp4", "aac", 48_000, (1, 1), picture="mpeg4"),
@@ -88,6 +100,7 @@ def test_every_kind_of_file_gives_the_same_sound(kind, tmp_path):
     assert likeness(recording.samples) > 0.95
     assert np.abs(recording.samples).max() <= 1
     assert not recording.cut_off
+    assert not recording.declipped
 
 
 @pytest.mark.parametrize("gains", [(1, 1), (0, 1), (1, -1)])
@@ -96,7 +109,37 @@ def test_mixing_channels_keeps_the_loudness(gains):
     np.testing.assert_allclose(mixed, SPEECH, atol=1e-4)
 
 
-@pytest.mark.parametrize("kind", ["32-bit WAV", "FLAC", "MP3", "Opus", "WebM", "AIFF", "SPHERE"])
+def test_a_speaker_in_each_channel_is_heard():
+    both = encode("wav", "pcm_f32le", gains=[1, 0], added=np.outer([0, 0.5], SPEECH[::-1]))
+    mixed = read_audio(both).samples
+    assert likeness(mixed) > 0.8
+    assert likeness(mixed[::-1]) > 0.4
+
+
+def test_a_recording_of_several_blocks_comes_back_exactly(monkeypatch):
+    monkeypatch.setattr(audio, "_BLOCK", 16_001)
+    np.testing.assert_array_equal(read_audio(wav_bytes(SPEECH)).samples, SPEECH)
+
+
+def test_a_silent_first_track_is_passed_over():
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", "matroska") as file:
+        tracks = [file.add_stream("pcm_f32le", rate=16_000, layout="mono") for _ in range(2)]
+        tracks[0].disposition = av.stream.Disposition.default
+        for gain, track in enumerate(tracks):
+            frame = av.AudioFrame.from_ndarray(gain * SPEECH[None], "flt", "mono")
+            frame.sample_rate, frame.pts = 16_000, 0
+            file.mux([*track.encode(frame), *track.encode()])
+    np.testing.assert_array_equal(read_audio(buffer.getvalue()).samples, SPEECH)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        *("32-bit WAV", "FLAC", "MP3", "Opus", "WebM", "AIFF", "SPHERE"),
+        *("a browser's WebM", "Safari's MP4", "Matroska video"),
+    ],
+)
 def test_a_cut_off_file_gives_its_good_part_and_says_so(kind):
     file = FILES[kind]()
     recording = read_audio(file[: len(file) * 6 // 10 + 1])
@@ -116,13 +159,14 @@ def test_joined_files_of_different_rates_are_both_heard():
         (b"Dear class,\nno sound here.\n" * 40, "not an audio file"),
         (wav_bytes(SPEECH[:0]), "holds no sound"),
         (encode("mp4", None, picture="mpeg4"), "no sound track"),
+        (FILES["M4A, index last"]()[:9000], "cut off .* without its index"),
         (b"ffconcat version 1.0\nfile real.wav\n", "not an audio file"),
         (
             b"#EXTM3U\n#EXT-X-TARGETDURATION:5\n#EXTINF:5,\nreal.wav\n#EXT-X-ENDLIST\n",
             "not an audio",
         ),
     ],
-    ids=["empty", "text", "header only", "silent film", "concat script", "playlist"],
+    ids=["empty", "text", "header only", "silent film", "lost index", "concat script", "playlist"],
 )
 def test_what_is_not_sound_is_named_with_its_cause(content, cause, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -132,8 +176,54 @@ def test_what_is_not_sound_is_named_with_its_cause(content, cause, tmp_path, mon
         read_audio("upload.m3u8")
 
 
+@pytest.mark.parametrize("name", ["noise.mp3", "noise.flac", "noise.ac3"])
+def test_an_extension_does_not_make_a_file_sound(name, tmp_path):
+    (tmp_path / name).write_bytes(np.random.default_rng(0).bytes(50_000))
+    with pytest.raises(InputError, match="not an audio file"):
+        read_audio(tmp_path / name)
+
+
 @pytest.mark.parametrize("kind", ["FLAC", "a browser's WebM"])
 def test_too_long_is_refused_whether_or_not_the_header_says(kind, monkeypatch):
     monkeypatch.setattr(audio, "MAX_SECONDS", 2)
+    monkeypatch.delattr(audio, "_decode")  # the refusal comes before the slow part
     with pytest.raises(InputError, match="longer than the limit"):
         read_audio(FILES[kind]())
+
+
+LOUD = 8 * SPEECH / np.abs(SPEECH).max()
+TIME = np.arange(32_000) / 16_000
+TONE = np.sin(2 * np.pi * 220 * TIME)
+
+
+def test_heavy_clipping_is_repaired_and_said():
+    recording = read_audio(wav_bytes(LOUD))
+    assert recording.declipped
+    assert np.abs(recording.samples).max() <= 1
+    assert 1 - likeness(recording.samples) < (1 - likeness(LOUD.clip(-1, 1))) / 2
+
+
+@pytest.mark.parametrize(("container", "codec"), [("wav", "pcm_s16le"), ("mp3", "libmp3lame")])
+def test_clipping_is_noticed_after_a_change_of_volume_rate_and_codec(container, codec):
+    file = encode(container, codec, 44_100, (0, 0), added=0.3 * LOUD.clip(-1, 1))
+    assert read_audio(file).declipped
+
+
+UNHARMED = {
+    "lightly clipped": LOUD / 4,
+    "a DC offset": SPEECH / 2 + 0.3,
+    "silence": 0 * TONE,
+    "one sample": TONE[9:10],
+    "a tone": TONE,
+    "a clipped tone": 3 * TONE,
+    "a square wave": np.sign(TONE),
+    "a sweep": np.sin(2 * np.pi * 220 * TIME**2),
+    "a beep before speech": np.concatenate([np.sign(TONE), SPEECH]),
+}
+
+
+@pytest.mark.parametrize("kind", UNHARMED)
+def test_other_sounds_are_not_repaired(kind):
+    recording = read_audio(wav_bytes(UNHARMED[kind]))
+    assert not recording.declipped
+    np.testing.assert_array_equal(recording.samples * 32768, to_pcm(UNHARMED[kind]))

@@ -69,6 +69,8 @@ def _with_progress(
 
     if recording.cut_off:
         print(f"{recording.name}: damaged or cut off; this is its good part", file=sys.stderr)
+    if recording.declipped:
+        print(f"{recording.name}: too loud and clipped; its peaks were restored", file=sys.stderr)
     layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
     with tqdm(total=1.0, desc=recording.name, bar_format=layout, delay=3, leave=False) as bar:
         result = recognise(recording, lambda done: bar.update(done - bar.n))

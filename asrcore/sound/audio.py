@@ -3,6 +3,7 @@
 import io
 import wave
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path
@@ -10,15 +11,18 @@ from typing import Any, BinaryIO
 
 import av
 import numpy as np
+from av.container import InputContainer
 from numpy.typing import NDArray
 
 from asrcore.errors import InputError
-from asrcore.sound.headers import lacks_its_end, stated_seconds
+from asrcore.sound.channels import to_mono
+from asrcore.sound.clipping import clipping_level, declip
+from asrcore.sound.headers import is_mp4, lacks_its_end, stated_seconds
+from asrcore.sound.samples import SAMPLE_RATE, Samples
 
-SAMPLE_RATE = 16_000
 MAX_SECONDS = 3 * 3600
 
-Samples = NDArray[np.float32]
+_BLOCK = 60 * SAMPLE_RATE  # mixed to mono at a time, so that six channels take no more memory
 
 # Containers that hold their own sound. Playlists and concat scripts would open other files.
 _CONTAINERS = (
@@ -36,6 +40,7 @@ class Recording:
     samples: Samples
     name: str = "recording"
     cut_off: bool = False  # the file was damaged or ended early, and this is its good part
+    declipped: bool = False  # it was recorded far too loud, and its peaks have been restored
 
     @property
     def duration(self) -> float:
@@ -46,15 +51,17 @@ def read_audio(source: str | Path | bytes, name: str | None = None) -> Recording
     """Read a file, or its bytes, by content. Raises `InputError` with the name and the cause."""
     name = name or ("recording" if isinstance(source, bytes) else str(source))
     try:
-        with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
+        with io.BytesIO(source) if isinstance(source, bytes) else _nameless(source) as file:
             if not file.read(1):
                 raise InputError(f"{name}: the file is empty")
-            file.seek(0)
-            return _decode(file, name)
-    except av.FFmpegError as error:
-        raise InputError(f"{name}: not an audio file, or too damaged to read") from error
+            samples, cut_off = _first_track_with_sound(file, name)
     except OSError as error:
         raise InputError(f"{name}: {error.strerror or error}") from error
+
+    if level := clipping_level(samples):
+        samples = declip(samples, level)
+    samples /= max(samples.max(), -samples.min(), 1)  # restored peaks and floats can pass 1
+    return Recording(samples, name, cut_off, declipped=bool(level))
 
 
 def to_pcm(samples: Samples) -> NDArray[np.int16]:
@@ -70,63 +77,96 @@ def wav_bytes(samples: Samples) -> bytes:
     return buffer.getvalue()
 
 
-def _decode(file: BinaryIO, name: str) -> Recording:
-    seconds, damaged = 0.0, False
-    too_long = InputError(f"{name}: longer than the limit of {MAX_SECONDS // 3600} h")
+def _nameless(path: str | Path) -> BinaryIO:
+    """FFmpeg would trust the extension, and make noise out of any file that is called .mp3."""
+    file = io.FileIO(path)
+    file.name = ""
+    return io.BufferedReader(file)
+
+
+def _open(file: BinaryIO) -> InputContainer:
+    file.seek(0)
+    return av.open(file, "r", container_options={"format_whitelist": _CONTAINERS}, **_LENIENT_TAGS)
+
+
+def _first_track_with_sound(file: BinaryIO, name: str) -> tuple[Samples, bool]:
+    """Its samples, and whether it is cut off. Cameras and screen recorders add silent tracks."""
+    samples, cut_off = np.zeros(0, np.float32), False
+    try:
+        with _open(file) as container:
+            if not container.streams.audio:
+                raise InputError(f"{name}: the file has no sound track")
+            best = container.streams.best("audio")
+            streams = sorted(container.streams.audio, key=lambda stream: stream is not best)
+            tracks = [stream.index for stream in streams if stream.codec_context]
+        for track in tracks:
+            _check_length(_seconds(file, track), name)
+            samples, cut_off = _decode(file, track, name)
+            if samples.any():
+                break
+    except av.FFmpegError as error:
+        if is_mp4(file):
+            cause = "cut off or damaged, and without its index an MP4 or M4A cannot be read"
+            raise InputError(f"{name}: {cause}") from error
+        raise InputError(f"{name}: not an audio file, or too damaged to read") from error
+    if not len(samples):
+        raise InputError(f"{name}: the file holds no sound that can be read")
+    return samples, cut_off or lacks_its_end(file)
+
+
+def _seconds(file: BinaryIO, track: int) -> float:
+    """From the header, or else by counting packets, which is far quicker than decoding them."""
+    with _open(file) as container:
+        stream: Any = container.streams[track]
+        if stated := stated_seconds(container, stream):
+            return stated
+        ticks = 0
+        with suppress(av.FFmpegError):  # the good part is what counts
+            for packet in container.demux(stream):
+                ticks += packet.duration or 0
+        return float(ticks * stream.time_base)
+
+
+def _check_length(seconds: float, name: str) -> None:
+    if seconds > MAX_SECONDS:
+        raise InputError(f"{name}: longer than the limit of {MAX_SECONDS // 3600} h")
+
+
+def _decode(file: BinaryIO, track: int, name: str) -> tuple[Samples, bool]:
+    damaged = torn = False
 
     def good_frames() -> Iterator[av.AudioFrame]:
-        nonlocal seconds, damaged
+        nonlocal damaged, torn
         try:
             for packet in container.demux(stream):
+                torn |= packet.is_corrupt  # shorter than promised
                 try:
-                    frames = packet.decode()
+                    yield from packet.decode()
                 except av.FFmpegError:
                     damaged = True
-                    continue
-                seconds += sum(frame.samples / frame.sample_rate for frame in frames)
-                if seconds > MAX_SECONDS:
-                    raise too_long
-                yield from frames
         except av.FFmpegError:
             damaged = True
 
-    options = {"format_whitelist": _CONTAINERS}
-    with av.open(file, "r", container_options=options, **_LENIENT_TAGS) as container:
-        if not container.streams.audio:
-            raise InputError(f"{name}: the file has no sound track")
-        stream = container.streams.best("audio")
+    mono, seconds = bytearray(), 0.0  # grows in place, where joining arrays would need a copy
+    with _open(file) as container:
+        stream: Any = container.streams[track]
         stated = stated_seconds(container, stream)
-        if stated and stated > MAX_SECONDS:
-            raise too_long
         # Joined files can change rate or channels midway, so each run is converted alone.
-        runs = groupby(good_frames(), lambda f: (f.sample_rate, f.layout.name, f.format.name))
-        parts = [_to_mono(_resample(frames)) for _, frames in runs]
-    if not sum(map(len, parts)):
-        raise InputError(f"{name}: the file holds no sound")
-
-    samples = np.concatenate(parts)
-    samples /= max(samples.max(), -samples.min(), 1)  # a float file may go past full scale
-    cut_off = seconds < stated - 0.2 if stated else damaged
-    return Recording(samples, name, cut_off or lacks_its_end(file))
-
-
-def _resample(frames: Iterable[av.AudioFrame]) -> Samples:
-    """(channels, samples) at our rate."""
-    resampler = av.AudioResampler("flt", rate=SAMPLE_RATE)
-    pieces = [
-        piece.to_ndarray().reshape(piece.samples, -1)
-        for frame in chain(frames, [None])
-        for piece in resampler.resample(frame)
-    ]
-    samples = np.concatenate(pieces or [np.zeros((0, 1))], dtype=np.float32)
-    return np.nan_to_num(samples, copy=False, posinf=0, neginf=0).T
+        for _, run in groupby(good_frames(), lambda f: (f.rate, f.layout, f.format.name)):
+            for block in _mono_blocks(run):
+                mono += block.tobytes()
+                seconds += len(block) / SAMPLE_RATE
+                _check_length(seconds, name)  # a header can lie
+    short = seconds < stated - 0.2 if stated else damaged
+    # Safari's MP4 is written in fragments, and states only the length of those that are there.
+    return np.frombuffer(mono, np.float32), short or (torn and is_mp4(file))
 
 
-def _to_mono(channels: Samples) -> Samples:
-    """Average the channels that carry sound, turning over any that would cancel the loudest."""
-    if len(channels) == 1 or not channels.size:
-        return channels[0]
-    covariance = np.cov(channels, bias=True, dtype=np.float32)
-    power = covariance.diagonal()
-    weights = np.where(covariance[power.argmax()] < 0, -1, 1) * (power >= 1e-4 * power.max())
-    return (weights / np.abs(weights).sum()).astype(np.float32) @ channels
+def _mono_blocks(frames: Iterable[av.AudioFrame]) -> Iterator[Samples]:
+    resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=_BLOCK)
+    for frame in chain(frames, [None]):
+        for block in resampler.resample(frame):
+            channels: Any = block.to_ndarray().reshape(block.samples, -1).T
+            if not np.isfinite(channels).all():
+                channels = np.nan_to_num(channels, posinf=0, neginf=0)
+            yield to_mono(channels, [channel.name for channel in block.layout.channels])

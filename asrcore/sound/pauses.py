@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from asrcore.sound.audio import SAMPLE_RATE, Samples
+from asrcore.sound.samples import SAMPLE_RATE, Samples
 
 LONGEST_PIECE = 20.0  # seconds: networks learn from sentences, and Whisper's encoder stops at 30
 
