@@ -1,5 +1,6 @@
 import io
 import struct
+import wave
 
 import av
 import numpy as np
@@ -227,3 +228,13 @@ def test_other_sounds_are_not_repaired(kind):
     recording = read_audio(wav_bytes(UNHARMED[kind]))
     assert not recording.declipped
     np.testing.assert_array_equal(recording.samples * 32768, to_pcm(UNHARMED[kind]))
+
+
+def test_the_hiss_of_eight_bits_is_lowered():
+    clean = 0.2 * SPEECH
+    rounded, file = np.rint(128 * clean), io.BytesIO()
+    with wave.open(file, "wb") as eight_bits:
+        eight_bits.setparams((1, 1, 16_000, 0, "NONE", ""))
+        eight_bits.writeframes((rounded + 128).astype(np.uint8).tobytes())
+    before, after = rounded / 128 - clean, read_audio(file.getvalue()).samples - clean
+    assert np.mean(after**2) < 0.8 * np.mean(before**2)

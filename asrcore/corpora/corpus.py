@@ -1,7 +1,7 @@
 """A corpus is a list of utterances, whatever layout it came in."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from asrcore.errors import InputError
@@ -35,7 +35,7 @@ class Utterance:
         samples = whole.samples[round(self.start * SAMPLE_RATE) : end]
         if not len(samples):
             raise InputError(f"{self.id}: starts at {self.start:g} s, after {whole.name} ends")
-        return Recording(samples, whole.name, whole.cut_off)
+        return replace(whole, samples=samples)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from asrcore.sound.channels import to_mono
 from asrcore.sound.clipping import clipping_level, declip
 from asrcore.sound.headers import is_mp4, lacks_its_end, stated_seconds
 from asrcore.sound.samples import SAMPLE_RATE, Samples
+from asrcore.sound.spectra import without_rounding_noise
 
 MAX_SECONDS = 3 * 3600
 
@@ -152,8 +153,10 @@ def _decode(file: BinaryIO, track: int, name: str) -> tuple[Samples, bool]:
         stream: Any = container.streams[track]
         stated = stated_seconds(container, stream)
         # Joined files can change rate or channels midway, so each run is converted alone.
-        for _, run in groupby(good_frames(), lambda f: (f.rate, f.layout, f.format.name)):
+        runs = groupby(good_frames(), lambda f: (f.rate, f.layout, f.format.bits, f.format.name))
+        for (rate, _, bits, _), run in runs:
             for block in _mono_blocks(run):
+                block = without_rounding_noise(block, rate) if bits == 8 else block
                 mono += block.tobytes()
                 seconds += len(block) / SAMPLE_RATE
                 _check_length(seconds, name)  # a header can lie

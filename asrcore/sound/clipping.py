@@ -1,15 +1,14 @@
 """Notice speech that was recorded far too loud, and restore the peaks that were cut from it."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from asrcore.sound.samples import SAMPLE_RATE, Samples
+from asrcore.sound.spectra import filtered
 
 _HEAVY = 0.12  # the share of the loud samples that lie at the ceiling
 _LOOKED_AT = 100_000  # samples, evenly spread: enough for a histogram
 
 _HOP = 512
-_TAPER = np.sin(np.pi * np.arange(2 * _HOP) / (2 * _HOP)).astype(np.float32)  # squares add to 1
 _BLOCK, _MARGIN = 128 * _HOP, 4 * _HOP
 _THRESHOLDS = np.geomspace(1, 0.01, 30, dtype=np.float32)  # in units of the ceiling
 _MOMENTUM = 0.97
@@ -52,28 +51,21 @@ def declip(samples: Samples, level: float) -> Samples:
     return restored
 
 
-def _restore(clipped: Samples, level: float) -> Samples:
+def _restore(known: Samples, level: float) -> Samples:
     """Speech has a few strong harmonics, and clipping adds many weak ones.
 
     So take turns: fade the weak ones, then put back what is known. The threshold starts high,
     to find the outline of the peaks, and falls to let the detail in.
     """
-    known = np.pad(clipped, (_HOP, _HOP + -len(clipped) % _HOP))
     lowest = np.where(known < -level, -np.inf, np.minimum(known, level))
     highest = np.where(known > level, np.inf, np.maximum(known, -level))
     estimate = previous = known
     for threshold in level * _THRESHOLDS:
         ahead = estimate + _MOMENTUM * (estimate - previous)  # needs far fewer turns
         estimate, previous = np.clip(_fade_weak(ahead, threshold), lowest, highest), estimate
-    return estimate[_HOP : _HOP + len(clipped)]
+    return estimate
 
 
 def _fade_weak(samples: Samples, threshold: float) -> Samples:
-    frames = sliding_window_view(samples, 2 * _HOP)[::_HOP]
-    spectra = np.fft.rfft(frames * _TAPER, norm="ortho")
-    spectra *= 1 - (threshold / np.maximum(np.abs(spectra), threshold)) ** 2
-    pieces = np.fft.irfft(spectra, norm="ortho") * _TAPER
-    faded = np.zeros_like(samples)
-    faded[:-_HOP] += pieces[:, :_HOP].ravel()
-    faded[_HOP:] += pieces[:, _HOP:].ravel()
-    return faded
+    weak = 2 * threshold**2
+    return filtered(samples, _HOP, lambda power: 1 - weak / np.maximum(power, weak))

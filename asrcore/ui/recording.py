@@ -59,6 +59,8 @@ def choose_recording(compact: bool = False) -> Recording:
         st.error(plain(problem), icon=":material/error:")
     if recording.cut_off:
         st.warning("The file is damaged or cut off. This is the part that could be read.")
+    if recording.declipped:
+        st.info("This was recorded far too loud. Its clipped peaks have been redrawn.")
     return recording
 
 
