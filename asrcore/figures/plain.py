@@ -1,19 +1,13 @@
-"""Figures from plain dictionaries, in the form that is quickest to draw."""
+"""Figures from plain dictionaries."""
 
 from typing import Any
 
-import numpy as np
 import plotly.graph_objects as go
 
 
 def quick_figure(traces: list[dict[str, Any]], layout: dict[str, Any]) -> go.Figure:
-    """Plotly is not asked to validate it, which would take longer than the network.
-
-    Streamlit hands every chart to the browser's plotly twice. The second drawing is skipped if
-    there is a `datarevision` and no series is a binary array.
-    """
-    data = [{key: _listed(value) for key, value in trace.items()} for trace in traces]
-    return go.Figure({"data": data, "layout": layout | {"datarevision": 1}}, _validate=False)
+    """Plotly is not asked to validate it, which would take longer than the network."""
+    return go.Figure({"data": traces, "layout": layout}, _validate=False)
 
 
 def plain_figure(
@@ -29,11 +23,3 @@ def plain_figure(
     layout = {"xaxis": axis(x), "yaxis": axis(y), "height": height, "hovermode": "closest"}
     layout |= {"legend": legend, "showlegend": True, "margin": {"l": 0, "r": 10, "t": 30, "b": 0}}
     return quick_figure(traces, layout)
-
-
-def _listed(value: Any) -> Any:
-    if not (isinstance(value, np.ndarray) and value.ndim == 1):
-        return value
-    if value.dtype == np.float32:  # more digits than it holds would only lengthen the message
-        return [float(f"{number:.6g}") for number in value.tolist()]
-    return value.tolist()
