@@ -1,6 +1,8 @@
 """The `asrcore` command. Each subcommand is a module with `configure(parser)` and `run(args)`."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -34,6 +36,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.configure(command)
             command.set_defaults(run=module.run)
     args = parser.parse_args(argv)
+    # Torch is a heap of small objects, and searching it for garbage would outlast a short clip.
+    atexit.register(gc.freeze)
+    if argv[0] in ("transcribe", "phonemes", "evaluate"):
+        gc.set_threshold(200_000)
     try:
         return int(args.run(args))
     except (InputError, OSError) as error:
