@@ -91,8 +91,10 @@ def test_frame_tables_hold_probabilities_and_true_times():
     assert pd.read_csv(io.StringIO(exports.features_csv(features))).iloc[2].tolist() == [0.02, 4, 5]
 
 
-@pytest.mark.parametrize("kind", exports.FORMATS)
-def test_a_transcript_without_words_has_none_in_any_format(kind):
-    _, write = exports.FORMATS[kind]
-    assert "hello" in write(TRANSCRIPT, "a.wav")
-    assert len(write(Transcript("m", "d", 1.0, ()), "a.wav")) < len(write(TRANSCRIPT, "a.wav"))
+def test_a_transcript_without_words_is_well_formed_in_every_format(tmp_path):
+    silence = Transcript("m", "d", 1.0, ())
+    written = {kind: write(silence, "a.wav") for kind, (_, write) in exports.FORMATS.items()}
+    assert json.loads(written.pop("json"))["words"] == []
+    assert read_grid(written.pop("textgrid"), tmp_path) == {"words": []}
+    header = "audio_filepath,model,word,start,end,confidence\r\n"
+    assert written == {"text": "\n", "srt": "", "vtt": "WEBVTT\n\n", "csv": header}

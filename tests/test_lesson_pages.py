@@ -80,3 +80,13 @@ def test_a_student_collapses_a_path_and_goes_on_to_the_next_part(visit):
     page.get_by_role("button", name="Next: Best path, best text").click()
     expect(page.get_by_text("spells nothing, but “a” is the likeliest text")).to_be_visible()
     assert page.locator(".katex").count() and not page.locator(".katex-error").count()
+
+
+def test_a_phone_is_told_that_a_wide_picture_scrolls(visit):
+    page = visit("directions", viewport={"width": 390, "height": 800})
+    page.locator(".js-plotly-plot").wait_for()
+    wide = "document.querySelector('.st-key-asr-wide-player-chart')"
+    hint = f"getComputedStyle({wide}, '::before').content"
+    page.wait_for_function(f"{hint}.includes('sideways')")
+    page.set_viewport_size({"width": 1440, "height": 800})
+    page.wait_for_function(f"{hint} == 'none'")

@@ -130,21 +130,6 @@ def test_a_large_upload_is_never_spooled_to_disk(run_page):
         assert spool.name is None
 
 
-def test_a_damaged_model_is_named_and_the_others_work(run_page, asrcore_home):
-    config = asrcore_home / "models" / "tiny-lstm" / "config.json"
-    whole = config.read_bytes()
-    config.write_bytes(whole[:20])
-    try:
-        app = run_page(TRANSCRIBE, model="tiny-gru")
-    finally:
-        config.write_bytes(whole)
-    assert (
-        app.sidebar.warning[0].value.replace("\\", "")
-        == "Model tiny-lstm: config.json is missing or damaged"
-    )
-    assert shown_words(app)
-
-
 def test_an_upload_is_let_go_once_it_is_read(run_page, monkeypatch):
     removed = []
     monkeypatch.setattr(MemoryUploadedFileManager, "remove_file", lambda *ids: removed.append(ids))

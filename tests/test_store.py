@@ -54,9 +54,13 @@ def test_the_list_of_models_names_the_damaged_file(mine, file, capsys):
     assert ("mine" in recogniser_names()) == (file == store.HISTORY)
 
 
-def test_a_damaged_model_is_named_on_any_page_and_by_the_command(mine, run_page, capsys):
+def test_a_damaged_model_is_named_on_a_page_that_still_works_and_by_the_command(
+    mine, run_page, capsys
+):
     DAMAGE["decoder.json"](mine / "decoder.json")
-    (warning,) = run_page("pages/guide/start.py").sidebar.warning
+    page = run_page("pages/listen/transcribe.py", model="gru")
+    assert page.get("plotly_chart") and not page.error
+    (warning,) = page.sidebar.warning
     assert warning.value.replace("\\", "") == "Model mine: decoder.json is missing or damaged"
     assert main(["transcribe", str(EXAMPLES / "morning.flac")]) == 0
     assert f"{mine}: decoder.json is missing or damaged" in capsys.readouterr().err

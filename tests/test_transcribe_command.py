@@ -70,3 +70,10 @@ def test_out_writes_a_file_for_each_recording_and_replaces_none(tmp_path, capsys
     (tmp_path / "copy.vtt").write_text("corrected by hand")
     assert transcribe(capsys, *arguments)[0] == 1
     assert (tmp_path / "copy.vtt").read_text() == "corrected by hand"
+
+
+@pytest.mark.parametrize(("command", "name"), [("download", "LibriSpeech"), ("phonemes", "Delft")])
+def test_help_keeps_the_capitals_of_names(capsys, command, name):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    assert name in capsys.readouterr().out.split("\n\n")[1]

@@ -1,13 +1,16 @@
 import re
+import shutil
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
+from asrcore import store
 from asrcore.language.edits import count_errors
 from asrcore.recognition.predictor import load_predictor
 from asrcore.sound.audio import Recording
 from asrcore.ui.recording import _Current
-from asrcore.ui.words import SENTENCE
+from asrcore.ui.word_streams import SENTENCE
 
 PAGE = "pages/delft/words.py"
 TYPED = {"words-input": "A typed sentence"}
@@ -58,6 +61,17 @@ def test_a_typed_sentence_takes_errors_and_gives_its_words_back(run_page):
     assert ">good morning<" in shown(app)
     app.text_input("words-phonemes").set_value("G UH D <b>").run()
     assert "is not a phoneme" in app.error[0].value
+
+
+@pytest.mark.parametrize("file", [store.WEIGHTS, "word-scores.json"])
+def test_a_damaged_pprnn_leaves_the_other_predictors_working(run_page, tmp_path, monkeypatch, file):
+    for name in ("pprnn", "pprnn-lstm"):
+        shutil.copytree(store.SHIPPED / name, tmp_path / name)
+    (tmp_path / "pprnn" / file).write_bytes(b"{")
+    monkeypatch.setattr(store, "SHIPPED", tmp_path)
+    app = run_page(PAGE, **TYPED)
+    assert app.selectbox("predictor").value == "pprnn-lstm"
+    assert f">{SENTENCE}<" in shown(app)
 
 
 def test_silence_has_no_phonemes(run_page):

@@ -1,4 +1,4 @@
-"""asrcore app"""
+"""`asrcore app`: start the Streamlit server."""
 
 import argparse
 import os
@@ -8,6 +8,7 @@ from threading import Thread
 
 import psutil
 
+from asrcore.commands import DEVICE_HELP
 from asrcore.cores import spare_a_core
 from asrcore.store import ROOT
 
@@ -26,7 +27,7 @@ _NO_TLS = (
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="localhost", help="0.0.0.0 serves other machines too")
     parser.add_argument("--port", type=int, help="default: the first free one from 8501")
-    parser.add_argument("--device", help="cpu, cuda or mps (default: the best that works)")
+    parser.add_argument("--device", help=DEVICE_HELP)
     for option, summary in _STREAMLIT_OPTIONS.items():
         parser.add_argument(f"--{option}", metavar="VALUE", help=summary)
 

@@ -1,4 +1,4 @@
-"""asrcore download: get parts of LibriSpeech, Whisper's encoder or an outside baseline."""
+"""`asrcore download`: get parts of LibriSpeech, Whisper's encoder or an outside baseline."""
 
 import argparse
 import sys

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 from asrcore.errors import InputError
 
 if TYPE_CHECKING:
+    from asrcore.recognition.results import Progress
     from asrcore.sound.audio import Recording
 
 _ONE_RECORDING_EXTENSIONS = ("srt", "vtt", "TextGrid")
-
-Progress = Callable[[float], object]
 
 
 def output_files(files: list[str], folder: Path | None, extension: str) -> dict[str, Path]:

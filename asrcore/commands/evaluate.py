@@ -1,21 +1,18 @@
-"""asrcore evaluate: score models, or the transcripts of another system, on a corpus."""
+"""`asrcore evaluate`: score models, or the transcripts of another system, on a corpus."""
 
 import argparse
 import json
 import sys
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
+from asrcore.commands import DEVICE_HELP
 from asrcore.errors import InputError
 from asrcore.store import find_model, home
 
 if TYPE_CHECKING:
     from asrcore.corpora.corpus import Corpus
     from asrcore.evaluation.scores import Scores
-
-# Kinds of model that are scored by something besides words: task -> "module:function".
-FOLDER_SCORERS = {"frames": "asrcore.evaluation.phonemes:score_phonemes"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--smoother", metavar="NAME|DIR", help="none, hmm, elman-1, elman-2 or elman-ahead")
     add("--correct", choices=["none", "rule", "search"], help="for Recnet models")
     add("--format", choices=["text", "json", "csv"], default="text")
-    add("--device", help="cpu, cuda or mps (default: the best there is)")
+    add("--device", help=DEVICE_HELP)
     add(
         "--save",
         nargs="?",
@@ -43,6 +40,7 @@ def run(args: argparse.Namespace) -> int:
     from asrcore.corpora.layouts import read_corpus
     from asrcore.evaluation import report
     from asrcore.evaluation.hypotheses import score_hypotheses
+    from asrcore.recognition.models import default_model
 
     if args.resume and not args.save:
         raise InputError("--resume needs --save, which keeps the transcripts to go on from")
@@ -53,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     rows = [scores.summary for scores in scored]
     stages: list[list[dict[str, Any]]] = []
     problems: dict[str, None] = {}  # a set in order: every model meets the same bad files
-    for model in dict.fromkeys(args.model or ([] if scored else [_default_model()])):
+    for model in dict.fromkeys(args.model or ([] if scored else [default_model()])):
         try:
             scores, unreadable = _score_words(model, corpus, args)
             scored.append(scores)
@@ -77,12 +75,6 @@ def run(args: argparse.Namespace) -> int:
     return 1 if problems else 0
 
 
-def _default_model() -> str:
-    from asrcore.recognition.models import default_model
-
-    return default_model()
-
-
 def _score_words(
     model: str, corpus: "Corpus", args: argparse.Namespace
 ) -> "tuple[Scores, list[str]]":
@@ -104,9 +96,11 @@ def _score_words(
 
 
 def _score_stages(model: str, corpus: "Corpus", args: argparse.Namespace) -> list[dict[str, Any]]:
+    """A Recnet model also has phoneme errors, after each stage of its chain."""
     from asrcore.recognition.baselines import BASELINES
 
-    if model in BASELINES or (folder := find_model(model)).task not in FOLDER_SCORERS:
+    if model in BASELINES or (folder := find_model(model)).task != "frames":
         return []
-    score = resolve_name(FOLDER_SCORERS[folder.task])
-    return list(score(folder, corpus, args.smoother, args.correct, args.device))
+    from asrcore.evaluation.phonemes import score_phonemes
+
+    return score_phonemes(folder, corpus, args.smoother, args.correct, args.device)

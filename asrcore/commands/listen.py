@@ -11,6 +11,7 @@ from queue import Empty, SimpleQueue
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
+from asrcore.commands import DEVICE_HELP
 from asrcore.cores import spare_a_core
 from asrcore.errors import InputError
 
@@ -36,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--phonemes", action="store_true", help="show Recnet's phonemes too")
     add("--seconds", type=float, default=math.inf, help="stop after this long (default: at Ctrl-C)")
     add("--format", choices=("text", "json"), default="text")
-    add("--device", help="cpu, cuda or mps (default: the best that works)")
+    add("--device", help=DEVICE_HELP)
 
 
 def run(args: argparse.Namespace) -> int:

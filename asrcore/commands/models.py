@@ -1,4 +1,4 @@
-"""`asrcore models`"""
+"""`asrcore models`: every model, and whether it is ready."""
 
 import json
 from argparse import ArgumentParser, Namespace

@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from asrcore.commands.each_file import Progress, output_files, recognise_each
+from asrcore.commands import DEVICE_HELP
+from asrcore.commands.each_file import output_files, recognise_each
 
 if TYPE_CHECKING:
-    from asrcore.recognition.results import PhonemeTranscript
+    from asrcore.recognition.results import PhonemeTranscript, Progress
     from asrcore.sound.audio import Recording
 
 
@@ -24,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--format", choices=("text", "json", "textgrid", "csv"), default="text")
     add("--out", type=Path, metavar="DIR", help="write a file for each recording")
-    add("--device", help="cpu, cuda or mps (default: the best that works)")
+    add("--device", help=DEVICE_HELP)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -42,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     if stage.correction == "rule":
         _say_what_the_rule_is_worth(model.name)
 
-    def recognise(recording: "Recording", progress: Progress) -> "PhonemeTranscript":
+    def recognise(recording: "Recording", progress: "Progress") -> "PhonemeTranscript":
         emissions = model.emit(recording, lambda done: progress(0.3 * done))
         return Chain(model, emissions, stage).transcript()
 

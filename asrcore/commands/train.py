@@ -4,6 +4,7 @@ import signal
 from argparse import ArgumentParser, Namespace
 from threading import Event
 
+from asrcore.commands import DEVICE_HELP
 from asrcore.training.recipe import read_recipe, recipe_names
 
 
@@ -20,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
         default=[],
         help="change a setting of the recipe, such as network.units=64",
     )
-    add("--device", help="cpu, cuda or mps (default: the best that works)")
+    add("--device", help=DEVICE_HELP)
 
 
 def run(args: Namespace) -> int:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from asrcore.commands import DEVICE_HELP
 from asrcore.commands.each_file import output_files, recognise_each
 from asrcore.errors import InputError
 from asrcore.store import model_folders
@@ -20,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--format", choices=("text", "json", "csv", "srt", "vtt", "textgrid"), default="text"
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="write a file for each recording")
-    parser.add_argument("--device", help="cpu, cuda or mps (default: the best that works)")
+    parser.add_argument("--device", help=DEVICE_HELP)
     beam = parser.add_argument_group("beam search")
     beam.add_argument("--beam-width", type=int, metavar="N")
     beam.add_argument("--language-weight", type=float, metavar="W")

@@ -15,7 +15,7 @@ MAX_COLUMNS = 1600  # about one for each pixel of a wide screen
 MAX_HEATMAP_BYTES = 240_000
 
 
-def waveform(samples: Samples, title: str = "Waveform", height: int = 56) -> Panel:
+def waveform(samples: Samples, height: int = 56) -> Panel:
     """The highest and lowest sample of each sliver of time."""
     blocks = _blocks(samples, MAX_COLUMNS)
     step = blocks.shape[1] / SAMPLE_RATE
@@ -25,7 +25,7 @@ def waveform(samples: Samples, title: str = "Waveform", height: int = 56) -> Pan
     low = edge | {"y": blocks.min(1), "fill": "tonexty", "fillcolor": BLUE}
     peak = max(float(np.abs(samples).max()), 1e-3)
     ticks = {"tickvals": [-0.8 * peak, 0, 0.8 * peak], "tickformat": ".1~g"}
-    return Panel(title, height, [high, low], {"range": [-peak, peak]} | ticks, "amplitude")
+    return Panel("Waveform", height, [high, low], {"range": [-peak, peak]} | ticks, "amplitude")
 
 
 def heatmap(
@@ -87,7 +87,6 @@ def line(
     name: str = "",
     colour: str = BLUE,
     steps: bool = False,
-    dash: str = "solid",
     limits: tuple[float, float] | None = None,
     height: int = 90,
     note: str = "",
@@ -103,7 +102,7 @@ def line(
         "y": points[::stride].copy(),
         "name": literal(name),
         "showlegend": bool(name),
-        "line": {"color": colour, "width": 2, "dash": dash, "shape": "hvh" if steps else "linear"},
+        "line": {"color": colour, "width": 2, "shape": "hvh" if steps else "linear"},
     }
     yaxis = {"showgrid": True, "nticks": 4} | ({"range": list(limits)} if limits else {})
     return Panel(title, height, [trace], yaxis, note)

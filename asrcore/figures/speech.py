@@ -23,8 +23,8 @@ _FEATURE_ROWS = 64
 _LETTERS_FIT = 6.0  # seconds of speech whose letters can be read side by side
 # Streamlit takes Magma's own black, #000004, for a placeholder and swaps it for a theme colour.
 _MAGMA = make_colorscale(["#08061A", *sequential.Magma[1:]])
-_ROW_NAMES = {BLANK: "blank", SPACE: "space"}
-_PATH_MARKS = {BLANK: "", SPACE: "␣"}
+ROW_NAMES = {BLANK: "blank", SPACE: "space"}
+PATH_MARKS = {BLANK: "", SPACE: "␣"}
 
 
 def spectrogram(samples: Samples, height: int = 96) -> Panel:
@@ -70,31 +70,30 @@ def features(received: Features, height: int = 96) -> Panel:
 
 
 def posteriors(emissions: Emissions, title: str = "CTC posteriors", **options: Any) -> Panel:
-    rows = [_ROW_NAMES.get(label, label) for label in emissions.labels]
+    rows = [ROW_NAMES.get(label, label) for label in emissions.labels]
     options = {
         "note": f"how probable each symbol is, every {1000 * emissions.hop:.0f} ms"
     } | options
     return probabilities(title, np.exp(emissions.log_probs), emissions.hop, rows, **options)
 
 
-def best_path(emissions: Emissions, title: str = "Best path") -> Panel:
+def best_path(emissions: Emissions) -> Panel:
     """The likeliest symbol at each step, before repeats are merged and blanks dropped."""
     spans = _in_seconds(greedy.best_path(emissions.log_probs, emissions.labels), emissions)
     hint = "" if emissions.duration <= _LETTERS_FIT else "; zoom in to read it"
     return tier(
-        title,
-        [(start, end, _PATH_MARKS.get(label, label)) for start, end, label in spans],
+        "Best path",
+        [(start, end, PATH_MARKS.get(label, label)) for start, end, label in spans],
         colour=[GREY if label == BLANK else BLUE for _, _, label in spans],
-        hover=[_ROW_NAMES.get(label, label) for _, _, label in spans],
-        size=15,
+        hover=[ROW_NAMES.get(label, label) for _, _, label in spans],
         note=f"the likeliest symbol at each step, grey for the blank{hint}",
     )
 
 
-def spikes(emissions: Emissions, title: str, colour: str, note: str = "") -> Panel:
+def spikes(emissions: Emissions, title: str, colour: str) -> Panel:
     """Posteriors in one low row: the likeliest symbol but the blank, under what it spells."""
     chance = np.exp(emissions.log_probs[:, 1:].max(1))
-    panel = line(title, chance, emissions.hop, colour=colour, steps=True, height=62, note=note)
+    panel = line(title, chance, emissions.hop, colour=colour, steps=True, height=62)
     area: dict[str, Any] = {
         "fill": "tozeroy",
         "fillcolor": faded(colour, 0.55),
@@ -105,7 +104,7 @@ def spikes(emissions: Emissions, title: str, colour: str, note: str = "") -> Pan
     spans = _in_seconds(
         path if emissions.duration <= _LETTERS_FIT else greedy.spell(path), emissions
     )
-    named = [(start, end, _PATH_MARKS.get(label, label)) for start, end, label in spans]
+    named = [(start, end, PATH_MARKS.get(label, label)) for start, end, label in spans]
     yaxis = {"range": [0, 1.5], "tickvals": [0, 1], "tickformat": ".0%", "showgrid": True}
     return replace(panel, traces=[panel.traces[0] | area, labels(named, 1.25, 15)], yaxis=yaxis)
 

@@ -28,10 +28,10 @@ def names(runs: Sequence[Run], notation: Notation) -> list[str]:
     return [notation[FRAME_PHONES[run.label]] for run in runs]
 
 
-def expectations(reading: Reading, notation: Notation, most: int = 3) -> list[str]:
+def expectations(reading: Reading, notation: Notation) -> list[str]:
     """For each phoneme, such as "D 61%, T 20%, S 4%"."""
     return [
-        ", ".join(f"{notation[FRAME_PHONES[i]]} {row[i]:.0%}" for i in np.argsort(-row)[:most])
+        ", ".join(f"{notation[FRAME_PHONES[i]]} {row[i]:.0%}" for i in np.argsort(-row)[:3])
         for row in reading.predictions
     ]
 

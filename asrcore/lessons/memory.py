@@ -12,9 +12,8 @@ from asrcore.errors import InputError
 from asrcore.networks.cells import step_by_step
 from asrcore.networks.ctc import CtcRnn
 from asrcore.recognition.models import recogniser_names
+from asrcore.recognition.neural import Array
 from asrcore.store import find_model
-
-Array = NDArray[np.float32]
 
 STEPS_BACK = 60
 FADED = 0.01

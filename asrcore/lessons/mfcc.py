@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch.nn.functional import pad
 
+from asrcore.recognition.neural import Array
 from asrcore.sound.audio import SAMPLE_RATE, Samples
 from asrcore.sound.features import FrontEnd
-
-Array = NDArray[np.float32]
 
 FRONT_END = FrontEnd()  # as the six networks of the comparison have it
 BANDS = FRONT_END.mel.n_mels

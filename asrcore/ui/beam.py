@@ -17,7 +17,7 @@ from asrcore.recognition.beam_settings import BeamSettings, read_own_words
 from asrcore.recognition.results import Alternative
 from asrcore.store import ModelFolder
 from asrcore.ui.output import chart, download
-from asrcore.ui.text import plain
+from asrcore.ui.text import show_error
 
 N_BEST = 8
 _SCORES = ("acoustic", "language", "score")
@@ -61,7 +61,7 @@ def beam_controls(tuned: BeamSettings, model: str) -> BeamSettings:
     try:
         own_words = read_own_words(typed)
     except InputError as error:
-        st.error(plain(error))
+        show_error(error)
         own_words = ()
     return replace(tuned, width=width, language_weight=weight, own_words=own_words, n_best=N_BEST)
 

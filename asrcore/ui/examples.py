@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from textwrap import shorten
 
-from asrcore.corpora.corpus import Utterance
+from asrcore.corpora.corpus import Utterance, spread
 from asrcore.corpora.examples import example_clips
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
@@ -48,9 +48,9 @@ def _real(path: Path, changed: float) -> list[Example]:
         utterances = read_corpus(path).utterances
     except InputError:
         return []  # not a corpus, or not yet: the pages that use corpora say why
-    spread = utterances[:: max(1, len(utterances) // _CLIPS_PER_CORPUS)][:_CLIPS_PER_CORPUS]
     return [
-        Example(u, f"real speech from {path.name}", f"{path.name}: {_opening(u)}") for u in spread
+        Example(u, f"real speech from {path.name}", f"{path.name}: {_opening(u)}")
+        for u in spread(utterances, _CLIPS_PER_CORPUS)
     ]
 
 

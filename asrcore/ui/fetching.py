@@ -7,7 +7,7 @@ from asrcore.pretrained import download_encoder
 from asrcore.recognition.baselines import BASELINES
 from asrcore.recognition.models import recogniser_names
 from asrcore.ui.models import missing
-from asrcore.ui.text import plain
+from asrcore.ui.text import plain, show_error
 from asrcore.ui.visitors import is_host
 
 
@@ -35,6 +35,6 @@ def _offer(name: str, note: str, action: str) -> bool:
         with st.spinner("Downloading from huggingface.co…", show_time=True):
             BASELINES[name].download() if name in BASELINES else download_encoder()
     except InputError as error:
-        st.error(plain(error))
+        show_error(error)
         return False
     return True

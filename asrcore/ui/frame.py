@@ -9,7 +9,7 @@ from streamlit.navigation.page import StreamlitPage
 from asrcore.cores import spare_a_core
 from asrcore.errors import InputError
 from asrcore.store import model_folders
-from asrcore.ui.text import plain
+from asrcore.ui.text import plain, show_error
 
 STATIC = Path(__file__).parent / "static"
 
@@ -24,9 +24,7 @@ def page(path: str, title: str, icon: str, default: bool = False) -> StreamlitPa
 
 
 def run_app(sections: dict[str, list[StreamlitPage]]) -> None:
-    current = st.navigation(
-        {name: pages for name, pages in sections.items() if pages}, expanded=True
-    )
+    current = st.navigation(sections, expanded=True)
     icon = str(STATIC / "icon.svg")
     st.set_page_config(f"{current.title} · asrcore", icon, "wide", initial_sidebar_state=250)
     st.logo(str(STATIC / "logo.svg"), icon_image=icon, size="large")
@@ -35,7 +33,7 @@ def run_app(sections: dict[str, list[StreamlitPage]]) -> None:
     try:
         current.run()
     except InputError as error:
-        st.error(plain(error), icon=":material/error:")
+        show_error(error)
 
 
 def _name_damaged_models() -> None:

@@ -1,4 +1,4 @@
-"""What the lessons share: their order, their layout and their questions."""
+"""What the lessons share: their layout, their questions and their choice of clip and network."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -22,7 +22,7 @@ from asrcore.ui.recording import (
     current_recording,
     current_reference,
 )
-from asrcore.ui.text import heading, plain
+from asrcore.ui.text import heading, show_error
 
 
 def run_lesson(name: str, parts: Mapping[str, Callable[[], None]]) -> None:
@@ -37,7 +37,7 @@ def run_lesson(name: str, parts: Mapping[str, Callable[[], None]]) -> None:
         try:
             list(parts.values())[shown]()
         except InputError as error:
-            st.error(plain(error), icon=":material/error:")
+            show_error(error)
 
     arrow = ":material/arrow_forward:"
     if later := list(parts)[shown + 1 :]:

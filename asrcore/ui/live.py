@@ -6,8 +6,9 @@ from typing import Any
 import streamlit as st
 
 from asrcore.errors import InputError
+from asrcore.figures.speech import PATH_MARKS, ROW_NAMES
 from asrcore.figures.style import BLUE, GREEN, ORANGE, PINK
-from asrcore.language.alphabets import BLANK, FRAME_PHONES, SPACE
+from asrcore.language.alphabets import FRAME_PHONES
 from asrcore.recognition.live import LiveModels, one_direction_models, smoothers
 from asrcore.recognition.smoother import load_smoother
 from asrcore.sound.audio import Recording
@@ -106,8 +107,8 @@ def _sent() -> Any:
 def _rows(chosen: LiveModels) -> list[dict[str, Any]]:
     """What to draw, from the top. Rows without a hop wait for the pause."""
     model, front_end = chosen.letters, chosen.letters.front_end
-    names = [{BLANK: "blank", SPACE: "space"}.get(label, label) for label in model.labels]
-    marks = [{BLANK: "", SPACE: "␣"}.get(label, label) for label in model.labels]
+    names = [ROW_NAMES.get(label, label) for label in model.labels]
+    marks = [PATH_MARKS.get(label, label) for label in model.labels]
     title = front_end.name[0].upper() + front_end.name[1:]
     rows: list[dict[str, Any]] = [
         {"track": "sound", "title": "Sound", "colour": BLUE},

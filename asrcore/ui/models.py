@@ -1,7 +1,8 @@
 """Models for the pages: loaded once for everybody, and run once for each recording."""
 
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from threading import BoundedSemaphore
@@ -16,7 +17,7 @@ from asrcore.pretrained import find_encoder
 from asrcore.recognition.baselines import BASELINES
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.models import default_model, load_recogniser, recogniser_names
-from asrcore.recognition.results import Emissions, Transcript
+from asrcore.recognition.results import Emissions, Progress, Transcript
 from asrcore.sound.audio import SAMPLE_RATE, Recording
 from asrcore.store import WEIGHTS, model_folders
 from asrcore.ui.memory import remember
@@ -163,22 +164,21 @@ def _run(
     quick: bool = False,
 ) -> tuple[T, float]:
     def compute() -> tuple[T, float]:
-        if quick or clip.duration <= _QUICK_SECONDS:
-            with _short_turns:
-                return _timed(work)
-        bar = st.progress(0.0, f"{doing}…")
-        with _long_turn:
-            result = _timed(partial(work, progress=_showing(bar, doing)))
-        bar.empty()
-        return result
+        with _turn(doing, quick or clip.duration <= _QUICK_SECONDS) as options:
+            began = time.perf_counter()
+            return work(**options), time.perf_counter() - began
 
     return remember(clip, (version(name), key), compute)
 
 
-def _timed(work: Callable[[], T]) -> tuple[T, float]:
-    began = time.perf_counter()
-    return work(), time.perf_counter() - began
-
-
-def _showing(bar: Any, doing: str) -> Callable[[float], object]:
-    return lambda done: bar.progress(min(float(done), 1.0), f"{doing}… {done:.0%}")
+@contextmanager
+def _turn(doing: str, quick: bool) -> Iterator[dict[str, Progress]]:
+    """Wait in the right queue. Long work gets a bar, and the keyword argument that moves it."""
+    if quick:
+        with _short_turns:
+            yield {}
+        return
+    bar = st.progress(0.0, f"{doing}…")
+    with _long_turn:
+        yield {"progress": lambda done: bar.progress(min(float(done), 1.0), f"{doing}… {done:.0%}")}
+    bar.empty()

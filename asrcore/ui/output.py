@@ -9,6 +9,7 @@ import streamlit as st
 
 from asrcore.exports import csv_text
 
+_MOST_ROWS = 1000
 _PLOTLY = {
     "displaylogo": False,
     "showTips": False,
@@ -20,6 +21,12 @@ _PLOTLY = {
 
 def chart(figure: go.Figure, key: str | None = None, **options: Any) -> Any:
     return st.plotly_chart(figure, key=key, config=_PLOTLY, **options)
+
+
+def wide_chart(figure: go.Figure, key: str) -> None:
+    """On a phone it keeps its width, scrolls sideways and says so: see style.css."""
+    with st.container(key=f"asr-wide-{key}", gap=None):
+        chart(figure, key)
 
 
 def download(label: str, make: Callable[[], str], file_name: str, key: str | None = None) -> None:
@@ -42,4 +49,14 @@ def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
     options.setdefault("hide_index", True)
     shown = st.dataframe(frame, **options)
     download("CSV", lambda: csv_text(frame), f"{name}.csv")
+    return shown
+
+
+def long_table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
+    """The first rows go to the browser, and all of them into the download."""
+    shown = st.dataframe(frame.head(_MOST_ROWS), hide_index=True, **options)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download("CSV", lambda: csv_text(frame), f"{name}.csv")
+        if len(frame) > _MOST_ROWS:
+            st.caption(f"The first {_MOST_ROWS:,} of {len(frame):,} rows; the CSV has them all.")
     return shown

@@ -16,7 +16,8 @@ from asrcore.evaluation.run import evaluate
 from asrcore.evaluation.scores import Scores
 from asrcore.sound.audio import SAMPLE_RATE, wav_bytes
 from asrcore.ui.models import ready_models, recogniser
-from asrcore.ui.scores import columns, long_table, show_head_to_head, show_ranking
+from asrcore.ui.output import long_table
+from asrcore.ui.scores import columns, show_head_to_head, show_ranking
 from asrcore.ui.text import plain, word_diff
 
 _STATE = "own-test-set"

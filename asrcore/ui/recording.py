@@ -8,15 +8,14 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from asrcore.corpora.tables import MAX_CHARACTERS
 from asrcore.errors import InputError
 from asrcore.sound.audio import MAX_SECONDS, SAMPLE_RATE, Recording, read_audio
 from asrcore.sound.pauses import cut_at_pauses
 from asrcore.ui.examples import Example, examples
 from asrcore.ui.memory import remember
-from asrcore.ui.text import plain
+from asrcore.ui.text import plain, show_error
 from asrcore.ui.visitors import has_microphone
-
-MAX_TYPED = 200_000  # characters: more than anyone says in the longest recording
 
 
 @dataclass
@@ -27,9 +26,9 @@ class _Current:
     id: str = field(default_factory=lambda: uuid4().hex)  # in widget keys, so that they start anew
 
 
-def set_recording(recording: Recording, reference: str = "") -> None:
-    """Make this the recording on every page. `reference` is what was said, if that is known."""
-    st.session_state["recording"] = _Current(recording, reference)
+def set_recording(recording: Recording) -> None:
+    """Make this the recording on every page."""
+    st.session_state["recording"] = _Current(recording)
 
 
 def current_recording() -> Recording:
@@ -56,7 +55,7 @@ def choose_recording(compact: bool = False) -> Recording:
             _sources(current)
             st.caption(summary)
     if problem := st.session_state.pop("recording-problem", None):
-        st.error(plain(problem), icon=":material/error:")
+        show_error(problem)
     if recording.cut_off:
         st.warning("The file is damaged or cut off. This is the part that could be read.")
     if recording.declipped:
@@ -88,13 +87,13 @@ def choose_window(recording: Recording) -> tuple[Recording, float]:
     return clip, piece.start / SAMPLE_RATE
 
 
-def reference_input(label: str = "What was said") -> str:
+def reference_input() -> str:
     """A box for the true words. They stay with the recording."""
     current = _current()
     typed = st.text_input(
-        label,
+        "What was said",
         current.reference,
-        max_chars=MAX_TYPED,
+        max_chars=MAX_CHARACTERS,
         key=f"reference-{current.id}",
         placeholder="Type or paste what was said, to see the errors",
     )

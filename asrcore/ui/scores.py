@@ -8,9 +8,8 @@ import streamlit as st
 from asrcore.evaluation import board
 from asrcore.evaluation.report import verdict
 from asrcore.evaluation.scores import Scores
-from asrcore.exports import csv_text
 from asrcore.figures import scores as figures
-from asrcore.ui.output import chart, download, table
+from asrcore.ui.output import chart, long_table, table
 from asrcore.ui.text import CER_HELP, WER_HELP, plain
 
 _INTERVAL = "95% interval: where the figure would fall with another draw of speakers like these."
@@ -109,16 +108,6 @@ def show_head_to_head(entries: Sequence[Scores], key: str) -> None:
             f"A point for each utterance (at most {figures.MOST_POINTS:,}); "
             "those over 150% sit at the edge."
         )
-
-
-def long_table(frame: Any, name: str, rows: int = 1000, **options: Any) -> Any:
-    """The first rows go to the browser, and all of them into the download."""
-    shown = st.dataframe(frame.head(rows), hide_index=True, **options)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        download("CSV", lambda: csv_text(frame), f"{name}.csv")
-        if len(frame) > rows:
-            st.caption(f"The first {rows:,} of {len(frame):,} rows; the CSV has them all.")
-    return shown
 
 
 def show_steps() -> None:

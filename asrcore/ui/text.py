@@ -23,6 +23,10 @@ def plain(text: object) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", broken)
 
 
+def show_error(problem: object) -> None:
+    st.error(plain(problem), icon=":material/error:")
+
+
 def heading(title: str, lead: str) -> None:
     """The top of a page: its title, and a sentence on what it shows."""
     st.title(title, anchor=False)
@@ -55,15 +59,14 @@ def show_diff(edits: Sequence[Edit]) -> None:
     )
 
 
-def word_diff(reference: str, hypothesis: str, rates: bool = True) -> None:
+def word_diff(reference: str, hypothesis: str) -> None:
     """Normalise two texts and show their differences, with WER and CER beside them."""
     said, heard = normalise(reference), normalise(hypothesis)
     edits = align(said.split(), heard.split())
     with st.container(horizontal=True, gap="medium"):
         with st.container(height=260 if len(edits) > 120 else "content", border=False):
             show_diff(edits)
-        if rates:
-            error_rates(ErrorCounts.of(edits).rate, count_errors(said, heard).rate)
+        error_rates(ErrorCounts.of(edits).rate, count_errors(said, heard).rate)
 
 
 def error_rates(wer: float, cer: float) -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from asrcore.decoding.pprnn import Reading
 from asrcore.decoding.runs import Run
+from asrcore.errors import InputError
 from asrcore.evaluation import word_tables
 from asrcore.evaluation.word_tables import Rows
 from asrcore.figures import word_scores
@@ -19,6 +20,14 @@ _CLOSED = (
     "A closed vocabulary is the commonest words in random order, as in the talk, which does not "
     "give the size of its own. Open is ordinary unseen text."
 )
+
+
+def measurements() -> dict[str, Rows] | None:
+    """They lie in pprnn's folder. If that is damaged, the other predictors must still work."""
+    try:
+        return word_tables.word_scores()
+    except InputError:
+        return None
 
 
 def phoneme_errors(

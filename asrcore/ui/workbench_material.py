@@ -13,7 +13,7 @@ from asrcore.store import home
 from asrcore.training import phrases
 from asrcore.training.phrases import Phrase, PhraseSet, phrase_sets, save_phrases
 from asrcore.training.workbench import Material, download_job, own_corpora
-from asrcore.ui.text import plain
+from asrcore.ui.text import plain, show_error
 
 
 def choose_phrases() -> Material | None:
@@ -66,7 +66,7 @@ def _record_phrases() -> None:
 
 
 def _phrase(label: str, prompt: str, sheet: int) -> Phrase | None:
-    with st.grid(2, min_column_width=240, key=f"asr-phrase-{label.replace(' ', '-')}"):
+    with st.grid(2, min_column_width=240):
         text = st.text_input(label, prompt, max_chars=300, key=f"phrase-text-{label}-{sheet}")
         sound = st.audio_input(
             f"Record: {label}", key=f"phrase-sound-{label}-{sheet}", label_visibility="hidden"
@@ -77,7 +77,7 @@ def _phrase(label: str, prompt: str, sheet: int) -> Phrase | None:
         phrase = Phrase(text or "", read_audio(sound.getvalue(), label))
         phrase.check()
     except InputError as error:
-        st.error(plain(f"{label}: {error}"), icon=":material/error:")
+        show_error(f"{label}: {error}")
         return None
     return phrase
 
@@ -102,7 +102,7 @@ def choose_corpora() -> Material | None:
         train, valid = (known.get(name) or _typed_path(name) for name in (train, valid))
         learnt, checked = _ids(train, "train"), _ids(valid, "dev")
     except InputError as error:
-        st.error(plain(error), icon=":material/error:")
+        show_error(error)
         return None
     if shared := len(learnt & checked):
         st.warning(
@@ -130,7 +130,7 @@ def _offer_download(known: dict[str, Path]) -> None:
         _watch_download()
         return
     if job.last_line().startswith("asrcore: "):
-        st.error(plain(job.last_line().removeprefix("asrcore: ")), icon=":material/error:")
+        show_error(job.last_line().removeprefix("asrcore: "))
     absent = [name for name in SUBSETS if f"LibriSpeech/{name}" not in known]
     parts = st.multiselect(
         "Parts",

@@ -15,7 +15,7 @@ from asrcore.training.phrases import PhraseSet, Spelling, phrase_sets
 from asrcore.training.workbench import OwnRun, own_runs
 from asrcore.ui.models import ready_models
 from asrcore.ui.output import chart
-from asrcore.ui.text import CER_HELP, plain
+from asrcore.ui.text import CER_HELP, plain, show_error
 from asrcore.ui.visitors import is_host
 
 _BADGES = {"training": "blue", "finished": "green", "failed": "red"}
@@ -61,7 +61,7 @@ def _watch(run: OwnRun, beside: list[OwnRun]) -> None:
         if saved := next((found for found in phrase_sets() if found.used_by(run)), None):
             _show_spellings(run, saved)
     except InputError as error:
-        st.error(plain(error if is_host() else f"{run.name} cannot be read"))
+        show_error(error if is_host() else f"{run.name} cannot be read")
 
 
 def _show_state(run: OwnRun) -> None:
@@ -80,7 +80,7 @@ def _show_state(run: OwnRun) -> None:
         if run.name in ready_models("ctc"):
             _offer_to_use(run.name)
     if state == "failed" and is_host():
-        st.error(plain(run.job.last_line().removeprefix("asrcore: ")), icon=":material/error:")
+        show_error(run.job.last_line().removeprefix("asrcore: "))
 
 
 def _offer_to_use(name: str) -> None:

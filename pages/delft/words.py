@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import streamlit as st
 
-from asrcore.evaluation.word_tables import verdict, word_scores
+from asrcore.evaluation.word_tables import verdict
 from asrcore.figures import speech
 from asrcore.figures.panels import waveform
 from asrcore.figures.timeline import time_axis
 from asrcore.figures.words import StreamPanels, phoneme_axis
+from asrcore.ui import word_controls as controls
 from asrcore.ui import word_results
-from asrcore.ui import words as parts
+from asrcore.ui import word_streams as streams
 from asrcore.ui.output import chart
 from asrcore.ui.phonemes import choose_notation
 from asrcore.ui.player import player
@@ -22,33 +23,33 @@ heading(
     "where it is sure and wrong, the phoneme may be an error.",
 )
 with st.container(horizontal=True, gap="medium"):
-    typed = parts.choose_input() == parts.TYPED
+    typed = streams.choose_input() == streams.TYPED
     notation = choose_notation()
 with st.container():  # a progress bar comes and goes here, and must not move the player
-    stream = parts.typed_stream(notation) if typed else parts.spoken_stream()
+    stream = streams.typed_stream(notation) if typed else streams.spoken_stream()
 with st.grid(5, min_column_width=170):
-    predictor = parts.choose_predictor()
-    limits = parts.choose_thresholds(predictor)
-    method = parts.choose_correction()
+    predictor = controls.choose_predictor()
+    limits = controls.choose_thresholds(predictor)
+    method = controls.choose_correction()
     if method == "rule":
-        limits = replace(limits, gain=parts.choose_gain(predictor))
+        limits = replace(limits, gain=controls.choose_gain(predictor))
 with st.container():
-    parts.show_vocabulary(predictor)
+    streams.show_vocabulary(predictor)
 if not stream.runs:
     st.info("There are no phonemes to read. Say or type something in English.")
     st.stop()
 
-runs, scores = stream.runs, word_scores()
+runs, scores = stream.runs, word_results.measurements()
 reading = predictor.read([run.label for run in runs])
 mended = stream.corrected(method, predictor, limits)
-words = stream.words(mended)
+words = stream.words(mended, predictor)
 rows = StreamPanels(runs, stream.hop, reading, notation, stream.said)
 panels = [
     *rows.boundaries(limits.s_e, limits.rise),
     *rows.errors(limits.e_indication, mended),
     speech.words(words, note="from the corrected phonemes, by the lexicon and the language model"),
 ]
-if isinstance(stream, parts.Spoken):
+if isinstance(stream, streams.Spoken):
     clip = stream.clip
     player(clip, time_axis([waveform(clip.samples), *panels], clip.duration, stream.offset))
     if scores and method != "none" and predictor.name == "pprnn":

@@ -13,7 +13,7 @@ from asrcore.training.workbench import (
     own_runs,
     train_arguments,
 )
-from asrcore.ui.text import heading, plain
+from asrcore.ui.text import heading, show_error
 from asrcore.ui.visitors import is_host
 from asrcore.ui.workbench_design import choose_design
 from asrcore.ui.workbench_material import choose_corpora, choose_phrases
@@ -67,4 +67,4 @@ with designing:  # drawn even when hidden, so that unsaved recordings are not lo
     try:
         new_run()
     except InputError as error:
-        st.error(plain(error), icon=":material/error:")
+        show_error(error)

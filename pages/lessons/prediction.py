@@ -7,7 +7,7 @@ from asrcore.figures.lessons.prediction import LETTERS_SHOWN, along_the_stream, 
 from asrcore.lessons import prediction
 from asrcore.lessons.typed import MAX_LETTERS
 from asrcore.ui import lesson
-from asrcore.ui.output import chart
+from asrcore.ui.output import chart, wide_chart
 from asrcore.ui.text import big_text
 
 
@@ -28,8 +28,7 @@ def find_the_words() -> None:
         left, right = st.columns(2)
         trial = trials[left.select_slider("Updates of the weights", list(trials), max(trials))]
         threshold = right.slider("Cut where the error rises above", 0.0, 1.5, 0.65, 0.05)
-        with st.container(key="asr-player-stream"):  # scrolls sideways on a phone, as players do
-            chart(along_the_stream(trial, threshold), "stream")
+        wide_chart(along_the_stream(trial, threshold), "stream")
         letters = zip(trial.letters[:LETTERS_SHOWN], trial.cuts(threshold), strict=False)
         big_text("".join(" " * int(cut) + letter for letter, cut in letters) + "…")
         missed, false = trial.mistakes(threshold)

@@ -11,7 +11,7 @@ from asrcore.ui.comparing import short_reference, show_columns, show_costs, spoi
 from asrcore.ui.fetching import offer_model
 from asrcore.ui.player import player
 from asrcore.ui.recording import choose_recording, choose_window
-from asrcore.ui.text import heading, plain
+from asrcore.ui.text import heading, show_error
 
 heading("Compare", "One recording through several networks. Spoil the sound, and see who copes.")
 recording = choose_recording()
@@ -44,7 +44,7 @@ for name in chosen:
         shared = decoder if decoder in models.recogniser(name).decoders else None
         results[name] = models.timed_transcript(name, sound, shared)
     except InputError as error:
-        st.error(plain(error))
+        show_error(error)
 if not results:
     st.info("Choose at least one model.")
     st.stop()

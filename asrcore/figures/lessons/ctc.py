@@ -6,7 +6,7 @@ from dataclasses import replace
 import plotly.graph_objects as go
 
 from asrcore.decoding.beam import Floats
-from asrcore.figures.lessons.marks import HIDDEN, bars, curve, follow, shown, texts
+from asrcore.figures.lessons.marks import HIDDEN, bars, curve, follow, shown, texts, without_hover
 from asrcore.figures.panels import line, probabilities, tier
 from asrcore.figures.plain import plain_figure
 from asrcore.figures.speech import spikes
@@ -120,5 +120,6 @@ def beam_columns(beams: Mapping[int, list[Prefix]]) -> go.Figure:
         "showgrid": False,
         "fixedrange": True,
     }
-    quiet = [trace | {"hoverinfo": "skip"} for trace in traces]
-    return plain_figure(quiet, x_axis, HIDDEN | {"range": [rows - 0.5, -0.5]}, 60 + 56 * rows)
+    return plain_figure(
+        without_hover(traces), x_axis, HIDDEN | {"range": [rows - 0.5, -0.5]}, 60 + 56 * rows
+    )

@@ -5,7 +5,7 @@ from textwrap import shorten
 import numpy as np
 import plotly.graph_objects as go
 
-from asrcore.figures.lessons.marks import curve, mark_time, shown, texts
+from asrcore.figures.lessons.marks import curve, mark_time, shown, texts, without_hover
 from asrcore.figures.plain import plain_figure
 from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, PALETTE, PINK, faded, literal
 from asrcore.lessons.edit_grid import Grid
@@ -38,8 +38,7 @@ def grid_figure(grid: Grid) -> go.Figure:
 
     x = axis("Heard", grid.heard) | {"range": [-0.6, len(grid.heard) + 0.6], "side": "top"}
     y = axis("Said", grid.said) | {"range": [len(grid.said) + 0.6, -0.6]}
-    quiet = [trace | {"hoverinfo": "skip"} for trace in traces]
-    figure = plain_figure(quiet, x, y, height=130 + cell * (len(grid.said) + 1))
+    figure = plain_figure(without_hover(traces), x, y, height=130 + cell * (len(grid.said) + 1))
     figure.layout.legend.y, figure.layout.legend.yanchor = -0.01, "top"
     return figure
 

@@ -27,6 +27,10 @@ def texts(x: ArrayLike, y: ArrayLike, labels: list[str], size: int) -> Trace:
     return _xy("scatter", x, y, "") | words | {"hoverinfo": "skip", "cliponaxis": False}
 
 
+def without_hover(traces: list[Trace]) -> list[Trace]:
+    return [trace | {"hoverinfo": "skip"} for trace in traces]
+
+
 def shown(text: str) -> str:
     """With its spaces visible."""
     return text.replace(" ", "␣")

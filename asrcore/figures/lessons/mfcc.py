@@ -9,7 +9,8 @@ from asrcore.figures.plain import plain_figure
 from asrcore.figures.speech import features
 from asrcore.figures.style import BLUE, GREY, ORANGE, faded
 from asrcore.figures.timeline import Panel, time_axis
-from asrcore.lessons.mfcc import BANDS, FILTERS, FRONT_END, HERTZ, WINDOW, Array, Stages
+from asrcore.lessons.mfcc import BANDS, FILTERS, FRONT_END, HERTZ, WINDOW, Stages
+from asrcore.recognition.neural import Array
 from asrcore.recognition.results import Features
 from asrcore.sound.audio import SAMPLE_RATE, Recording
 

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from asrcore.decoding.runs import phoneme_runs
-from asrcore.figures.lessons.marks import HIDDEN, Trace, curve, follow, texts
+from asrcore.figures.lessons.marks import HIDDEN, Trace, curve, follow, texts, without_hover
 from asrcore.figures.phonemes import in_seconds, phoneme_tier, posteriorgram
 from asrcore.figures.plain import plain_figure
 from asrcore.figures.style import BLUE, GREY, ORANGE, faded
@@ -49,8 +49,9 @@ def trellis_figure(trellis: Trellis, upto: int) -> go.Figure:
     y_axis = x_axis | {"range": [1.45, -0.45], "tickvals": [0, 1], "ticktext": list(STATES)}
     x_axis |= {"range": [-0.4, frames[-1] + 0.4], "tickvals": list(frames)}
     x_axis |= {"ticktext": [f"frame {t}" if t else "start" for t in frames]}
-    quiet = [trace | {"hoverinfo": "skip"} for trace in traces]
-    return plain_figure(quiet, x_axis, y_axis | {"tickfont": {"size": 18}}, height=350)
+    return plain_figure(
+        without_hover(traces), x_axis, y_axis | {"tickfont": {"size": 18}}, height=350
+    )
 
 
 def real_frames(

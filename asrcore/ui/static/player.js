@@ -1,6 +1,6 @@
 // Ties the audio element of a player to its plotly chart. See player.py.
 export default function ({ parentElement }) {
-  const root = parentElement.closest('[class*="st-key-asr-player-"]');
+  const root = parentElement.closest(".st-key-asr-player");
   const playhead = Object.assign(document.createElement("div"), { className: "asr-playhead" });
   const audio = () => root.querySelector("audio");
   let plot = null;

@@ -1,9 +1,9 @@
-"""The inputs and controls of the Words page."""
+"""The Words page's phonemes, heard in a recording or typed, and the words they make."""
 
 import random
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 import streamlit as st
@@ -15,7 +15,6 @@ from asrcore.language.lexicon import pronounce
 from asrcore.language.phones import Notation
 from asrcore.language.typed_phonemes import MOST_PHONEMES, read_typed, with_error
 from asrcore.recognition import correction
-from asrcore.recognition.models import recogniser_names
 from asrcore.recognition.predictor import GATED, PPRNN, Predictor, Thresholds, load_predictor
 from asrcore.recognition.results import Emissions, Word
 from asrcore.sound.audio import Recording
@@ -29,14 +28,6 @@ T = TypeVar("T")
 
 TYPED = "A typed sentence"
 SENTENCE = "he had plunged into the dark woods beyond"  # the talk's own
-_INDICATIONS = (1.0, 1.1, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0, 30.0, 100.0, 1000.0)
-_PREDICTORS = {
-    PPRNN: "pprnn: Elman, any word",
-    GATED: "pprnn-lstm: gated, any word",
-    "pprnn-1000": "Elman, 1,000 words",
-    "pprnn-100": "Elman, 100 words",
-    "pprnn-15": "Elman, 15 words",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +44,8 @@ class Typed:
             return correction.search_symbols(self.runs, _searcher(predictor))
         return correction.repair(self.runs, predictor, limits) if method == "rule" else self.runs
 
-    def words(self, runs: list[Run]) -> tuple[Word, ...]:
-        return correction.to_words(runs, self.hop)
+    def words(self, runs: list[Run], predictor: Predictor) -> tuple[Word, ...]:
+        return correction.to_words(runs, self.hop, thresholds=_word_weights(predictor))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +72,10 @@ class Spoken:
             return self._once(key, lambda: correction.repair(self.runs, predictor, limits))
         return self.runs
 
-    def words(self, runs: list[Run]) -> tuple[Word, ...]:
-        heard = self.emissions.log_probs
-        return self._once(tuple(runs), lambda: correction.to_words(runs, self.hop, heard))
+    def words(self, runs: list[Run], predictor: Predictor) -> tuple[Word, ...]:
+        heard, tuned = self.emissions.log_probs, _word_weights(predictor)
+        key = tuple(runs), tuned.language_weight, tuned.word_bonus
+        return self._once(key, lambda: correction.to_words(runs, self.hop, heard, tuned))
 
     def _once(self, key: Hashable, compute: Callable[[], T]) -> T:
         return remember(self.clip, ("words", models.version(self.model), key), compute)
@@ -92,78 +84,6 @@ class Spoken:
 def choose_input() -> str:
     ways = ["The recording", TYPED]
     return st.radio("Input", ways, horizontal=True, key="words-input", persist_state="session")
-
-
-def choose_predictor() -> Predictor:
-    found = recogniser_names("next-symbol")
-    names = list(dict.fromkeys([name for name in _PREDICTORS if name in found] + found))
-    if not names:
-        raise InputError("no trained phoneme predictor was found")
-    name = st.selectbox(
-        "Predictor",
-        names,
-        format_func=lambda name: _PREDICTORS.get(name, name),
-        key="predictor",
-        persist_state="session",
-        help="The small ones know only the commonest words, which they met in random order.",
-    )
-    return load_predictor(name)
-
-
-def choose_thresholds(predictor: Predictor) -> Thresholds:
-    tuned = predictor.thresholds
-    steep = f", and has just risen by {tuned.rise:g} or more" if tuned.rise > 0 else ""
-    s_e = st.slider(
-        "S_e threshold",
-        0.0,
-        2.0,
-        tuned.s_e,
-        0.02,
-        key=f"s-e-{predictor.name}",
-        persist_state="session",
-        help="S_e is the squared distance from the prediction to the phoneme that came. "
-        f"A word starts where it is above this{steep}.",
-    )
-    e_indication = st.select_slider(
-        "E_indication threshold",
-        sorted({tuned.e_indication, *_INDICATIONS}),
-        tuned.e_indication,
-        format_func="{:g}".format,
-        key=f"e-indication-{predictor.name}",
-        persist_state="session",
-        help="S_e divided by what it would have been for the expected phoneme. "
-        "Above this a phoneme is a suspect, which the rule may repair.",
-    )
-    return replace(tuned, s_e=s_e, e_indication=e_indication)
-
-
-def choose_correction() -> str:
-    return st.selectbox(
-        "Correction",
-        correction.CORRECTIONS,
-        index=2,
-        format_func=str.capitalize,
-        key="correction",
-        persist_state="session",
-        help="The rule, our reconstruction of the talk's, puts the expected phoneme in a suspect's "
-        "place or before it. The search weighs whole sequences, and takes no notice of suspects; "
-        "in place of pprnn it uses the gated predictor.",
-    )
-
-
-def choose_gain(predictor: Predictor) -> float:
-    return st.slider(
-        "Gain that a repair needs",
-        0.0,
-        max(20.0, predictor.thresholds.gain),
-        predictor.thresholds.gain,
-        0.5,
-        format="%g nats",
-        key=f"gain-{predictor.name}",
-        persist_state="session",
-        help="How much likelier a repair must make the phonemes around it. It starts at the value "
-        "that was best on real speech, where false repairs are common. Lower it to see more.",
-    )
 
 
 def show_vocabulary(predictor: Predictor) -> None:
@@ -217,6 +137,14 @@ def typed_stream(notation: Notation) -> Typed:
 
 def _searcher(predictor: Predictor) -> Predictor:
     return load_predictor(GATED) if predictor.name == PPRNN else predictor
+
+
+def _word_weights(predictor: Predictor) -> Thresholds:
+    """The step from phonemes to words was tuned with pprnn, but can do without that folder."""
+    try:
+        return load_predictor(PPRNN).thresholds
+    except InputError:
+        return predictor.thresholds
 
 
 def _sentence_phonemes() -> list[str]:
