@@ -8,9 +8,9 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-import torch
 from live_models import random_model
 
+from asrcore import cores
 from asrcore.cli import main
 from asrcore.errors import InputError
 from asrcore.recognition.live import Listener, LiveModels
@@ -158,15 +158,12 @@ def test_lines_do_not_depend_on_the_chunks(models):
         assert final.words[0].start == start
 
 
-def test_a_stream_keeps_to_one_thread_and_gives_the_others_back(models, monkeypatch):
-    asked, every = [], torch.get_num_threads()
-    monkeypatch.setattr(torch, "set_num_threads", asked.append)
-    listener = Listener(models)
-    listener.feed(MORNING)
-    assert asked == [1, every]
-    listener.feed(GAP)
-    listener.lines[0].final.result()
-    assert sorted(asked[2:]) == [1, max(every - 1, 1), every, every]
+@pytest.mark.parametrize("given", [None, "7"])
+def test_a_core_is_spared_unless_the_user_sets_the_threads(monkeypatch, given):
+    monkeypatch.setattr(os, "environ", {"OMP_NUM_THREADS": given} if given else {})
+    cores.spare_a_core()
+    assert os.environ["OMP_NUM_THREADS"] == (given or str(cores.THREADS))
+    assert 1 <= cores.THREADS < max(cores.CORES, 2)
 
 
 def message(pcm, position, last=False, rate=SAMPLE_RATE):

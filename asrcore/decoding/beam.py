@@ -177,7 +177,7 @@ class BeamSearch:
         paths = self._trace(history, ends.parent)
 
         # A rival that lost a merge would have gone on just as the winner did.
-        on_best = winners == np.append(0, paths[0])[frame]
+        on_best = winners == np.append([0], paths[0])[frame]
         losers = np.flatnonzero(on_best & (history.text != history.text[winners]))
         behind = history.score[winners[losers]] - history.score[losers]
         closest = np.argsort(behind)[: n_best - 1]

@@ -56,7 +56,7 @@ def estimate(
     return NGram(
         _rows(children, below),
         _rows([o.word for o in orders], kept),
-        np.log(np.append(1, _rows(probs, kept)), dtype=np.float32),
+        np.log(np.append([1], _rows(probs, kept)), dtype=np.float32),
         np.log(_rows(backoffs, below), dtype=np.float32),
     )
 

@@ -24,8 +24,8 @@ class NGram:
         """`words` has the `children[0]` words that follow row 0, then row 1's, and so on."""
         self.log_probs, self.backoffs, self.vocabulary = log_probs, backoffs, int(children[0])
         vocabulary, histories = self.vocabulary, children.nonzero()[0]
-        self.keys = keys = np.append(-1, histories * vocabulary).repeat(
-            np.append(1, children[histories])
+        self.keys = keys = np.append([-1], histories * vocabulary).repeat(
+            np.append([1], children[histories])
         )
         keys[1:] += words
         edges = [1]  # the first row of each order
@@ -70,7 +70,7 @@ class NGram:
 
     def sentence(self, words: Ints) -> Floats:
         """The log probability of each word in turn, and then of the end."""
-        following = np.append(words, BOUNDARY)
+        following = np.append(words, [BOUNDARY])
         histories = np.full(len(following), self.start)
         for _ in range(self.order - 1):  # each round lets every history see one word further back
             histories[1:] = self.step(histories, following)[1][:-1]

@@ -66,7 +66,7 @@ def contests(log_probs: Floats, text: str) -> list[Contest]:
     for place, words in islice(_rivals(log_probs, said), MOST_CONTESTS):
         texts = [[*said[:place], word, *said[place + 1 :]] for word in words]
         rivals = torch_losses(log_probs, [" ".join(text) for text in texts[1:]])
-        acoustic = np.append(0, loss - rivals).clip(min=-1e4)  # a longer rival may not fit
+        acoustic = np.append([0], loss - rivals).clip(min=-1e4)  # a longer rival may not fit
         prior = np.array([language.word_log_probs(text).sum() for text in texts])
         found.append(Contest(place, words, acoustic, prior - prior[0]))
     return found

@@ -34,7 +34,7 @@ def evidence(
     starts, ends = np.array([(w.start, w.end) for w in words], int).reshape(-1, 2).T
 
     def total(values: Floats) -> Floats:
-        sums = np.append(0, values.cumsum())
+        sums = np.append([0], values.cumsum())
         return sums[ends] - sums[starts]
 
     agreed = [

@@ -19,7 +19,7 @@ def filtered(samples: Samples, hop: int, gain: Callable[[NDArray[Any]], NDArray[
     padded = np.pad(samples, (hop, hop + -len(samples) % hop))
     spectra = np.fft.rfft(sliding_window_view(padded, 2 * hop)[::hop] * taper, norm="ortho")
     spectra *= gain(2 * np.abs(spectra) ** 2)
-    pieces = np.fft.irfft(spectra, norm="ortho") * taper
+    pieces: Any = np.fft.irfft(spectra, norm="ortho") * taper
     return (pieces[1:, :hop] + pieces[:-1, hop:]).ravel()[: len(samples)]
 
 
