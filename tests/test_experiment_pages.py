@@ -94,7 +94,7 @@ def test_a_ranking_is_not_rounded_twice():
 
 def test_docs_hold_the_shipped_figures():
     for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        text = path.read_text("utf-8") if path.exists() else ""
+        text = path.read_text("utf-8")
         assert documents.fill(text) == text, f"{path.name}: run scripts/score_models.py"
 
 
@@ -138,16 +138,18 @@ def test_training_overlays_a_users_run_and_names_a_damaged_one(run_page, own_res
         assert not run_page(TRAINING, **{"training-tab": tab}).error
 
 
-def test_absent_recipe_runs_are_admitted_and_the_commands_given_would_fill_the_tab(
-    run_page, tmp_path, monkeypatch
-):
+def test_the_shipped_recipes_race(run_page):
+    race = run_page(TRAINING, **{"training-tab": "Its recipe against ours"}).dataframe[0].value
+    assert list(race.Cell) == ["gru", "lstm"]
+    assert race["Times sooner"].notna().all()
+
+
+def test_a_users_run_with_a_shipped_name_is_drawn_too(run_page, tmp_path, monkeypatch):
     monkeypatch.setenv("ASRCORE_HOME", str(tmp_path))
-    tab = {"training-tab": "Its recipe against ours"}
-    page = run_page(TRAINING, **tab)
-    assert "has not been made" in page.info[0].value
-    for command in page.code[0].value.splitlines():
-        planted_run(tmp_path / command.split("~/.asrcore/")[1], [200, 100])
-    assert list(run_page(TRAINING, **tab).dataframe[0].value.Cell) == ["gru", "lstm"]
+    planted_run(tmp_path / "models" / "paper-gru", [200, 100])
+    page = run_page(TRAINING)
+    page.multiselect[0].set_value(["paper-gru", "paper-gru (yours)"]).run()
+    assert list(page.dataframe[0].value.Run) == ["paper-gru", "paper-gru (yours)"]
 
 
 def test_own_test_set_in_a_browser(visit):

@@ -1,7 +1,7 @@
 """Training runs as curves: what their histories hold, and what each measure means."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -71,10 +71,11 @@ class Curves:
 
     folder: ModelFolder
     series: dict[tuple[str, str], pd.DataFrame]  # rows in order, by split and metric
+    suffix: str = ""  # tells it from another run of the same name
 
     @property
     def name(self) -> str:
-        return self.folder.name
+        return self.folder.name + self.suffix
 
     @property
     def facts(self) -> dict:
@@ -97,10 +98,18 @@ def all_curves() -> tuple[dict[str, Curves], list[str]]:
     problems = []
     for folder in model_folders():
         try:
-            found.setdefault(folder.name, read_curves(folder.path))
+            run = named_apart(read_curves(folder.path), found)
+            found[run.name] = run
         except InputError as error:
             problems.append(str(error))
     return found, problems
+
+
+def named_apart(run: Curves, others: dict[str, Curves]) -> Curves:
+    """A user who repeats a shipped run may well give it the same name."""
+    while run.name in others and others[run.name].folder != run.folder:
+        run = replace(run, suffix=f"{run.suffix} (yours)")
+    return run
 
 
 def long_table(runs: Iterable[Curves], name: str) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from functools import partial
 
 import pandas as pd
 
-from asrcore.evaluation import board, paper, phoneme_tables
+from asrcore.evaluation import board, paper, phoneme_tables, speed_tables
 from asrcore.evaluation.curves import all_curves
 from asrcore.evaluation.phonemes import saved_scores
 from asrcore.evaluation.report import percent
@@ -121,6 +121,12 @@ _BLOCKS: dict[str, Callable[[], str]] = {
     "common-voice": partial(_ranking, board.COMMON_VOICE),
     "steps": lambda: markdown(board.steps()),
     "speed": _speed,
+    "speed-summary": lambda: markdown(speed_tables.summary()),
+    "speed-commands": lambda: markdown(speed_tables.commands()),
+    "speed-uploads": lambda: markdown(speed_tables.pages("upload")),
+    "speed-switches": lambda: markdown(speed_tables.pages("switch")),
+    "speed-controls": lambda: markdown(speed_tables.pages("controls")),
+    "speed-class": lambda: markdown(speed_tables.classroom()),
     "paper": _paper,
     "recipes": lambda: markdown(paper.recipe_race(_shipped_runs())),
     "recnet": partial(_stages, "recnet"),

@@ -181,16 +181,6 @@ class Experiment:
         )
 
 
-def race_commands() -> list[str]:
-    """What trains the runs that `recipe_race` looks for."""
-    rest = "--train CORPUS --valid VALID --device cpu --out ~/.asrcore/models"
-    return [
-        f"asrcore train {recipe} {rest}/{name}"
-        for cell, names in RECIPE_RUNS.items()
-        for recipe, name in zip((f"paper --set network.cell={cell}", cell), names, strict=True)
-    ]
-
-
 def recipe_race(runs: Runs) -> pd.DataFrame:
     """When each recipe was first measured at the best loss that the paper's reached."""
     rows = []

@@ -16,6 +16,7 @@ from asrcore.evaluation.curves import (
     facts_table,
     long_table,
     metric,
+    named_apart,
     read_curves,
 )
 from asrcore.exports import csv_text
@@ -93,7 +94,7 @@ def _choose_runs(runs: Runs) -> list[Curves]:
     added = []
     if is_host() and (path := st.session_state.get("run-folder", "").strip(" \"'")):
         try:
-            run = read_curves(Path(path).expanduser().resolve())
+            run = named_apart(read_curves(Path(path).expanduser().resolve()), runs)
             runs, added = runs | {run.name: run}, [run.name]
         except InputError as error:
             st.error(plain(error))
@@ -144,15 +145,7 @@ def show_paper_plots(runs: Runs) -> None:
 def show_recipes(runs: Runs) -> None:
     race = paper.recipe_race(runs)
     if race.empty:
-        st.info(
-            "This comparison has not been made: no run of the paper's recipe ships with asrcore, "
-            "so we do not claim that ours is faster."
-        )
-        st.markdown(
-            f"{_RECIPES}\n\nTo make it, run these one after the other on one machine, and stop "
-            "each when you have seen enough. Their curves then appear here."
-        )
-        st.code("\n".join(paper.race_commands()), "sh", wrap_lines=True)
+        st.info("The runs of the two recipes are missing.")
         return
     st.markdown(f"The same network, speech and processor, trained two ways. {_RECIPES}")
     axis = st.segmented_control(

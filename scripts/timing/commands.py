@@ -1,4 +1,4 @@
-"""Every command that ends by itself, from the start of its process to the end."""
+"""Each command that needs no microphone or network, from the start of its process to the end."""
 
 import os
 import subprocess
@@ -15,7 +15,7 @@ from timing import peer
 from timing.speech import Speech
 
 ASRCORE = (sys.executable, "-m", "asrcore")
-WITHOUT_SPEECH = ("--help", "models", "download whisper-encoder", "listen --list-devices")
+WITHOUT_SPEECH = ("--help", "models")
 WITH_SPEECH = (
     "transcribe FILE",
     "transcribe FILE --model conv-rnn",
