@@ -1,11 +1,15 @@
 import json
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+import torch
 from conftest import EXAMPLES
 
 from asrcore.cli import main
+from asrcore.corpora.examples import example_clips
+from asrcore.recognition import sharing
 from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import read_audio, wav_bytes
 
@@ -77,3 +81,21 @@ def test_help_keeps_the_capitals_of_names(capsys, command, name):
     with pytest.raises(SystemExit):
         main([command, "--help"])
     assert name in capsys.readouterr().out.split("\n\n")[1]
+
+
+@pytest.mark.parametrize("command", ["transcribe --model bigru", "phonemes"])
+def test_sharing_a_long_recording_among_cores_changes_nothing(
+    command, tmp_path, monkeypatch, capsys
+):
+    clips = [clip.read().samples for clip in example_clips()]
+    (tmp_path / "long.wav").write_bytes(wav_bytes(np.concatenate(clips * 2)))
+    arguments = [*command.split(), str(tmp_path / "long.wav")]
+    assert main(arguments) == 0
+    alone = capsys.readouterr().out
+
+    monkeypatch.setattr(sharing, "WORTH_IT_SECONDS", 0)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    monkeypatch.setattr(sharing, "get_context", spy := Mock(wraps=sharing.get_context))
+    assert main(arguments) == 0
+    assert capsys.readouterr().out == alone != ""
+    assert spy.called

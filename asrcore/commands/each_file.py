@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,12 +67,15 @@ def _with_progress(
 ) -> Any:
     from tqdm import tqdm
 
+    from asrcore.recognition.sharing import WORTH_IT_SECONDS, sharing_cores
+
     if recording.cut_off:
         print(f"{recording.name}: damaged or cut off; this is its good part", file=sys.stderr)
     if recording.declipped:
         print(f"{recording.name}: too loud and clipped; its peaks were restored", file=sys.stderr)
     layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
-    with tqdm(total=1.0, desc=recording.name, bar_format=layout, delay=3, leave=False) as bar:
+    bar = tqdm(total=1.0, desc=recording.name, bar_format=layout, delay=3, leave=False)
+    with bar, sharing_cores() if recording.duration > WORTH_IT_SECONDS else nullcontext():
         result = recognise(recording, lambda done: bar.update(done - bar.n))
     if not result.words:
         print(f"{recording.name}: no speech was heard", file=sys.stderr)

@@ -1,7 +1,8 @@
 """The last stages of the Delft chain: correct the phonemes, find word starts, and write words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +17,7 @@ from asrcore.language.alphabets import FRAME_PHONES, FRAME_UNITS
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.predictor import Predictor, Thresholds, load_predictor
 from asrcore.recognition.results import Word
+from asrcore.recognition.sharing import in_processes
 from asrcore.recognition.words import decode_words
 from asrcore.sound.pauses import LONGEST_PIECE, cut_at_minima
 
@@ -61,10 +63,12 @@ def search(
     moves[1:, 0] = weight * PAUSE + bonus
     topology = self_loops(moves, repeat=-2 * weight)
     cuts = cut_at_minima(-scores[:, 0], round(LONGEST_PIECE / hop))
+    pieces = list(pairwise([0, *cuts, len(scores)]))
+    coarse = (np.add.reduceat(scores[a:b], np.arange(0, b - a, stride)) for a, b in pieces)
+    best = partial(_best_runs, topology=topology, predictor=predictor, weight=weight, bonus=bonus)
     runs = []
-    for first, last in pairwise([0, *cuts, len(scores)]):
-        coarse = np.add.reduceat(scores[first:last], np.arange(0, last - first, stride))
-        for label, start, end in _best_runs(coarse, topology, predictor, weight, bonus):
+    for (first, last), found in zip(pieces, in_processes(best, coarse), strict=True):
+        for label, start, end in found:
             runs.append(Run(label, first + start * stride, min(first + end * stride, last)))
     return runs
 
@@ -116,11 +120,11 @@ def _edges(runs: Sequence[Run]) -> list[int]:
 
 def _best_runs(
     scores: Floats, topology: Topology, predictor: Predictor, weight: float, bonus: float
-) -> Iterator[Run]:
+) -> list[Run]:
     scorer = PredictorScorer(predictor, weight, bonus, CONTEXT)
     [best] = beam_search(
         scores, topology, scorer, WIDTH, (1 + MARGIN) * weight + 4, add_paths=False
     )
     ends = [*best.starts[1:].tolist(), len(scores)]
     runs = map(Run, best.symbols.tolist(), best.starts.tolist(), ends)
-    return (run for run in runs if run.label)
+    return [run for run in runs if run.label]

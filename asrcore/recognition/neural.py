@@ -17,6 +17,7 @@ from asrcore.networks.build import build_front_end, load_network
 from asrcore.networks.precision import has_bfloat16, use_bfloat16
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.results import Emissions, Features, Progress, Transcript, Word
+from asrcore.recognition.sharing import in_threads
 from asrcore.recognition.words import Decoded, decode_words
 from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
 from asrcore.sound.pauses import cut_at_pauses, has_speech
@@ -52,10 +53,17 @@ class NeuralRecogniser(ABC):
         cuts = [piece.start // step for piece in cut_at_pauses(samples)]
         parts: list[list[Array]] = []
         speechless = []
-        for first, last in pairwise([*cuts, steps]):
+
+        def hear(piece: tuple[int, int]) -> tuple[Array, list[Array], bool]:
+            first, last = piece
             features, heads = self._run(samples[first * step :], last - first)
+            return features, heads, has_speech(samples[first * step : last * step])
+
+        pieces = list(pairwise([*cuts, steps]))
+        for (first, last), heard in zip(pieces, in_threads(hear, pieces), strict=True):
+            features, heads, spoken = heard
             parts.append(heads)
-            if not has_speech(samples[first * step : last * step]):
+            if not spoken:
                 speechless.append(slice(first, first + len(heads[0])))
             if progress:
                 progress(last / steps)

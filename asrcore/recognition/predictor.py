@@ -60,12 +60,17 @@ class Predictor:
         if folder.task != "next-symbol":
             raise InputError(f"{folder.name}: does not predict phonemes")
         self.name, self.thresholds = folder.name, Thresholds.of(folder)
+        self._path = folder.path
         self.network = load_network(
             folder, torch.device("cpu"), inputs=FRAME_UNITS, outputs=FRAME_UNITS + 1
         )
         self.memory_size: int = self.network.memory_size
         self.look_ahead = int(folder.recipe["task"].get("look_ahead", LOOK_AHEAD))
         self.vocabulary: list[str] = folder.config["run"].get("words", "").split()  # none if open
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process loads it once, instead of being sent its weights with every piece."""
+        return load_predictor, (self._path,)
 
     def step(self, labels: Ints, memory: Floats) -> tuple[Floats, Floats]:
         logits, after = self.network.step(torch.from_numpy(labels), torch.from_numpy(memory))

@@ -6,7 +6,7 @@ two heads has them judged again by both. The best path through those detours is 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -22,6 +22,7 @@ from asrcore.recognition.confidence import confidences, evidence
 from asrcore.recognition.language import LanguageModel, language_model
 from asrcore.recognition.rescoring import Judge, spelled_detours, word_scores
 from asrcore.recognition.results import Alternative, Progress, Word
+from asrcore.recognition.sharing import in_processes
 from asrcore.sound.pauses import cut_at_minima
 
 LONGEST_PASSAGE = 40.0  # seconds searched in one go
@@ -44,12 +45,15 @@ def decode_words(
     """`labels` is CTC_LETTERS, or FRAME_PHONES with a `topology` of self-loops."""
     words: list[Word] = []
     alternatives: list[Alternative] = []
-    for part in _passages(log_probs, hop):
+    parts = _passages(log_probs, hop)
+    parts = [part for part in parts if part.stop * hop > wanted[0] and part.start * hop < wanted[1]]
+    heads = (
+        (log_probs[part], None if phoneme_log_probs is None else phoneme_log_probs[part])
+        for part in parts
+    )
+    passages = in_processes(partial(_decode_heads, labels, hop, settings, topology), heads)
+    for part, passage in zip(parts, passages, strict=True):
         start, end = part.start * hop, part.stop * hop
-        if end <= wanted[0] or start >= wanted[1]:
-            continue
-        phonemes = None if phoneme_log_probs is None else phoneme_log_probs[part]
-        passage = decode_passage(log_probs[part], labels, hop, settings, phonemes, topology)
         sure = confidences(passage.signs, settings.calibration).tolist()
         times = start + word_times(passage.words, hop, settings).clip(0, end - start)
         for timed, (began, ended), p in zip(passage.words, times.tolist(), sure, strict=True):
@@ -112,6 +116,16 @@ def decode_passage(
         log_prob = language.word_log_probs(text).sum()
         n_best.append((" ".join(text), float(acoustic), float(log_prob), float(score + gain)))
     return Passage(words, signs, n_best)
+
+
+def _decode_heads(
+    labels: tuple[str, ...],
+    hop: float,
+    settings: BeamSettings,
+    topology: Topology | None,
+    heads: tuple[Floats, Floats | None],
+) -> Passage:
+    return decode_passage(heads[0], labels, hop, settings, heads[1], topology)
 
 
 def _search(

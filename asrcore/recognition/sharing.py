@@ -1,0 +1,58 @@
+"""Share the pieces of a long recording out among the cores. Only a command asks for this: a page
+leaves the cores to its other visitors, and a library should start no processes of its own."""
+
+import os
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from multiprocessing import get_context
+from multiprocessing.pool import ThreadPool
+from typing import TypeVar
+
+WORTH_IT_SECONDS = 240  # below this, starting the processes costs what they would save
+_MOST_WORKERS = 4  # each process holds a language model
+_workers = ContextVar("workers", default=1)
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+
+@contextmanager
+def sharing_cores() -> Iterator[None]:
+    import torch
+
+    before = _workers.set(min(torch.get_num_threads(), _MOST_WORKERS))
+    try:
+        yield
+    finally:
+        _workers.reset(before)
+
+
+def in_threads(network: Callable[[A], B], pieces: Iterable[A]) -> Iterator[B]:
+    """`map`. A recurrent layer gains little from two cores, but two pieces can have one each."""
+    if (workers := _workers.get()) == 1:
+        yield from map(network, pieces)
+        return
+    import torch
+
+    threads = torch.get_num_threads()
+    try:
+        with ThreadPool(workers, torch.set_num_threads, [threads // workers]) as pool:
+            yield from pool.imap(network, pieces)
+    finally:
+        torch.set_num_threads(threads)
+
+
+def in_processes(search: Callable[[A], B], pieces: Iterable[A]) -> Iterator[B]:
+    """`map`. A search is mostly Python, which runs one thread at a time."""
+    if (workers := _workers.get()) == 1:
+        yield from map(search, pieces)
+        return
+    with get_context("spawn").Pool(workers, _become_worker) as pool:
+        yield from pool.imap(search, pieces)
+
+
+def _become_worker() -> None:
+    os.environ["OMP_NUM_THREADS"] = "1"
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # at Ctrl-C, the command ends its workers
