@@ -10,8 +10,9 @@
   }
   // A task posted from an animation frame runs once that frame has been painted.
   const paint = () => setTimeout(() => ((drawn = performance.now()), (painting = false)));
-  // Streamlit's own running figure and a slider's thumb linger after the page is done.
-  const lingers = (node) => node.closest?.("header, [data-testid=stSlider]");
+  // These change after the page is done: Streamlit's running figure, a slider's thumb, and the
+  // unseen copy of a table that its canvas holds for screen readers.
+  const lingers = (node) => node.closest?.("header, [data-testid=stSlider], canvas");
   new MutationObserver((changes) => {
     if (painting || changes.every((change) => lingers(change.target))) return;
     painting = true;
