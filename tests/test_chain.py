@@ -145,3 +145,4 @@ def test_the_page_in_a_browser_switches_to_ipa(visit):
     expect(page.locator(".js-plotly-plot").last).to_contain_text("vision  ZH")
     page.get_by_text("IPA", exact=True).click()
     expect(page.locator(".js-plotly-plot").last).to_contain_text("vision  ʒ")
+    expect(page.locator(".textpoint", has_text="nasals")).to_be_visible()

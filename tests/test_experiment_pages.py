@@ -11,6 +11,7 @@ from asrcore.evaluation import board, documents, paper, replay
 from asrcore.evaluation.curves import all_curves, read_curves
 from asrcore.evaluation.scores import Output, Scores, System
 from asrcore.evaluation.systems import describe
+from asrcore.figures.curves import curves
 from asrcore.store import HISTORY_COLUMNS, ROOT, SHIPPED
 
 LEADERBOARD, TRAINING = "pages/experiments/leaderboard.py", "pages/experiments/training.py"
@@ -142,6 +143,12 @@ def test_the_shipped_recipes_race(run_page):
     race = run_page(TRAINING, **{"training-tab": "Its recipe against ours"}).dataframe[0].value
     assert list(race.Cell) == ["gru", "lstm"]
     assert race["Times sooner"].notna().all()
+
+
+def test_every_shipped_run_has_its_own_colour():
+    runs = [run for run in all_curves()[0].values() if run.folder.task == "ctc"]
+    shipped = [run for run in runs if run.folder.path.parent == SHIPPED]
+    assert len({trace.line.color for trace in curves(shipped, "loss").data}) == len(shipped)
 
 
 def test_a_users_run_with_a_shipped_name_is_drawn_too(run_page, tmp_path, monkeypatch):

@@ -7,10 +7,11 @@ import plotly.graph_objects as go
 
 from asrcore.evaluation.curves import AXES, SPLITS, Curves, metric
 from asrcore.figures.plain import plain_figure
-from asrcore.figures.style import PALETTE, literal, model_colour
+from asrcore.figures.style import BLUE, GREY, ORANGE, PALETTE, literal, model_colour
 
 _DASHES = ("solid", "dot", "dash")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down", "cross")
+_SPARE_COLOURS = ("#A6761D", "#D6249F", "#9AAA00", "#00B3B3", "#E0484F")
 
 
 def curves(
@@ -57,6 +58,17 @@ def curves(
     return plain_figure(traces, {"title": axis, "rangemode": "tozero"}, y, height)
 
 
+def race_curves(pair: Sequence[Curves], goal: float, axis: str) -> go.Figure:
+    """Two runs, close up on where each crosses the loss `goal`."""
+    colours = {run.name: colour for run, colour in zip(pair, (ORANGE, BLUE), strict=True)}
+    title = "Validation loss"
+    figure = curves(pair, "loss", axis=axis, logarithmic=False, title=title, colours=colours)
+    line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": goal, "y1": goal}
+    line |= {"line": {"color": GREY, "dash": "dash", "width": 1.5}}
+    line |= {"name": "loss reached", "showlegend": True}
+    return figure.update_layout(shapes=[line], yaxis={"range": [0.6 * goal, 2.6 * goal]})
+
+
 def _ratio(traces: Sequence[dict[str, Any]]) -> float:
     """Of the largest value to the smallest that a logarithmic axis can show."""
     values = [value for trace in traces for value in trace["y"].tolist() if value > 0]
@@ -67,6 +79,7 @@ def _distinct_colours(names: Sequence[str]) -> dict[str, str]:
     """Each model's usual colour, unless a run before it has taken that."""
     chosen: dict[str, str] = {}
     for name in names:
-        free = (c for c in (model_colour(name), *PALETTE) if c not in chosen.values())
+        wanted = (model_colour(name), *PALETTE, *_SPARE_COLOURS)
+        free = (colour for colour in wanted if colour not in chosen.values())
         chosen[name] = next(free, model_colour(name))
     return chosen

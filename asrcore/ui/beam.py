@@ -17,6 +17,7 @@ from asrcore.recognition.beam_settings import BeamSettings, read_own_words
 from asrcore.recognition.results import Alternative
 from asrcore.store import ModelFolder
 from asrcore.ui.output import chart, download
+from asrcore.ui.recording import clock
 from asrcore.ui.text import show_error
 
 N_BEST = 8
@@ -73,7 +74,9 @@ def show_n_best(alternatives: Sequence[Alternative], beam: BeamSettings) -> None
     heads = "".join(f"<th>{name.capitalize()}</th>" for name in _SCORES)
     rows = [f"<tr><th>The best readings</th>{heads}</tr>"]
     for _, (best, *others) in groupby(alternatives, lambda reading: reading.start):
-        rows.append(_row(best, f"<b>{escape(best.text)}</b>"))
+        # A passage of a long recording can reach beyond the part on the screen.
+        when = f"{clock(best.start)} to {clock(best.end)}"
+        rows.append(_row(best, f"<small>{when}</small>&ensp;<b>{escape(best.text)}</b>"))
         rows += [_row(other, _differences(best.text, other.text)) for other in others]
     st.html(f'<table class="asr-readings">{"".join(rows)}</table>')
     sign, bonus = "−" if beam.word_bonus < 0 else "+", abs(beam.word_bonus)

@@ -32,7 +32,7 @@ def spoil(clip: Recording) -> Recording:
     snr = noise.select_slider(
         "Noise",
         ["none", 30, 25, 20, 15, 10, 5, 0, -5],
-        format_func=lambda level: "none" if level == "none" else f"{level} dB",
+        format_func=lambda level: "none" if level == "none" else f"{level} dB SNR",
         key="noise",
         help="Pink noise, by signal-to-noise ratio: at 0 dB it is as loud as the speech.",
     )
@@ -71,7 +71,7 @@ def show_columns(transcripts: Mapping[str, Transcript], reference: str) -> None:
         return
     tables = "".join(_table(list(transcripts), line, bool(said)) for line in _lines(columns))
     st.html(f'<div class="asr-columns">{tables}</div>')
-    st.caption(f"Marked words differ from what {'was said' if said else 'most models heard'}.")
+    st.caption(f"Marked words differ from {'what was said' if said else 'the commonest reading'}.")
 
 
 def _lines(columns: Sequence[Column]) -> Iterator[list[Column]]:

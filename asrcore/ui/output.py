@@ -52,6 +52,14 @@ def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
     return shown
 
 
+def rounded_table(frame: pd.DataFrame, name: str, **options: Any) -> None:
+    """One decimal even where it is 0, so that the digits of a column line up."""
+    formats = dict.fromkeys(frame.select_dtypes("float"), "%,.1f")
+    formats |= dict.fromkeys(frame.select_dtypes("integer"), "%,d")
+    columns = {key: st.column_config.NumberColumn(format=form) for key, form in formats.items()}
+    table(frame.round(1), name, column_config=columns, **options)
+
+
 def long_table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
     """The first rows go to the browser, and all of them into the download."""
     shown = st.dataframe(frame.head(_MOST_ROWS), hide_index=True, **options)

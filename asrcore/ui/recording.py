@@ -56,10 +56,11 @@ def choose_recording(compact: bool = False) -> Recording:
             st.caption(summary)
     if problem := st.session_state.pop("recording-problem", None):
         show_error(problem)
+    name = plain(recording.name)  # a refused upload may stand just above, and is another file
     if recording.cut_off:
-        st.warning("The file is damaged or cut off. This is the part that could be read.")
+        st.warning(f"{name} is damaged or cut off. This is the part that could be read.")
     if recording.declipped:
-        st.info("This was recorded far too loud. Its clipped peaks have been redrawn.")
+        st.info(f"{name} is far too loud. Its clipped peaks have been redrawn.")
     return recording
 
 

@@ -21,12 +21,11 @@ from asrcore.evaluation.curves import (
 )
 from asrcore.exports import csv_text
 from asrcore.figures import speech
-from asrcore.figures.curves import curves
+from asrcore.figures.curves import curves, race_curves
 from asrcore.figures.panels import waveform
-from asrcore.figures.style import BLUE, ORANGE
 from asrcore.figures.timeline import time_axis
 from asrcore.store import EXAMPLE
-from asrcore.ui.output import chart, download, table
+from asrcore.ui.output import chart, download, rounded_table
 from asrcore.ui.player import player
 from asrcore.ui.text import plain, word_diff
 from asrcore.ui.visitors import is_host
@@ -39,8 +38,10 @@ _BADGES = {
     paper.UNSETTLED: ":gray-badge[:material/balance: Too close to call]",
 }
 _RECIPES = (
-    "**The paper's recipe**: SGD with Nesterov momentum, ten utterances a batch, a step every "
-    "10 ms. **Ours**: AdamW, batches of like length, three frames a step, and augmentation."
+    "The same layers, speech and processor, trained two ways.  \n"
+    "**The paper's recipe**: SGD with Nesterov momentum, ten utterances a batch, and an output "
+    "every 10 ms.  \n**Ours**: AdamW, two minutes of speech a batch, an output every 30 ms, "
+    "augmentation, and outputs that start at each symbol's frequency."
 )
 
 
@@ -78,12 +79,11 @@ def show_curves(runs: Runs) -> None:
         st.caption(
             f"**{plain(metric(name).label)}**: {metric(name).meaning} "
             + " ".join(f"{line}: {SPLITS[split]}." for line, split in lines)
-            + " Minutes count training steps only. Most shipped runs shared a GPU, so compare them"
-            " by epochs or hours of speech."
+            + " Minutes count training steps only, and CPU minutes leave out a GPU's work. Most"
+            " shipped runs shared a GPU, so compare them by epochs or hours of speech."
         )
         download("Curves as CSV", lambda: csv_text(long_table(chosen, name)), "curves.csv")
-        columns = {"Parameters": st.column_config.NumberColumn(format="%,d")}
-        table(facts_table(chosen), "runs", column_config=columns, height="content", placeholder="")
+        rounded_table(facts_table(chosen), "runs", height="content", placeholder="")
 
 
 def _runs_along(runs: list[Curves], column: str) -> bool:
@@ -119,8 +119,8 @@ def show_conclusions(experiment: paper.Experiment) -> None:
     st.caption(experiment.rule())
 
     st.subheader("Its table beside ours", anchor=False)
-    table(experiment.validation_table(), "validation-beside-the-paper", height="content")
-    table(experiment.training_table(), "training-beside-the-paper", height="content")
+    rounded_table(experiment.validation_table(), "validation-beside-the-paper", height="content")
+    rounded_table(experiment.training_table(), "training-beside-the-paper", height="content")
     st.caption(
         f"{experiment.differences()} **Loss** is the CTC loss: −ln of the probability given to the "
         "true letters, per utterance. **CER** and **WER** are character and word errors per one "
@@ -147,20 +147,19 @@ def show_recipes(runs: Runs) -> None:
     if race.empty:
         st.info("The runs of the two recipes are missing.")
         return
-    st.markdown(f"The same network, speech and processor, trained two ways. {_RECIPES}")
+    st.markdown(_RECIPES)
     axis = st.segmented_control(
         "Against", ["CPU minutes", "Hours of speech"], default="CPU minutes", required=True
     )
-    for side, cell in zip(st.columns(2), race.Cell, strict=False):
-        names = paper.RECIPE_RUNS[cell]
-        colours = dict(zip(names, (ORANGE, BLUE), strict=True))
-        pair, title = [runs[name] for name in names], f"Validation loss, {cell}"
+    for side, cell, goal in zip(st.columns(2), race.Cell, race["Loss reached"], strict=False):
         with side:
-            chart(curves(pair, "loss", axis=axis, height=380, title=title, colours=colours), cell)
-    table(race, "recipes", placeholder="not reached")
+            st.subheader(cell.upper(), anchor=False)
+            chart(race_curves([runs[name] for name in paper.RECIPE_RUNS[cell]], goal, axis), cell)
+    rounded_table(race, "recipes", placeholder="not reached")
     st.caption(
         "*Loss reached* is the lowest validation loss (CTC, per utterance) that the paper's recipe "
         "got to in its time. The other columns say when each run was first measured at or below it."
+        " Each recipe ran once, and the first, far higher losses are off the top of the plots."
     )
 
 

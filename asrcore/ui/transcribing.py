@@ -76,12 +76,12 @@ def show_transcripts(transcripts: Mapping[str, Transcript], window: Window) -> N
         where = "" if window.is_whole else " in this part"
         st.info(f"No speech was heard{where}.", icon=":material/voice_over_off:")
         return
+    size = "asr-long" if any(len(window.words(t)) > 20 for t in transcripts.values()) else ""
     for column, (decoder, transcript) in zip(
         st.columns(len(transcripts), border=True), transcripts.items(), strict=True
     ):
         title, note = _DECODERS.get(decoder, ("Transcript", ""))
         words = " ".join(map(_marked, window.words(transcript))) or "<i>no words</i>"
-        size = "asr-long" if len(window.words(transcript)) > 20 else ""
         column.html(
             f'<p class="asr-label"><b>{title}</b> {note}</p>'
             f'<p class="asr-transcript {size}" data-decoder="{escape(decoder)}">{words}</p>'
@@ -105,7 +105,7 @@ def show_whole_transcript(transcribe: Transcribe, window: Window) -> None:
 def show_run(name: str, seconds: float, window: Window, emissions: Emissions | None) -> None:
     reads = f"reads {emissions.features.name} and ran on {emissions.device}" if emissions else "ran"
     speed = window.recording.duration / seconds
-    lazily = "The beam search has read only this part. " * bool(emissions and window.part)
+    lazily = "The beam search is timed on this passage. " * bool(emissions and window.part)
     st.caption(
         f"**{plain(name)}** {reads} in {seconds:.2f} s, {speed:.{int(speed < 10)}f}× real time. "
         f"{lazily}{_CREDITS.get(name, '')} "

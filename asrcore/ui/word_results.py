@@ -14,7 +14,7 @@ from asrcore.figures import word_scores
 from asrcore.figures.words import expectations, names
 from asrcore.language.edits import count_errors
 from asrcore.language.phones import NOTATIONS, Notation
-from asrcore.ui.output import chart, table
+from asrcore.ui.output import chart, rounded_table, table
 
 _CLOSED = (
     "A closed vocabulary is the commonest words in random order, as in the talk, which does not "
@@ -62,7 +62,7 @@ def suspects(runs: Sequence[Run], reading: Reading, threshold: float, notation: 
 def parsing(rows: Rows) -> None:
     st.caption(f"Missed plus false boundaries per true boundary, on true phonemes. {_CLOSED}")
     chart(word_scores.parsing_figure(rows))
-    _figures(word_tables.parsing_table(rows), "parsing")
+    rounded_table(word_tables.parsing_table(rows), "parsing")
 
 
 def correction(rows: Rows) -> None:
@@ -72,7 +72,7 @@ def correction(rows: Rows) -> None:
         "talk had TIMIT's 61 phones, and we have 39."
     )
     chart(word_scores.correction_figure(rows))
-    _figures(word_tables.correction_table(rows), "correction")
+    rounded_table(word_tables.correction_table(rows), "correction")
 
 
 def detection(rows: Rows) -> None:
@@ -83,9 +83,4 @@ def detection(rows: Rows) -> None:
     cases = {f"{word_tables.vocabulary(row)}, {row['model']}": row for row in reversed(rows)}
     case = st.selectbox("Vocabulary and network", cases, key="detection-case", width=340)
     chart(word_scores.detection_figure(cases[case]))
-    _figures(word_tables.detection_table(rows), "detection")
-
-
-def _figures(frame: pd.DataFrame, name: str) -> None:
-    look = st.column_config.NumberColumn(format="%.1f")
-    table(frame.round(1), name, column_config=dict.fromkeys(frame.select_dtypes("float"), look))
+    rounded_table(word_tables.detection_table(rows), "detection")

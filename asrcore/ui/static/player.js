@@ -96,9 +96,9 @@ export default function ({ parentElement }) {
 
 // Keep the labels of each row from colliding, at any width and zoom.
 function arrangeLabels(plot) {
-  const rows = [...plot.querySelectorAll(".scatterlayer .trace")].map((trace) => [
-    ...trace.querySelectorAll(".textpoint"),
-  ]);
+  const rows = [...plot.querySelectorAll(".scatterlayer .trace")]
+    .map((trace) => [...trace.querySelectorAll(".textpoint")])
+    .filter((row) => row.every((node) => node.__data__.y === row[0].__data__.y)); // not a column
   rows.flat().forEach((node) => node.removeAttribute("style"));
   const measured = rows.map((row) => row.map(measure)); // all at once: a single layout pass
   for (const labels of measured) {
