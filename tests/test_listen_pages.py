@@ -12,8 +12,10 @@ from starlette.formparsers import MultiPartParser
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 
 from asrcore.recognition.neural import CtcRecogniser
-from asrcore.sound.audio import read_audio, wav_bytes
+from asrcore.recognition.results import Alternative, Transcript, Word
+from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio, wav_bytes
 from asrcore.ui import fetching, models
+from asrcore.ui.transcribing import Window
 
 TRANSCRIBE, COMPARE = "pages/listen/transcribe.py", "pages/listen/compare.py"
 
@@ -147,3 +149,11 @@ def test_recording_is_offered_only_where_browsers_allow_it(run_page, monkeypatch
     monkeypatch.setattr(type(st.context), "url", url)
     (microphone,) = run_page(TRANSCRIBE, model="tiny-gru").get("audio_input")
     assert microphone.proto.disabled == ("HTTPS" in microphone.proto.label) == (not allowed)
+
+
+def test_a_passage_that_shares_only_a_pause_with_the_screen_is_not_listed():
+    whole, clip = (Recording(np.zeros(s * SAMPLE_RATE, np.float32), "talk") for s in (20, 10))
+    words = (Word("before", 8, 9, 1), Word("here", 12, 13, 1))
+    readings = (Alternative("before", 0, 11, 0, 0, 0), Alternative("here", 11, 20, 0, 0, 0))
+    heard = Transcript("m", "beam", 20, words, readings)
+    assert Window(whole, clip, 10).readings(heard) == [readings[1]]

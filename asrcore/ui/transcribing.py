@@ -14,7 +14,7 @@ from asrcore.exports import FORMATS, features_csv, posteriors_csv
 from asrcore.figures.speech import DOUBTFUL
 from asrcore.language.edits import count_errors
 from asrcore.language.normaliser import normalise
-from asrcore.recognition.results import Emissions, Transcript, Word
+from asrcore.recognition.results import Alternative, Emissions, Transcript, Word
 from asrcore.recognition.typed_text import AlignedText, align_text, time_reference
 from asrcore.sound.audio import Recording
 from asrcore.ui import models
@@ -53,11 +53,6 @@ class Window:
     def holds(self, time: float) -> bool:
         return self.is_whole or self.start <= time < self.start + self.clip.duration
 
-    def overlaps(self, start: float, end: float) -> bool:
-        """By more than the rounding at a cut."""
-        shared = min(end, self.start + self.clip.duration) - max(start, self.start)
-        return self.is_whole or shared > 0.1
-
     def emissions(self, name: str) -> Emissions | None:
         """The posteriors that were really decoded. A long pass keeps no features: redo those."""
         whole = models.ctc_emissions(name, self.recording)
@@ -68,6 +63,11 @@ class Window:
 
     def words(self, transcript: Transcript) -> tuple[Word, ...]:
         return tuple(word for word in transcript.words if self.holds(word.start))
+
+    def readings(self, transcript: Transcript) -> list[Alternative]:
+        """Of the passages with a word on the screen. One that shares only a pause is left out."""
+        middles = [(word.start + word.end) / 2 for word in self.words(transcript)]
+        return [a for a in transcript.alternatives if any(a.start <= t < a.end for t in middles)]
 
 
 def show_transcripts(transcripts: Mapping[str, Transcript], window: Window) -> None:

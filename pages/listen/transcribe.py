@@ -61,5 +61,5 @@ with toolbar:
     offer_downloads(whole, emissions, window)
 if beam:
     with readings:
-        show_n_best([a for a in best.alternatives if window.overlaps(a.start, a.end)], beam)
+        show_n_best(window.readings(best), beam)
     show_reliability(model.folder)
