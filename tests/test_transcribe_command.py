@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import sys
+from types import ModuleType
 from unittest.mock import Mock
 
 import numpy as np
@@ -9,6 +12,7 @@ from conftest import EXAMPLES
 
 from asrcore.cli import main
 from asrcore.corpora.examples import example_clips
+from asrcore.errors import InputError
 from asrcore.recognition import sharing
 from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import read_audio, wav_bytes
@@ -83,9 +87,22 @@ def test_help_keeps_the_capitals_of_names(capsys, command, name):
     assert name in capsys.readouterr().out.split("\n\n")[1]
 
 
+@pytest.fixture
+def two_cores(monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    monkeypatch.setattr(torch, "set_num_threads", lambda threads: None)
+    # A test of a page leaves app.py as the main module, which a new process would run.
+    monkeypatch.setitem(sys.modules, "__main__", ModuleType("__main__"))
+
+
+def test_a_worker_that_dies_is_an_error_and_not_a_wait(two_cores):
+    with sharing.sharing_cores(), pytest.raises(InputError, match="died"):
+        list(sharing.in_processes(os._exit, [1]))
+
+
 @pytest.mark.parametrize("command", ["transcribe --model bigru", "phonemes"])
 def test_sharing_a_long_recording_among_cores_changes_nothing(
-    command, tmp_path, monkeypatch, capsys
+    command, two_cores, tmp_path, monkeypatch, capsys
 ):
     clips = [clip.read().samples for clip in example_clips()]
     (tmp_path / "long.wav").write_bytes(wav_bytes(np.concatenate(clips * 2)))
@@ -94,7 +111,6 @@ def test_sharing_a_long_recording_among_cores_changes_nothing(
     alone = capsys.readouterr().out
 
     monkeypatch.setattr(sharing, "WORTH_IT_SECONDS", 0)
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     monkeypatch.setattr(sharing, "get_context", spy := Mock(wraps=sharing.get_context))
     assert main(arguments) == 0
     assert capsys.readouterr().out == alone != ""

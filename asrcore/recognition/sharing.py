@@ -4,11 +4,15 @@ leaves the cores to its other visitors, and a library should start no processes 
 import os
 import signal
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 from multiprocessing.pool import ThreadPool
+from threading import Thread
 from typing import TypeVar
+
+from asrcore.errors import InputError
 
 WORTH_IT_SECONDS = 240  # below this, starting the processes costs what they would save
 _MOST_WORKERS = 4  # each process holds a language model
@@ -49,10 +53,24 @@ def in_processes(search: Callable[[A], B], pieces: Iterable[A]) -> Iterator[B]:
     if (workers := _workers.get()) == 1:
         yield from map(search, pieces)
         return
-    with get_context("spawn").Pool(workers, _become_worker) as pool:
-        yield from pool.imap(search, pieces)
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), _become_worker)
+    try:
+        yield from pool.map(search, pieces)
+    except BrokenExecutor as error:
+        cause = "a search process died, perhaps for lack of memory; OMP_NUM_THREADS=1 starts none"
+        raise InputError(cause) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _become_worker() -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # at Ctrl-C, the command ends its workers
+    Thread(target=_end_with_the_command, daemon=True).start()
+
+
+def _end_with_the_command() -> None:
+    """One that is killed cannot tell its workers to stop."""
+    if command := parent_process():
+        command.join()
+        os._exit(1)
