@@ -27,6 +27,7 @@ def test_speaking_into_the_microphone_gives_its_words(visit):
     page.get_by_role("button", name="Stop recording").click()
     expect(page.get_by_text("Your recording ·")).to_be_visible()
     page.wait_for_function(f"document.querySelector('{PLOT}')?.layout?.xaxis.range[1] > 6")
+    expect(page.locator(PLOT)).to_have_count(1)  # a chart that is being replaced can linger
     expect(page.locator(PLOT)).to_contain_text("CTC posteriors")
     expect(page.locator(TRANSCRIPT)).to_have_count(1)
     expect(page.locator(TRANSCRIPT)).to_contain_text("listen")
@@ -40,6 +41,7 @@ def test_an_upload_downloads_as_the_command_gives_it_and_stays_with_its_visitor(
     assert caption.inner_text().replace("\u2060", "") == f"{name} · 10.5 s"
     assert caption.locator("a, em, i").count() == 0
     page.wait_for_function(f"document.querySelector('{PLOT}')?.layout?.xaxis.range[1] > 10")
+    expect(page.locator(PLOT)).to_have_count(1)
     for row in ("Waveform", "Spectrogram", "what the network reads", "CTC posteriors", "Best path"):
         expect(page.locator(PLOT)).to_contain_text(row)
 

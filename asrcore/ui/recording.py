@@ -45,15 +45,20 @@ def choose_recording(compact: bool = False) -> Recording:
     recording = current.recording
     origin = f" · {current.example.origin}" if current.example else ""
     summary = plain(f"{recording.name} · {_length(recording.duration)}{origin}")
-    if compact:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            with st.popover("Change the recording", icon=":material/mic:"):
-                _sources(current)
-            st.caption(summary)
-    else:
-        with st.container(gap="xsmall"):
+    with st.container(gap="xsmall"):  # notices come and go here, and must not move the charts
+        if compact:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                with st.popover("Change the recording", icon=":material/mic:"):
+                    _sources(current)
+                st.caption(summary)
+        else:
             _sources(current)
             st.caption(summary)
+        _show_notices(recording)
+    return recording
+
+
+def _show_notices(recording: Recording) -> None:
     if problem := st.session_state.pop("recording-problem", None):
         show_error(problem)
     name = plain(recording.name)  # a refused upload may stand just above, and is another file
@@ -61,7 +66,6 @@ def choose_recording(compact: bool = False) -> Recording:
         st.warning(f"{name} is damaged or cut off. This is the part that could be read.")
     if recording.declipped:
         st.info(f"{name} is far too loud. Its clipped peaks have been redrawn.")
-    return recording
 
 
 def choose_window(recording: Recording) -> tuple[Recording, float]:
