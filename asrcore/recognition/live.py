@@ -1,7 +1,6 @@
 """Recognition as someone speaks: causal networks answer at once, and the rest at each pause."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ from asrcore.recognition.smoother import ElmanSmoother
 from asrcore.recognition.streaming import NetworkStream, SmootherStream
 from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
 from asrcore.sound.streams import PauseFinder, Spoken
-from asrcore.store import find_model, model_folders
+from asrcore.store import find_model
 
 # Second passes run beside the stream, so that they never hold it up. All listeners take turns.
 _second_passes = ThreadPoolExecutor(2, "second-pass")
@@ -148,9 +147,9 @@ def one_direction_models() -> list[str]:
 
 def smoothers() -> dict[str, str]:
     """Each Elman post-processor, and the frame network whose output it learnt to smooth."""
-    found, networks = {}, recogniser_names("frames")
-    for folder in model_folders():
-        with suppress(InputError):
-            if folder.has_weights and folder.task == "smoother":
-                found[folder.name] = folder.recipe["task"].get("model", "recnet")
+    networks = recogniser_names("frames")
+    found = {
+        name: find_model(name).recipe["task"].get("model", "recnet")
+        for name in recogniser_names("smoother")
+    }
     return {name: network for name, network in found.items() if network in networks}

@@ -34,10 +34,7 @@ class Emissions:
     phoneme_log_probs: NDArray[np.float32] | None = None  # a second head, over CTC_PHONEMES
     speechless: tuple[slice, ...] = ()  # steps of silence or steady noise, where no word can be
     cuts: tuple[int, ...] = ()  # steps at which a long recording was cut
-    wanted: tuple[float, float] = (
-        0,
-        np.inf,
-    )  # the beam search skips passages outside these seconds
+    wanted: tuple[float, float] = (0, np.inf)  # seconds; the beam search skips other passages
 
     def hush(self, log_probs: NDArray[np.float32]) -> NDArray[np.float32]:
         """A head's output, with label 0 certain where there is no speech, whatever it heard."""

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from multiprocessing import get_context, parent_process
 from multiprocessing.pool import ThreadPool
 from threading import Thread
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from asrcore.errors import InputError
 
@@ -48,14 +48,14 @@ def in_threads(network: Callable[[A], B], pieces: Iterable[A]) -> Iterator[B]:
         torch.set_num_threads(threads)
 
 
-def in_processes(search: Callable[[A], B], pieces: Iterable[A]) -> Iterator[B]:
+def in_processes(search: Callable[..., B], *arguments: Iterable[Any]) -> Iterator[B]:
     """`map`. A search is mostly Python, which runs one thread at a time."""
     if (workers := _workers.get()) == 1:
-        yield from map(search, pieces)
+        yield from map(search, *arguments)
         return
     pool = ProcessPoolExecutor(workers, get_context("spawn"), _become_worker)
     try:
-        yield from pool.map(search, pieces)
+        yield from pool.map(search, *arguments)
     except BrokenExecutor as error:
         cause = "a search process died, perhaps for lack of memory; OMP_NUM_THREADS=1 starts none"
         raise InputError(cause) from error

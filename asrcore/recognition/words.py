@@ -6,8 +6,8 @@ two heads has them judged again by both. The best path through those detours is 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from itertools import pairwise
+from functools import lru_cache
+from itertools import pairwise, repeat
 
 import numpy as np
 
@@ -47,11 +47,10 @@ def decode_words(
     alternatives: list[Alternative] = []
     parts = _passages(log_probs, hop)
     parts = [part for part in parts if part.stop * hop > wanted[0] and part.start * hop < wanted[1]]
-    heads = (
-        (log_probs[part], None if phoneme_log_probs is None else phoneme_log_probs[part])
-        for part in parts
-    )
-    passages = in_processes(partial(_decode_heads, labels, hop, settings, topology), heads)
+    first_head = (log_probs[part] for part in parts)
+    second_head = (None if phoneme_log_probs is None else phoneme_log_probs[part] for part in parts)
+    same = map(repeat, (labels, hop, settings))
+    passages = in_processes(decode_passage, first_head, *same, second_head, repeat(topology))
     for part, passage in zip(parts, passages, strict=True):
         start, end = part.start * hop, part.stop * hop
         sure = confidences(passage.signs, settings.calibration).tolist()
@@ -116,16 +115,6 @@ def decode_passage(
         log_prob = language.word_log_probs(text).sum()
         n_best.append((" ".join(text), float(acoustic), float(log_prob), float(score + gain)))
     return Passage(words, signs, n_best)
-
-
-def _decode_heads(
-    labels: tuple[str, ...],
-    hop: float,
-    settings: BeamSettings,
-    topology: Topology | None,
-    heads: tuple[Floats, Floats | None],
-) -> Passage:
-    return decode_passage(heads[0], labels, hop, settings, heads[1], topology)
 
 
 def _search(

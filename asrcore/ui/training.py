@@ -27,7 +27,7 @@ from asrcore.figures.timeline import time_axis
 from asrcore.store import EXAMPLE
 from asrcore.ui.output import chart, download, rounded_table
 from asrcore.ui.player import player
-from asrcore.ui.text import plain, word_diff
+from asrcore.ui.text import plain, show_error, word_diff
 from asrcore.ui.visitors import is_host
 
 Runs = dict[str, Curves]
@@ -97,7 +97,7 @@ def _choose_runs(runs: Runs) -> list[Curves]:
             run = named_apart(read_curves(Path(path).expanduser().resolve()), runs)
             runs, added = runs | {run.name: run}, [run.name]
         except InputError as error:
-            st.error(plain(error))
+            show_error(error)
     present = {run.folder.task: None for run in runs.values()}
     tasks = [task for task in TASKS | present if task in present]
     first = tasks.index(runs[added[0]].folder.task) if added else 0

@@ -20,8 +20,8 @@ def warm_up() -> None:
 
     # Streamlit warns of every thread that belongs to no visitor.
     log = logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context")
-    own = threading.get_ident()
-    log.addFilter(lambda record: record.thread != own)
+    own = threading.current_thread().name
+    log.addFilter(lambda record: record.threadName != own)
     with suppress(InputError):  # the page that needs it will say what is wrong
         recogniser(default_model())
         time.sleep(_FIRST_PAGE_SECONDS)
