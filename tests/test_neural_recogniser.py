@@ -8,6 +8,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+from asrcore.errors import InputError
 from asrcore.evaluation.reliability import reliability, saved_reliability
 from asrcore.figures.reliability import reliability_figure
 from asrcore.networks.build import build_network
@@ -94,3 +95,10 @@ def test_a_part_of_a_long_recording_has_the_words_that_the_whole_has_there():
     there = [[word for word in words if 45 <= word.start < 55] for words in (whole, part)]
     assert there[0] == there[1] != []
     assert len(part) < len(whole)
+
+
+def test_a_malformed_reliability_table_is_named(tmp_path):
+    table = {"words": [4], "confidence": ["high"], "accuracy": [0.5], "auc": 0.9}
+    (tmp_path / FILE).write_text(json.dumps({"validation": {"reliability": table}}))
+    with pytest.raises(InputError, match="damaged"):
+        saved_reliability(ModelFolder(tmp_path))

@@ -12,7 +12,16 @@ from asrcore.store import ModelFolder
 
 def saved_reliability(folder: ModelFolder) -> dict[str, Any] | None:
     """None for a model whose decoder has not been tuned."""
-    return folder.read_json(FILE, lambda saved: saved.get("validation", {}).get("reliability"))
+    return folder.read_json(FILE, _checked_table)
+
+
+def _checked_table(saved: dict[str, Any]) -> dict[str, Any] | None:
+    try:
+        table = saved["validation"]["reliability"]
+        columns = {key: list(map(float, table[key])) for key in ("confidence", "accuracy")}
+        return columns | {"words": list(map(int, table["words"])), "auc": float(table["auc"])}
+    except KeyError:
+        return None
 
 
 def reliability(confidence: Floats, right: NDArray, bins: int = 10) -> dict[str, Any]:
