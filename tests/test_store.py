@@ -64,6 +64,8 @@ def test_a_damaged_model_is_named_on_a_page_that_still_works_and_by_the_command(
     assert warning.value.replace("\\", "") == "Model mine: decoder.json is missing or damaged"
     assert main(["transcribe", str(EXAMPLES / "morning.flac")]) == 0
     assert f"{mine}: decoder.json is missing or damaged" in capsys.readouterr().err
+    assert main(["evaluate", str(EXAMPLES / "manifest.jsonl")]) == 0
+    assert f"{mine}: decoder.json is missing or damaged" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("host", [True, False])

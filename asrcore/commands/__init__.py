@@ -1,3 +1,13 @@
 """One module for each `asrcore` command: arguments in, one call, text out."""
 
+import sys
+
+from asrcore.store import model_folders
+
 DEVICE_HELP = "cpu, cuda or mps (default: the best that works)"
+
+
+def name_damaged_models() -> None:
+    """The choice of a default passes over them, but should not do so in silence."""
+    for damage in filter(None, (folder.damage for folder in model_folders())):
+        print(f"asrcore: {damage}", file=sys.stderr)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from asrcore.commands import DEVICE_HELP
+from asrcore.commands import DEVICE_HELP, name_damaged_models
 from asrcore.errors import InputError
 from asrcore.store import find_model, home
 
@@ -51,6 +51,8 @@ def run(args: argparse.Namespace) -> int:
     rows = [scores.summary for scores in scored]
     stages: list[list[dict[str, Any]]] = []
     problems: dict[str, None] = {}  # a set in order: every model meets the same bad files
+    if not (args.model or scored):
+        name_damaged_models()
     for model in dict.fromkeys(args.model or ([] if scored else [default_model()])):
         try:
             scores, unreadable = _score_words(model, corpus, args)

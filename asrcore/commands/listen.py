@@ -11,7 +11,7 @@ from queue import Empty, SimpleQueue
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
-from asrcore.commands import DEVICE_HELP
+from asrcore.commands import DEVICE_HELP, name_damaged_models
 from asrcore.cores import spare_a_core
 from asrcore.errors import InputError
 
@@ -79,6 +79,8 @@ def _load(args: argparse.Namespace) -> "LiveModels":
     from asrcore.recognition.models import load_recogniser
     from asrcore.recognition.smoother import load_smoother
 
+    if not (args.model and args.live_model):
+        name_damaged_models()
     phonemes: list[Any] = []
     if args.phonemes:
         if not (found := smoothers()):

@@ -7,10 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from asrcore.commands import DEVICE_HELP
+from asrcore.commands import DEVICE_HELP, name_damaged_models
 from asrcore.commands.each_file import output_files, recognise_each
 from asrcore.errors import InputError
-from asrcore.store import model_folders
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,9 +36,8 @@ def run(args: argparse.Namespace) -> int:
 
     extension, write = FORMATS[args.format]
     outputs = output_files(args.files, args.out, extension)
-    if not args.model:  # a damaged model is passed over, but not in silence
-        for damage in filter(None, (folder.damage for folder in model_folders())):
-            print(f"asrcore: {damage}", file=sys.stderr)
+    if not args.model:
+        name_damaged_models()
     model = load_recogniser(args.model, args.device)
     decoder = args.decoder or model.decoders[0]
     if decoder not in model.decoders:
