@@ -1,72 +1,88 @@
-"""Transcribe unlabelled clips with Whisper, so that they can be trained on.
+"""Transcribe unlabelled clips with a large CTC model, so that they can be trained on.
 
-    python scripts/label_clips.py CORPUS/unlabelled.txt CORPUS/model-labelled.jsonl
+    python scripts/label_clips.py CORPUS/unlabelled.txt labels/model-labelled.jsonl
 
-The list has one path per line, relative to its own folder. Needs the `baselines` extra.
+The clips are a folder, or a list with one path per line, relative to its own folder. Doubtful
+transcripts go to a second file beside the manifest. The same command resumes. Needs the
+`baselines` extra.
 """
 
 import argparse
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import torch
 from tqdm import tqdm
-from transformers import WhisperForConditionalGeneration, WhisperProcessor
+from transformers import AutoModelForCTC, AutoProcessor
 
 from asrcore.devices import choose_device
+from asrcore.networks.precision import has_bfloat16
 from asrcore.sound.audio import SAMPLE_RATE, Samples, read_audio
 
-PROMPT = ["<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"]
-MOST_TOKENS = 48  # enough for a sentence; a clip that needs more is stuck in a loop
-BATCH = 128
+TEACHER = "nvidia/parakeet-ctc-0.6b"
+TEACHER_REVISION = "ad09ba1cc62743fbc9814de5d2016fca9096485a"
+BATCH = 12
 
 
 @torch.inference_mode()
 def label(model: Any, processor: Any, clips: list[Samples]) -> Iterator[tuple[str, float]]:
-    """Each clip's greedy transcript, and the geometric mean of its tokens' probabilities."""
-    features = processor.feature_extractor(
-        clips, sampling_rate=SAMPLE_RATE, return_tensors="pt", device=str(model.device)
-    ).input_features
-    heard = model.get_encoder()(features.to(model.device, model.dtype))
-    prompt = processor.tokenizer.convert_tokens_to_ids(PROMPT)
-    token, cache = torch.tensor([prompt] * len(clips), device=model.device), None
-    end = processor.tokenizer.eos_token_id
-    done = torch.zeros(len(clips), 1, dtype=torch.bool, device=model.device)
-    tokens: list[torch.Tensor] = []
-    total, count = torch.zeros_like(done).float(), torch.zeros_like(done).float()
-    while len(tokens) < MOST_TOKENS and not done.all():
-        output = model(encoder_outputs=heard, decoder_input_ids=token, past_key_values=cache)
-        best, token = output.logits[:, -1:, : end + 1].float().log_softmax(-1).max(-1)
-        tokens.append(token.masked_fill(done, end))
-        total, count = total + best * ~done, count + ~done
-        done, cache = done | (token == end), output.past_key_values
-    texts = processor.batch_decode(torch.cat(tokens, dim=1), skip_special_tokens=True)
-    return zip(texts, ((total / count).exp() * done)[:, 0].tolist(), strict=True)
+    """Yield each clip's greedy transcript, and the geometric mean of its tokens' probabilities."""
+    inputs = processor(clips, sampling_rate=SAMPLE_RATE, return_tensors="pt")
+    output = model.generate(**inputs.to(model.device, model.dtype), return_dict_in_generate=True)
+    best = output.logits.float().log_softmax(dim=-1).amax(dim=-1)  # (batch, steps)
+    is_token = output.sequences != model.config.pad_token_id  # the blank also pads
+    confidences = ((best * is_token).sum(dim=1) / is_token.sum(dim=1)).exp().nan_to_num(0)
+    return zip(processor.batch_decode(output.sequences), confidences.tolist(), strict=True)
+
+
+def list_clips(source: Path) -> list[Path]:
+    """Return the clips by size, so that a batch needs little padding."""
+    if source.is_dir():
+        clips = sorted(source.iterdir())
+    else:
+        clips = [source.parent / line for line in source.read_text(encoding="utf-8").splitlines()]
+    return sorted(clips, key=lambda clip: clip.stat().st_size)
+
+
+def labelled_ids(manifest: Path) -> set[str]:
+    lines = manifest.read_text(encoding="utf-8").splitlines() if manifest.exists() else []
+    return {json.loads(line)["id"] for line in lines}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", type=Path)
     parser.add_argument("manifest", type=Path)
-    parser.add_argument("--model", default="openai/whisper-small")
-    parser.add_argument("--least-confidence", type=float, default=0.7)
+    parser.add_argument("--least-confidence", type=float, default=0.8)
     args = parser.parse_args()
 
+    doubtful = args.manifest.with_suffix(".doubtful.jsonl")
+    done = labelled_ids(args.manifest) | labelled_ids(doubtful)
+    paths = [path for path in list_clips(args.clips) if path.stem not in done]
+
     device = choose_device()
-    dtype = torch.float16 if device.type == "cuda" else torch.float32
-    model: Any = WhisperForConditionalGeneration.from_pretrained(args.model, dtype=dtype)
-    model, processor = model.to(device), WhisperProcessor.from_pretrained(args.model)
-    paths = args.clips.read_text(encoding="utf-8").splitlines()
-    with open(args.manifest, "w", encoding="utf-8") as manifest:
-        for start in tqdm(range(0, len(paths), BATCH)):
-            batch = paths[start : start + BATCH]
-            clips = [read_audio(args.clips.parent / path).samples for path in batch]
-            for path, (text, sure) in zip(batch, label(model, processor, clips), strict=True):
-                if sure >= args.least_confidence:
-                    row = {"audio_filepath": path, "id": Path(path).stem, "text": text.strip()}
-                    print(json.dumps(row | {"confidence": sure}), file=manifest, flush=True)
+    dtype = torch.bfloat16 if device.type == "cuda" or has_bfloat16(device) else torch.float32
+    model: Any = AutoModelForCTC.from_pretrained(TEACHER, revision=TEACHER_REVISION, dtype=dtype)
+    model, processor = (
+        model.to(device),
+        AutoProcessor.from_pretrained(TEACHER, revision=TEACHER_REVISION),
+    )
+    for start in tqdm(range(0, len(paths), BATCH)):
+        batch = paths[start : start + BATCH]
+        clips = [read_audio(path).samples for path in batch]
+        for path, (text, confidence) in zip(batch, label(model, processor, clips), strict=True):
+            row = {
+                "audio_filepath": os.path.relpath(path, args.manifest.parent),
+                "id": path.stem,
+                "text": text.strip(),
+                "confidence": round(confidence, 4),
+            }
+            target = args.manifest if confidence >= args.least_confidence else doubtful
+            with open(target, "a", encoding="utf-8") as file:
+                print(json.dumps(row), file=file)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,8 @@ NETWORKS = {
     "recnet-tdnn": "asrcore.networks.recnet:RecnetTdnn",
 }
 
+SIGNED_SETTINGS = ("gate_bias",)  # every other number of a recipe is a size, a rate or a chance
+
 
 def build_front_end(table: Mapping[str, Any]) -> Any:
     """A module with `name`, `width`, `hop`, `frames(samples)` and `forward(waves, lengths)`."""
@@ -63,7 +65,7 @@ def from_table(make: Any, section: str, table: Mapping[str, Any]) -> Any:
         if wanted in (bool, int, float, str):
             if type(value) is not wanted and (wanted, type(value)) != (float, int):
                 raise InputError(f"{section}.{key}: expected {wanted.__name__}, got {value!r}")
-            if wanted is not str and not value >= 0:
+            if wanted is not str and not (value >= 0 or key in SIGNED_SETTINGS):
                 raise InputError(f"{section}.{key}: cannot be {value}")
     try:
         return make(**table)

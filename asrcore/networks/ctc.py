@@ -24,13 +24,17 @@ class CtcRnn(nn.Module):
         units: int = 200,
         stack: int = 3,
         dropout: float = 0.1,
+        gate_bias: float = 0.0,
     ) -> None:
         super().__init__()
         self.stride = stack  # feature frames per output step
         self.causal = not bidirectional
         sizes = [inputs * stack] + [units] * (layers - 1)
         self.input_norm = MaskedBatchNorm(sizes[0])
-        self.layers = nn.ModuleList(Recurrent(cell, size, units, bidirectional) for size in sizes)
+        recurrent = [Recurrent(cell, size, units, bidirectional) for size in sizes]
+        for layer in recurrent:
+            layer.open_gates(gate_bias)
+        self.layers = nn.ModuleList(recurrent)
         self.norms = nn.ModuleList(MaskedBatchNorm(units) for _ in sizes)
         self.dropout = nn.Dropout(dropout)
         self.letters = nn.Linear(units, len(CTC_LETTERS))

@@ -77,8 +77,20 @@ class Recurrent(nn.Module):
         super().__init__()
         if cell not in CELLS:
             raise InputError(f"network.cell: {cell!r} is not one of {', '.join(CELLS)}")
+        self.units = units
         self.forwards = CELLS[cell](inputs, units)
         self.backwards = CELLS[cell](inputs, units) if bidirectional else None
+
+    @torch.no_grad()
+    def open_gates(self, bias: float) -> None:
+        """Add `bias` to the gate that keeps the past: an LSTM's forget gate, a GRU's update gate.
+
+        A cell that starts out remembering passes gradients further back (Jozefowicz et al., 2015).
+        """
+        for cell in filter(None, (self.forwards, self.backwards)):
+            input_bias = next(p for name, p in cell.named_parameters() if "bias" in name)
+            # That gate's rows are the second block. A simple RNN has only one, and is left alone.
+            input_bias[self.units : 2 * self.units] += bias
 
     def forward(self, x: Tensor, padding: Padding, state: Any = None) -> tuple[list[Tensor], Any]:
         """The (batch, steps, units) output of each direction, and the forward cell's last state."""
