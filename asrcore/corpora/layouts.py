@@ -27,7 +27,9 @@ def read_corpus(path: str | Path, split: str = "train") -> Corpus:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if path.is_dir():
-        return _read_folder(Files(path), path.name, split)
+        is_split = path.name in ("train", "dev", "test")  # which says nothing without its corpus
+        name = f"{path.parent.name}/{path.name}" if is_split else path.name
+        return _read_folder(Files(path), name, split)
     if path.suffix.lower() == ".zip":
         return read_upload({path.name: path.read_bytes()}, split)
     if path.suffix.lower() in SOUND_SUFFIXES:

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import silu
 
 from asrcore.language.alphabets import CTC_LETTERS, CTC_PHONEMES
-from asrcore.networks.layers import MaskedBatchNorm, Output, Padding, Recurrent
+from asrcore.networks.layers import Dropout, MaskedBatchNorm, Output, Padding, Recurrent
 
 
 class SpectrogramStem(nn.Module):
@@ -53,11 +53,30 @@ class Block(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.recurrent = Recurrent(cell, width, units, bidirectional=True)
         self.project = nn.Linear(2 * units, width)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, x: Tensor, padding: Padding) -> Tensor:
         directions, _ = self.recurrent(self.norm(x), padding)
         return x + self.dropout(self.project(self.dropout(torch.cat(directions, dim=2))))
+
+
+class Upsample(nn.Module):
+    """Turns each step into several, so that fast speech has a step for every letter.
+
+    The recurrent layers below keep their low rate, and so their speed. At first the new steps
+    are copies, which CTC merges, so a trained network can be given this layer and lose nothing.
+    """
+
+    def __init__(self, width: int, factor: int) -> None:
+        super().__init__()
+        self.factor = factor
+        self.offsets = nn.Linear(width, factor * width)
+        nn.init.zeros_(self.offsets.weight)
+        nn.init.zeros_(self.offsets.bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        offsets = self.offsets(x).unflatten(2, (self.factor, -1))  # (batch, steps, factor, width)
+        return (x[:, :, None] + offsets).flatten(1, 2)
 
 
 class ConvRnn(nn.Module):
@@ -72,6 +91,7 @@ class ConvRnn(nn.Module):
         units: int = 256,
         dropout: float = 0.1,
         encoder_layers: int = 0,  # how many are side by side in the input; 0 for a spectrogram
+        upsample: int = 1,  # output steps for each step of the recurrent layers
     ) -> None:
         super().__init__()
         self.input_norm = MaskedBatchNorm(inputs)
@@ -80,17 +100,20 @@ class ConvRnn(nn.Module):
             if encoder_layers
             else SpectrogramStem(inputs, width)
         )
-        self.stride = self.stem.stride
+        if self.stem.stride % upsample:
+            raise ValueError(f"upsample must divide the stem's stride of {self.stem.stride}")
+        self.stride = self.stem.stride // upsample
         self.stem_norm = MaskedBatchNorm(width)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.blocks = nn.ModuleList(Block(cell, width, units, dropout) for _ in range(layers))
+        self.upsample = Upsample(width, upsample) if upsample > 1 else nn.Identity()
         self.norm = nn.LayerNorm(width)
         self.letters = nn.Linear(width, len(CTC_LETTERS))
         self.phonemes = nn.Linear(width, len(CTC_PHONEMES))
 
     def forward(self, features: Tensor, lengths: Tensor) -> Output:
         x = self.stem(self.input_norm(features, Padding(lengths, features)), lengths)
-        lengths = lengths // self.stride
+        lengths = lengths // self.stem.stride
         padding = Padding(lengths, x)
         x = self.dropout(self.stem_norm(x, padding)).float()  # (batch, steps, width)
 
@@ -99,7 +122,8 @@ class ConvRnn(nn.Module):
             x = block(x, padding)
             # Asking for phonemes halfway up gives the lower layers a short path to the loss.
             if self.training and depth == len(self.blocks) // 2 + 1 < len(self.blocks):
-                heads["early phonemes"] = self.phonemes(self.norm(x))
-        x = self.norm(x)
+                heads["early phonemes"] = self.phonemes(self.norm(self.upsample(x)))
+        x = self.norm(self.upsample(x))
+        lengths = lengths * (self.stem.stride // self.stride)
         heads |= {"letters": self.letters(x), "phonemes": self.phonemes(x)}
         return Output({name: y.float().log_softmax(dim=-1) for name, y in heads.items()}, lengths)

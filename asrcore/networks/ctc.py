@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from asrcore.language.alphabets import CTC_LETTERS
-from asrcore.networks.layers import MaskedBatchNorm, Output, Padding, Recurrent
+from asrcore.networks.layers import Dropout, MaskedBatchNorm, Output, Padding, Recurrent
 
 
 class CtcState(NamedTuple):
@@ -36,7 +36,7 @@ class CtcRnn(nn.Module):
             layer.open_gates(gate_bias)
         self.layers = nn.ModuleList(recurrent)
         self.norms = nn.ModuleList(MaskedBatchNorm(units) for _ in sizes)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.letters = nn.Linear(units, len(CTC_LETTERS))
 
     def forward(
@@ -60,5 +60,5 @@ class CtcRnn(nn.Module):
         for i, (layer, norm) in enumerate(zip(self.layers, self.norms, strict=True)):
             directions, states[i] = layer(x, padding, states[i])
             x = self.dropout(norm(sum(directions), padding))  # (batch, steps, units)
-        log_probs = self.letters(x).log_softmax(dim=-1)
+        log_probs = self.letters(x).float().log_softmax(dim=-1)
         return Output({"letters": log_probs}, lengths, CtcState(left_over, states))

@@ -47,12 +47,38 @@ class Padding:
 
     @cached_property
     def _mirror(self) -> Tensor:
+        """Where each step comes from when rows are reversed, with all rows laid end to end."""
         backwards = self.lengths - 1 - self.steps
-        return torch.where(backwards >= 0, backwards, self.steps).to(self.device)
+        row_starts = torch.arange(len(self.lengths))[:, None] * len(self.steps)
+        within_row = torch.where(backwards >= 0, backwards, self.steps)
+        return (row_starts + within_row).flatten().to(self.device)
 
     def reverse(self, x: Tensor) -> Tensor:
         """Turn each row round within its own length, so that the padding still comes last."""
-        return x.flip(1) if self.absent else x.gather(1, self._mirror[:, :, None].expand_as(x))
+        if self.absent:
+            return x.flip(1)
+        return x.flatten(0, 1).index_select(0, self._mirror).view(x.shape)
+
+
+class Dropout(nn.Module):
+    """Dropout with its chance rounded to 256ths.
+
+    Torch's own draws a number for each value, which takes a tenth of a training step on a CPU.
+    Here one draw gives eight random bytes.
+    """
+
+    def __init__(self, chance: float) -> None:
+        super().__init__()
+        if chance >= 1:
+            raise ValueError("dropout must be below 1")
+        self.dropped = min(round(256 * chance), 255)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.dropped):
+            return x
+        draws = torch.randint(-(2**63), 2**63 - 1, (x.numel() // 8 + 1,), device=x.device)
+        kept = draws.view(torch.uint8)[: x.numel()].view(x.shape) >= self.dropped
+        return x * kept.to(x.dtype) * (256 / (256 - self.dropped))
 
 
 class MaskedBatchNorm(nn.Module):

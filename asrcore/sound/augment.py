@@ -3,19 +3,22 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import torch
 from torch import Tensor
 from torch.fft import irfft, rfft, rfftfreq
-from torch.nn.functional import interpolate
+from torch.nn.functional import interpolate, pad
 
 from asrcore.sound.audio import SAMPLE_RATE, Samples
+from asrcore.sound.noises import coloured_noise, synthetic_music, synthetic_noises
 
 # Ratios that keep a power-of-two FFT quick.
 STRETCHES = (7 / 8, 15 / 16, 1.0, 35 / 32, 9 / 8)
+TEMPOS = (0.9, 1.45)  # the range; people hurry more than they drawl
 TELEPHONE_HZ = (300.0, 3400.0)
 ECHO_SAMPLES = SAMPLE_RATE  # the longest room response
+DIRECT_SAMPLES = 48  # 3 ms: what arrives later has been reflected
+MEASURED_ROOMS = 0.7  # their share of the reverberation, when there are any
 
 
 @dataclass(frozen=True)
@@ -23,9 +26,11 @@ class Augmentation:
     """The `[augmentation]` table of a recipe. Most values are the chance of an effect."""
 
     noise: float = 0.0
-    noise_folder: str = ""  # recordings of noise, used beside synthetic hiss and hum
+    noise_folder: str = ""  # recordings of noise, used beside synthetic hiss, hum and music
     reverberation: float = 0.0
-    speed: float = 0.0
+    room_folder: str = ""  # impulse responses of real rooms, used beside synthetic ones
+    speed: float = 0.0  # which changes the pitch too
+    tempo: float = 0.0  # which does not
     band_limit: float = 0.0
     colouring: float = 0.0
     click: float = 0.0
@@ -40,11 +45,17 @@ class Augmenter:
     """Distorts a batch on its own device, with every linear effect in one FFT."""
 
     def __init__(
-        self, settings: Augmentation, noises: Sequence[Samples], device: torch.device
+        self,
+        settings: Augmentation,
+        noises: Sequence[Samples],
+        device: torch.device,
+        rooms: Sequence[Samples] = (),
     ) -> None:
         self.settings = settings
         recorded = [torch.from_numpy(noise) for noise in noises if noise.std() > 0]
-        self.noise = torch.cat([n / n.std() for n in [*synthetic_noises(), *recorded]]).to(device)
+        sounds = [*synthetic_noises(), *synthetic_music(), *recorded]
+        self.noise = torch.cat([sound / sound.std() for sound in sounds]).to(device)
+        self.room_tails = [measured_tail(room).to(device) for room in rooms]
 
     def __call__(self, waves: Tensor, lengths: Tensor) -> tuple[Tensor, float]:
         """(batch, samples) -> the distorted batch, and the factor by which time was stretched."""
@@ -67,7 +78,12 @@ class Augmenter:
         size = _fft_size(samples)
         hertz = rfftfreq(size, 1 / SAMPLE_RATE, device=waves.device)
         echo = chosen(settings.reverberation) * from_decibels(-between(0, 15))
-        spectrum = rfft(waves, size) * rfft(room_response(between(0.15, 0.8), echo), size)
+        tails = synthetic_tail(between(0.15, 0.8))
+        if self.room_tails:
+            picks = torch.randint(len(self.room_tails), (rows,)).tolist()
+            measured = torch.stack([self.room_tails[pick] for pick in picks])
+            tails = torch.where(chosen(MEASURED_ROOMS), measured, tails)
+        spectrum = rfft(waves, size) * rfft(room_response(tails, echo), size)
         low = chosen(settings.band_limit) * between(80, 400)
         high = torch.where(chosen(settings.band_limit), 3400 * 2.2 ** between(0, 1) ** 2, math.inf)
         knots = chosen(settings.colouring) * 4 * torch.randn(rows, 10, device=waves.device)
@@ -83,6 +99,14 @@ class Augmenter:
         waves = waves * (peak / (waves.abs().amax(1, keepdim=True) + 1e-12))
         # Rounding to 16 bits turns the FFT's dust back into digital silence.
         return (waves.clamp(-1, 1) * 32768).round() / 32768, stretch
+
+    def change_tempo(self, features: Tensor) -> tuple[Tensor, float]:
+        """Drop or repeat frames of (batch, frames, width). Also returns how much faster it is."""
+        if torch.rand(()) >= self.settings.tempo:
+            return features, 1.0
+        tempo = float(torch.empty(()).uniform_(*TEMPOS))
+        kept = (torch.arange(int(features.shape[1] / tempo)) * tempo).long()
+        return features.index_select(1, kept.to(features.device)), tempo
 
     def mask(self, features: Tensor) -> Tensor:
         """SpecAugment: hide some bands and some moments of (batch, 10 ms frames, bands)."""
@@ -118,7 +142,7 @@ def degrade(
     wave, count = torch.from_numpy(samples), len(samples)
     size, peak = _fft_size(count), wave.abs().max()
     if reverb_seconds:
-        room = room_response(torch.tensor([[reverb_seconds]]), torch.ones(1, 1), random)[0]
+        room = room_response(synthetic_tail(torch.tensor([[reverb_seconds]]), random), 1.0)[0]
         wave = irfft(rfft(wave, size) * rfft(room, size))[:count]
     if snr_db is not None:
         loudness = wave.square().mean().sqrt()
@@ -133,36 +157,30 @@ def from_decibels(decibels: Tensor) -> Tensor:
     return 10 ** (decibels / 20)
 
 
-def room_response(seconds: Tensor, echo: Tensor, random: torch.Generator | None = None) -> Tensor:
-    """The direct sound, then noise that is `echo` times as loud and fades 60 dB in `seconds`."""
-    time = torch.arange(ECHO_SAMPLES, device=seconds.device) / SAMPLE_RATE
-    tail = torch.randn(len(seconds), ECHO_SAMPLES, generator=random, device=seconds.device)
-    tail = tail * from_decibels(-60 * time / seconds) * (time > 0.003)
-    return (time == 0) + echo * tail / (tail.norm(dim=1, keepdim=True) + 1e-12)
+def synthetic_tail(seconds: Tensor, random: torch.Generator | None = None) -> Tensor:
+    """Return a room's reflections for each row, as noise that fades by 60 dB in `seconds`."""
+    sample = torch.arange(ECHO_SAMPLES, device=seconds.device)
+    noise = torch.randn(len(seconds), ECHO_SAMPLES, generator=random, device=seconds.device)
+    return noise * from_decibels(-60 * sample / SAMPLE_RATE / seconds) * (sample > DIRECT_SAMPLES)
+
+
+def measured_tail(response: Samples) -> Tensor:
+    """Return the reflections of a recorded impulse response, whose peak is the direct sound."""
+    tail = torch.tensor(response[abs(response).argmax() :][:ECHO_SAMPLES])
+    tail[:DIRECT_SAMPLES] = 0
+    return pad(tail, (0, ECHO_SAMPLES - len(tail)))
+
+
+def room_response(tails: Tensor, echo: Tensor | float) -> Tensor:
+    """Return impulse responses: the direct sound, then reflections `echo` times as loud."""
+    responses = echo * tails / (tails.norm(dim=1, keepdim=True) + 1e-12)
+    responses[:, 0] = 1
+    return responses
 
 
 def band_pass(hertz: Tensor, low: Tensor | float, high: Tensor | float) -> Tensor:
     """The gain at each frequency of a steep Butterworth filter."""
     return ((1 + (low / (hertz + 1)) ** 8) * (1 + (hertz / high) ** 64)).rsqrt()
-
-
-def coloured_noise(samples: int, slope: float, random: torch.Generator) -> Tensor:
-    """Unit loudness, with power falling as 1 / f ** slope: 0 is white, 1 pink and 2 brown."""
-    hertz = rfftfreq(samples, 1 / SAMPLE_RATE).clamp(min=50)
-    noise = irfft(rfft(torch.randn(samples, generator=random)) * hertz ** (-slope / 2))
-    return noise / noise.std()
-
-
-@cache
-def synthetic_noises() -> list[Tensor]:
-    """Six minutes of hiss, rumble and mains hum."""
-    random, samples = torch.Generator().manual_seed(0), 2**19
-    noises = [coloured_noise(samples, slope / 3, random) for slope in range(7)]
-    time = torch.arange(samples, dtype=torch.float64) / SAMPLE_RATE
-    for mains, harmonics in ((50, 1), (60, 3), (50, 12), (120, 6)):
-        k = torch.arange(1, harmonics + 1)[:, None]
-        noises.append(((2 * math.pi * mains * k * time).sin() / k).sum(0).float())
-    return noises
 
 
 def _fft_size(samples: int) -> int:

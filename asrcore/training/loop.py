@@ -38,9 +38,7 @@ class Loop:
         self.run, self.team, self.stop = run, team, stop
         self.task, self.training = run.task, run.task.training
         self.parameters = list(self.task.network.parameters())
-        self.scaler = torch.amp.GradScaler(
-            "cuda", init_scale=4096, enabled=self.task.half_precision
-        )
+        self.scaler = torch.amp.GradScaler("cuda", init_scale=4096, enabled=self.task.float16)
         self.totals: dict[str, list[Any]] = defaultdict(lambda: [0.0, 0.0])
         self.bad_steps = 0
         self.stopping = False
@@ -62,7 +60,8 @@ class Loop:
         )
         if clock.step == 0:
             self._keep_example()
-            self.task.begin()
+            if "parent" not in self.run.facts:
+                self.task.begin()
         plan = self.task.plan(clock.epoch)
         while not (self.finished or self.stopping):
             before = clock.epochs

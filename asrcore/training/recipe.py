@@ -29,7 +29,7 @@ class Training:
     cool_down: float = 0.5  # the last part of the run, over which the rate falls to zero
     decay: float = 0.0  # Keras's: the rate is divided by 1 + decay * step
     clip: float = 1.0  # the longest gradient allowed
-    half_precision: bool = False  # on CUDA only
+    half_precision: bool = False  # float16 on CUDA; bfloat16 on a processor that has it
     validations_per_epoch: float = 4.0
     checkpoint_seconds: float = 120.0
     seed: int = 1

@@ -16,6 +16,7 @@ from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
 from asrcore.networks.build import build_front_end, build_network, from_table
 from asrcore.networks.layers import Output
+from asrcore.networks.precision import use_bfloat16
 from asrcore.sound.audio import SAMPLE_RATE, Samples
 from asrcore.sound.augment import Augmentation, Augmenter
 from asrcore.training.audio_cache import Pcm, cached_audio
@@ -66,12 +67,15 @@ class SpeechTask(Task):
         super().__init__(recipe, train, valid, device)
         self.settings = self.options(self.Options)
         self.front_end = build_front_end(recipe["features"]).to(device)
+        if self.bfloat16:
+            use_bfloat16(self.front_end)  # a pretrained encoder is frozen, so it needs no more
         self.network = build_network(recipe["network"], inputs=self.front_end.width).to(device)
         self.augmentation = from_table(Augmentation, "augmentation", recipe["augmentation"])
         self.augmenter = None
         if self.augmentation != Augmentation():
-            noises = _read_noises(self.augmentation.noise_folder)
-            self.augmenter = Augmenter(self.augmentation, noises, device)
+            noises = _read_sounds("noise_folder", self.augmentation.noise_folder)
+            rooms = _read_sounds("room_folder", self.augmentation.room_folder)
+            self.augmenter = Augmenter(self.augmentation, noises, device, rooms)
 
         corpora = [read_corpus(path) for path in train]
         validation = read_corpus(valid, split="dev")
@@ -134,8 +138,12 @@ class SpeechTask(Task):
             waves, stretch = augmenter(waves, lengths)
             lengths = (lengths.double() * stretch).long()
         features = self.front_end(waves, lengths, augmenter.mask if augmenter else None)
+        frames = self.front_end.frames(lengths)
+        if augmenter:
+            features, tempo = augmenter.change_tempo(features)
+            frames, stretch = (frames.double() / tempo).long(), stretch / tempo
         with self.autocast():
-            output = self.network(features, self.front_end.frames(lengths))
+            output = self.network(features, frames)
         return Heard(output, lead / SAMPLE_RATE, stretch)
 
     def example(self) -> Tensor:
@@ -174,11 +182,11 @@ class SpeechTask(Task):
         return (chosen * torch.rand(2, rows) * longest).long()
 
 
-def _read_noises(folder: str) -> list[Samples]:
+def _read_sounds(setting: str, folder: str) -> list[Samples]:
     if not folder:
         return []
     files = [Utterance("", path, "") for path in sorted(Path(folder).absolute().rglob("*.*"))]
-    pcms = [pcm for pcm in cached_audio(files, "noise") if not isinstance(pcm, str)]
+    pcms = [pcm for pcm in cached_audio(files, folder) if not isinstance(pcm, str)]
     if not pcms:
-        raise InputError(f"augmentation.noise_folder: found no recordings in {folder}")
+        raise InputError(f"augmentation.{setting}: found no recordings in {folder}")
     return [pcm.astype(np.float32) for pcm in pcms]

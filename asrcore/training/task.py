@@ -12,6 +12,7 @@ from torch import Tensor
 
 from asrcore.errors import InputError
 from asrcore.networks.build import from_table
+from asrcore.networks.precision import has_bfloat16
 from asrcore.training.recipe import Recipe, Training
 
 # The `kind` of a recipe's [task] table.
@@ -49,7 +50,8 @@ class Task(ABC):
     ) -> None:
         self.recipe, self.device = recipe, device
         self.training: Training = from_table(Training, "training", recipe["training"])
-        self.half_precision = self.training.half_precision and device.type == "cuda"
+        self.float16 = self.training.half_precision and device.type == "cuda"
+        self.bfloat16 = self.training.half_precision and has_bfloat16(device)
         self.trained_on: list[str] = []  # utterance ids
         self.skipped: dict[str, str] = {}  # id -> why
         self.facts: dict[str, Any] = {}  # for config.json, such as hours of speech
@@ -80,7 +82,9 @@ class Task(ABC):
 
     def autocast(self) -> torch.autocast:
         """Wrap the network's forward pass in this, and leave features and loss outside."""
-        return torch.autocast("cuda", torch.float16, enabled=self.half_precision)
+        if self.bfloat16:
+            return torch.autocast("cpu", torch.bfloat16)
+        return torch.autocast("cuda", torch.float16, enabled=self.float16)
 
 
 def build_task(recipe: Recipe, train: Sequence[Path], valid: Path, device: torch.device) -> Task:

@@ -15,8 +15,9 @@ from filelock import FileLock, Timeout
 from asrcore.devices import choose_device
 from asrcore.errors import InputError
 from asrcore.networks.build import from_table
-from asrcore.store import CONFIG, TRAINING_LOCK, ModelFolder
+from asrcore.store import CONFIG, TRAINING_LOCK, ModelFolder, find_model
 from asrcore.training.loop import Loop, build_optimiser
+from asrcore.training.parent import describe_parent, inherit
 from asrcore.training.recipe import Recipe, Training
 from asrcore.training.run import CHECKPOINT, SKIPPED, Run
 from asrcore.training.task import Task, build_task
@@ -30,6 +31,7 @@ FREE_SETTINGS = (
     "training.checkpoint_seconds",
     "training.validations_per_epoch",
     "augmentation.noise_folder",
+    "augmentation.room_folder",
     "task.alignments",
 )
 
@@ -41,8 +43,15 @@ def train(
     out: str | Path,
     device: str | None = None,
     stop: Event | None = None,
+    parent: str | Path | None = None,
+    command: str | None = None,
 ) -> ModelFolder:
-    """Train to the end of the recipe's schedule, or until `stop` is set."""
+    """Train to the end of the recipe's schedule, or until `stop` is set.
+
+    The network starts from the weights of the model `parent`, if one is named. The folder records
+    that, and the `command` that asked for the run.
+    """
+    parent_folder = find_model(parent) if parent else None
     out = Path(out).absolute()
     with join_team(choose_device(device)) as team, ExitStack() as stack:
         earlier = None
@@ -52,7 +61,13 @@ def train(
 
         torch.manual_seed(from_table(Training, "training", recipe["training"]).seed)
         task = build_task(recipe, [Path(path) for path in corpora], Path(valid), team.device)
-        run = Run(out, task, build_optimiser(task.network, task.training), _facts(task, team))
+        facts = _facts(task, team) | ({"command": command} if command else {})
+        if parent_folder:
+            inherit(task, parent_folder)
+            facts["parent"] = describe_parent(parent_folder)
+        run = Run(out, task, build_optimiser(task.network, task.training), facts)
+        if earlier and earlier.get("parent") != facts.get("parent"):
+            raise InputError(f"{out}: holds a run with another parent; choose another --out")
         if earlier and earlier["data"] != run.facts["data"]:
             raise InputError(f"{out}: holds a run on other training data; choose another --out")
         if team.add_up(bool(earlier and earlier["finished"]))[0]:
