@@ -1,7 +1,7 @@
 """The app: `streamlit run app.py`, or `asrcore app`."""
 
-from asrcore.ui.contents import LESSONS
-from asrcore.ui.frame import page, run_app
+from asrcore.ui.lessons.contents import LESSONS
+from asrcore.ui.shared.frame import page, run_app
 
 SECTIONS = {
     "": [page("guide/start", "Start here", "flag")],

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from asrcore.corpora.layouts import read_corpus
-from asrcore.language.edits import count_errors
+from asrcore.language.error_rates import count_errors
 from asrcore.language.normaliser import normalise
 from asrcore.sound.audio import SAMPLE_RATE, wav_bytes
 

@@ -21,7 +21,7 @@ from asrcore.corpora.corpus import Utterance, spread
 from asrcore.corpora.layouts import read_corpus
 from asrcore.corpora.phone_labels import Interval
 from asrcore.errors import InputError
-from asrcore.recognition.phone_aligner import align_phones
+from asrcore.recognition.alignment.phone_aligner import align_phones
 
 SHORTEST_SECONDS = 0.3  # shorter words cannot be made out without their neighbours
 MARGIN_SECONDS = 0.02

@@ -16,9 +16,16 @@ import pandas as pd
 
 from asrcore.corpora.corpus import spread
 from asrcore.corpora.layouts import read_corpus
-from asrcore.evaluation.phonemes import EVERY_STAGE, SCORES_FILE, Heard, Tally, listen, tally_stages
+from asrcore.evaluation.delft.phoneme_errors import (
+    EVERY_STAGE,
+    SCORES_FILE,
+    Heard,
+    Tally,
+    listen,
+    tally_stages,
+)
 from asrcore.recognition.chain import Chain, Stage
-from asrcore.recognition.recnet import HMM_FILE, FrameRecogniser, HmmSettings, load_recnet
+from asrcore.recognition.delft.recnet import HMM_FILE, FrameRecogniser, HmmSettings, load_recnet
 from asrcore.store import find_model, write_whole
 from asrcore.training.recipe import read_recipe
 from asrcore.training.train import train

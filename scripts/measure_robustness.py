@@ -15,11 +15,11 @@ import pandas as pd
 
 from asrcore.corpora.corpus import Utterance, spread
 from asrcore.corpora.layouts import read_corpus
-from asrcore.evaluation.documents import markdown
-from asrcore.language.edits import ErrorCounts, count_errors
+from asrcore.language.error_rates import ErrorCounts, count_errors
 from asrcore.language.normaliser import normalise
 from asrcore.recognition.models import load_recogniser, recogniser_names
 from asrcore.sound.audio import SAMPLE_RATE, Samples, read_audio, wav_bytes
+from manual.documents import markdown
 
 
 def with_click(samples: Samples) -> Samples:

@@ -19,21 +19,22 @@ import numpy as np
 from asrcore.corpora.corpus import Utterance, spread
 from asrcore.corpora.layouts import read_corpus
 from asrcore.corpora.phone_labels import Interval
-from asrcore.decoding.pprnn import Reading
-from asrcore.decoding.runs import Run, phoneme_runs
+from asrcore.decoding.phoneme_runs import Run, phoneme_runs
+from asrcore.decoding.pprnn.indications import Reading
 from asrcore.errors import InputError
-from asrcore.evaluation import bootstrap, word_tables
-from asrcore.evaluation.documents import markdown
-from asrcore.evaluation.words import parsing_errors, precisions, wrong_places
-from asrcore.language.alphabets import FRAME_PHONES, PHONES
-from asrcore.language.edits import count_errors
-from asrcore.language.streams import Text
-from asrcore.recognition.correction import repair, search, to_words
-from asrcore.recognition.phone_aligner import align_phones
-from asrcore.recognition.predictor import GATED, PPRNN, SETTINGS, Predictor, load_predictor
-from asrcore.recognition.recnet import FrameRecogniser, load_recnet
+from asrcore.evaluation import bootstrap
+from asrcore.evaluation.delft.pprnn_measures import parsing_errors, precisions, wrong_places
+from asrcore.language.alphabet import FRAME_PHONES, PHONES
+from asrcore.language.error_rates import count_errors
+from asrcore.language.phoneme_streams import Text
+from asrcore.recognition.alignment.phone_aligner import align_phones
+from asrcore.recognition.delft.correction import repair, search, to_words
+from asrcore.recognition.delft.predictor import GATED, PPRNN, SETTINGS, Predictor, load_predictor
+from asrcore.recognition.delft.recnet import FrameRecogniser, load_recnet
 from asrcore.recognition.results import Emissions
 from asrcore.store import find_model, write_whole
+from asrcore.studies import delft_words
+from manual.documents import markdown
 
 CLOSED = ("pprnn-15", "pprnn-100", "pprnn-1000")
 MODELS = ("recnet", "recnet-tdnn")
@@ -240,11 +241,11 @@ def save(predictor: str, name: str, content: dict) -> None:
 def report(parsing: list[dict], correction: list[dict]) -> str:
     parts = [
         "### Parsing",
-        markdown(word_tables.parsing_table(parsing)),
+        markdown(delft_words.parsing_table(parsing)),
         "### Correction",
-        markdown(word_tables.correction_table(correction)),
+        markdown(delft_words.correction_table(correction)),
         "### Finding errors",
-        markdown(word_tables.detection_table(correction)),
+        markdown(delft_words.detection_table(correction)),
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -279,7 +280,7 @@ def main() -> None:
 
     for predictor in predictors:
         save(predictor.name, SETTINGS, asdict(predictor.thresholds))
-    save(PPRNN, word_tables.FILE, {"parsing": parsing, "correction": correction})
+    save(PPRNN, delft_words.FILE, {"parsing": parsing, "correction": correction})
     print(tables := report(parsing, correction))
     if args.manual:
         prose = args.manual.read_text(encoding="utf-8").partition("### Parsing")[0]

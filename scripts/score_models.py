@@ -15,12 +15,13 @@ from pathlib import Path
 from asrcore.corpora.corpus import Corpus
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
-from asrcore.evaluation import board, documents
+from asrcore.evaluation import leaderboard
 from asrcore.evaluation.run import evaluate
 from asrcore.evaluation.systems import describe
-from asrcore.recognition.baselines import BASELINES
+from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.recognition.models import PAPER_MODELS, load_recogniser, recogniser_names
 from asrcore.store import ROOT, SHIPPED
+from manual import documents
 
 TRANSCRIPTS = ROOT / "runs" / "scores"
 
@@ -28,7 +29,7 @@ TRANSCRIPTS = ROOT / "runs" / "scores"
 def same_clips_as_shipped(path: Path, name: str) -> Corpus:
     """New scores stand beside the old, so they must be of the same utterances."""
     utterances = read_corpus(path, "test").utterances
-    if shipped := list(board.shipped_scores(name).values()):
+    if shipped := list(leaderboard.shipped_scores(name).values()):
         wanted = set(shipped[0].table.id)
         utterances = [u for u in utterances if u.id in wanted]
         if len(utterances) < len(wanted):
@@ -38,7 +39,7 @@ def same_clips_as_shipped(path: Path, name: str) -> Corpus:
 
 def score(model: str, path: Path, name: str, decoders: list[str], args: argparse.Namespace) -> str:
     corpus = same_clips_as_shipped(path, name)
-    saved = {} if args.again else board.shipped_scores(name)
+    saved = {} if args.again else leaderboard.shipped_scores(name)
     have = {d: s.system.fingerprint for (m, d), s in saved.items() if m == model}
     if model in BASELINES:
         decoders = [] if have else decoders
@@ -54,7 +55,7 @@ def score(model: str, path: Path, name: str, decoders: list[str], args: argparse
     if done.unreadable:
         raise InputError(done.unreadable[0])
     for scores in done.scores:
-        scores.save(board.SHIPPED_SCORES)
+        scores.save(leaderboard.SHIPPED_SCORES)
     figures = (f"{s.system.decoder} WER {s.summary['wer']:.1%}" for s in done.scores)
     return f"{model} on {name}: {', '.join(figures)}"
 
@@ -75,11 +76,13 @@ def main() -> int:
     jobs = []
     for model in args.models:
         if args.common_voice:
-            jobs.append((model, args.common_voice, board.COMMON_VOICE, args.decoders))
+            jobs.append((model, args.common_voice, leaderboard.COMMON_VOICE, args.decoders))
         if args.librispeech:
-            jobs.append((model, args.librispeech / "test-clean", board.TEST_CLEAN, args.decoders))
+            jobs.append(
+                (model, args.librispeech / "test-clean", leaderboard.TEST_CLEAN, args.decoders)
+            )
         if args.librispeech and model in PAPER_MODELS:
-            jobs.append((model, args.librispeech / "dev-clean", board.DEV_CLEAN, ["greedy"]))
+            jobs.append((model, args.librispeech / "dev-clean", leaderboard.DEV_CLEAN, ["greedy"]))
     status = 0
     with ProcessPoolExecutor(args.jobs, get_context("spawn")) as pool:
         for job in as_completed([pool.submit(score, *job, args) for job in jobs]):

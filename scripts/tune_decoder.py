@@ -22,14 +22,14 @@ from asrcore.corpora.layouts import read_corpus
 from asrcore.corpora.phone_labels import textgrid_path
 from asrcore.decoding.beam import Floats, Topology
 from asrcore.evaluation.reliability import reliability
-from asrcore.language.edits import align, count_errors
+from asrcore.language.error_rates import align, count_errors
 from asrcore.language.normaliser import normalise
 from asrcore.recognition.beam_settings import FILE, BeamSettings
-from asrcore.recognition.confidence import calibrate, confidences
-from asrcore.recognition.language import language_model
 from asrcore.recognition.models import load_recogniser
 from asrcore.recognition.results import Emissions
-from asrcore.recognition.words import Passage, decode_passage, word_times
+from asrcore.recognition.word_search.confidence import calibrate, confidences
+from asrcore.recognition.word_search.language_model import language_model
+from asrcore.recognition.word_search.search import Passage, decode_passage, word_times
 from asrcore.store import write_whole
 
 N_BEST = 25

@@ -7,11 +7,12 @@ from asrcore.store import ROOT
 FLOORS = [
     {"ui", "cli", "commands", "__main__"},
     {"figures"},
-    {"lessons", "evaluation", "training", "exports", "phoneme_exports"},
+    {"lessons", "studies", "workbench"},
+    {"evaluation", "training", "exports"},
     {"recognition"},
     {"networks", "decoding"},
     {"corpora", "sound", "language"},
-    {"store", "pretrained", "jobs", "devices", "cores", "errors", "__init__"},
+    {"store", "pretrained", "devices", "cores", "errors", "__init__"},
 ]
 FLOOR = {part: number for number, parts in enumerate(FLOORS) for part in parts}
 

@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
             )
             any_aligned |= failed < len(chosen)
     if args.compare:
-        from asrcore.evaluation.alignments import agreement
+        from asrcore.evaluation.delft.alignment_agreement import agreement
 
         print(_AGREEMENT.format(**agreement(args.out, args.compare)))
     return 0 if any_aligned else 1
@@ -83,7 +83,7 @@ def _align(utterance: "Utterance", folder: Path) -> str | None:
     from praatio.textgrid import IntervalTier, Textgrid
 
     from asrcore.corpora.phone_labels import textgrid_path
-    from asrcore.recognition.phone_aligner import align_phones
+    from asrcore.recognition.alignment.phone_aligner import align_phones
 
     try:
         found = align_phones(utterance.read(), utterance.text)

@@ -37,8 +37,8 @@ def run(args: argparse.Namespace) -> int:
     from streamlit.runtime.pages_manager import PagesManager
     from streamlit.web.cli import main as streamlit
 
-    from asrcore.ui.visitors import LOOPBACK
-    from asrcore.ui.warm_up import warm_up
+    from asrcore.ui.shared.visitors import LOOPBACK
+    from asrcore.ui.shared.warm_up import warm_up
 
     given = vars(args)
     options = {"server.address": args.host, "server.port": args.port}

@@ -7,7 +7,7 @@ from pathlib import Path
 from asrcore.corpora.download import OPENSLR, SUBSETS, download_subset
 from asrcore.errors import InputError
 from asrcore.pretrained import download_encoder
-from asrcore.recognition.baselines import BASELINES
+from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.store import home
 
 ENCODER = "whisper-encoder"

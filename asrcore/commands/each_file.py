@@ -67,7 +67,7 @@ def _with_progress(
 ) -> Any:
     from tqdm import tqdm
 
-    from asrcore.recognition.sharing import WORTH_IT_SECONDS, sharing_cores
+    from asrcore.recognition.parallel import WORTH_IT_SECONDS, sharing_cores
 
     if recording.cut_off:
         print(f"{recording.name}: damaged or cut off; this is its good part", file=sys.stderr)

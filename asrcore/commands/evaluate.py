@@ -99,10 +99,10 @@ def _score_words(
 
 def _score_stages(model: str, corpus: "Corpus", args: argparse.Namespace) -> list[dict[str, Any]]:
     """A Recnet model also has phoneme errors, after each stage of its chain."""
-    from asrcore.recognition.baselines import BASELINES
+    from asrcore.recognition.baselines.catalogue import BASELINES
 
     if model in BASELINES or (folder := find_model(model)).task != "frames":
         return []
-    from asrcore.evaluation.phonemes import score_phonemes
+    from asrcore.evaluation.delft.phoneme_errors import score_phonemes
 
     return score_phonemes(folder, corpus, args.smoother, args.correct, args.device)

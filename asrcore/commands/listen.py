@@ -75,9 +75,9 @@ def _find(sounddevice: Any, name: str | None) -> dict[str, Any]:
 
 
 def _load(args: argparse.Namespace) -> "LiveModels":
+    from asrcore.recognition.delft.smoother import load_smoother
     from asrcore.recognition.live import LiveModels, one_direction_models, smoothers
     from asrcore.recognition.models import load_recogniser
-    from asrcore.recognition.smoother import load_smoother
 
     if not (args.model and args.live_model):
         name_damaged_models()
@@ -169,8 +169,8 @@ class _Screen:
     def _phonemes(self) -> str:
         import numpy as np
 
-        from asrcore.decoding.runs import phoneme_runs
-        from asrcore.language.alphabets import FRAME_PHONES
+        from asrcore.decoding.phoneme_runs import phoneme_runs
+        from asrcore.language.alphabet import FRAME_PHONES
 
         runs = phoneme_runs(np.array(self.path, int))[-10:]
         return f"  /{' '.join(FRAME_PHONES[run.label] for run in runs)}/" if runs else ""

@@ -20,8 +20,11 @@ def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from asrcore.corpora.texts import read_lines
-    from asrcore.recognition.language import FILE
-    from asrcore.recognition.language_building import MAX_NGRAMS, build_language_model
+    from asrcore.recognition.word_search.language_model import FILE
+    from asrcore.recognition.word_search.language_model_training import (
+        MAX_NGRAMS,
+        build_language_model,
+    )
 
     limit = MAX_NGRAMS if args.max_ngrams is None else args.max_ngrams
     if limit < 1:

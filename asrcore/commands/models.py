@@ -6,7 +6,7 @@ from typing import Any
 
 from asrcore.errors import InputError
 from asrcore.pretrained import WHISPER, find_encoder
-from asrcore.recognition.baselines import BASELINES
+from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.recognition.models import default_model
 from asrcore.store import ModelFolder, model_folders
 

@@ -29,9 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from asrcore.phoneme_exports import FORMATS
+    from asrcore.exports.phoneme_transcripts import FORMATS
     from asrcore.recognition.chain import Chain, Stage
-    from asrcore.recognition.recnet import DEFAULT_MODEL, load_recnet
+    from asrcore.recognition.delft.recnet import DEFAULT_MODEL, load_recnet
 
     extension, write = FORMATS[args.format]
     outputs = output_files(args.files, args.out, extension)
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _say_what_the_rule_is_worth(model: str) -> None:
-    from asrcore.evaluation.word_tables import verdict, word_scores
+    from asrcore.studies.delft_words import verdict, word_scores
 
     if (scores := word_scores()) and (found := verdict(scores["correction"], model, "rule")):
         print(found, file=sys.stderr)

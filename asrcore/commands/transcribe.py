@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from asrcore.exports import FORMATS
+    from asrcore.exports.transcripts import FORMATS
     from asrcore.recognition.models import load_recogniser
 
     extension, write = FORMATS[args.format]

@@ -14,7 +14,7 @@ from asrcore.corpora.corpus import Utterance
 from asrcore.corpora.files import Files
 from asrcore.corpora.timit import fold_timit
 from asrcore.errors import InputError
-from asrcore.language.alphabets import FRAME_PHONES, SILENCE
+from asrcore.language.alphabet import FRAME_PHONES, SILENCE
 
 NO_LABELS = "no phone labels; run `asrcore align CORPUS --out DIR`, then set task.alignments=DIR"
 UNLABELLED = -100  # a frame that neither training nor scoring counts

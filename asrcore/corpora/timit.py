@@ -7,7 +7,7 @@ from asrcore.corpora.corpus import Utterance
 from asrcore.corpora.files import Files
 from asrcore.corpora.tables import keyed_lines
 from asrcore.errors import InputError
-from asrcore.language.alphabets import PHONES, SILENCE
+from asrcore.language.alphabet import PHONES, SILENCE
 from asrcore.sound.audio import SAMPLE_RATE
 
 # TIMIT labels the closure of a stop apart from its release; CMUdict's stop is both together.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from asrcore.language.alphabets import BLANK, SPACE
+from asrcore.language.alphabet import BLANK, SPACE
 
 
 class Span(NamedTuple):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from asrcore.evaluation.bootstrap import Difference
 from asrcore.evaluation.scores import ERROR_KINDS, Scores
-from asrcore.exports import csv_text
+from asrcore.exports.transcripts import csv_text
 
 NOT_APPLICABLE = "-"
 

@@ -14,7 +14,7 @@ from asrcore.evaluation.hypotheses import some
 from asrcore.evaluation.journal import Journal
 from asrcore.evaluation.scores import Output, Scores, scores_path
 from asrcore.evaluation.systems import describe, overlap
-from asrcore.language.alphabets import CTC_LETTERS
+from asrcore.language.alphabet import CTC_LETTERS
 from asrcore.language.normaliser import normalise
 from asrcore.recognition.models import load_recogniser
 from asrcore.recognition.results import Emissions

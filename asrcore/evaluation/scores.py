@@ -17,7 +17,7 @@ import pandas as pd
 from asrcore.corpora.corpus import Corpus
 from asrcore.errors import InputError
 from asrcore.evaluation import bootstrap
-from asrcore.language.edits import align, count_errors
+from asrcore.language.error_rates import align, count_errors
 from asrcore.language.normaliser import normalise
 from asrcore.store import write_whole
 

@@ -9,8 +9,9 @@ from safetensors import safe_open
 from asrcore.corpora.corpus import Corpus
 from asrcore.evaluation.scores import System
 from asrcore.pretrained import WHISPER, find_encoder
-from asrcore.recognition import beam_settings, language
-from asrcore.recognition.baselines import BASELINES
+from asrcore.recognition import beam_settings
+from asrcore.recognition.baselines.catalogue import BASELINES
+from asrcore.recognition.word_search import language_model as language
 from asrcore.store import TRAINED_ON, WEIGHTS, ModelFolder, find_model
 
 

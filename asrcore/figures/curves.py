@@ -5,9 +5,9 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from asrcore.evaluation.curves import AXES, SPLITS, Curves, metric
 from asrcore.figures.plain import plain_figure
 from asrcore.figures.style import BLUE, GREY, ORANGE, PALETTE, literal, model_colour
+from asrcore.studies.training_curves import AXES, SPLITS, Curves, metric
 
 _DASHES = ("solid", "dot", "dash")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down", "cross")

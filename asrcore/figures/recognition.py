@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import plotly.graph_objects as go
 
-from asrcore.figures import speech
+from asrcore.figures import ctc_panels
 from asrcore.figures.panels import tier, waveform
 from asrcore.figures.style import GREEN, model_colour
 from asrcore.figures.timeline import time_axis
+from asrcore.recognition.alignment.reference import AlignedText
 from asrcore.recognition.results import Emissions, Transcript, Word
-from asrcore.recognition.typed_text import AlignedText
 from asrcore.sound.audio import Recording
 
 STAGES = ("Waveform", "Spectrogram", "Features", "Posteriors", "Best path", "Words")
@@ -27,18 +27,18 @@ def sound_to_words(
     """Every stage of recognition. The times of `words` are those of the whole recording."""
     panels = [waveform(clip.samples)] if "Waveform" in stages or not stages else []
     if "Spectrogram" in stages:
-        panels.append(speech.spectrogram(clip.samples))
+        panels.append(ctc_panels.spectrogram(clip.samples))
     if emissions and "Features" in stages:
-        panels.append(speech.features(emissions.features))
+        panels.append(ctc_panels.features(emissions.features))
     if emissions and "Posteriors" in stages:
-        panels.append(speech.posteriors(emissions))
+        panels.append(ctc_panels.posteriors(emissions))
         if aligned:
-            panels[-1] += speech.forced_path(emissions, aligned.path)
+            panels[-1] += ctc_panels.forced_path(emissions, aligned.path)
     if emissions and "Best path" in stages:
-        panels.append(speech.best_path(emissions))
+        panels.append(ctc_panels.best_path(emissions))
     if "Words" in stages:
         in_clip = [replace(w, start=w.start - offset, end=w.end - offset) for w in words]
-        panels.append(speech.words(in_clip, note="as decoded; orange ones are doubtful"))
+        panels.append(ctc_panels.words(in_clip, note="as decoded; orange ones are doubtful"))
         if aligned:
             spans = [(word.start, word.end, word.word) for word in aligned.words]
             note = "the best path that spells what was said"
@@ -53,12 +53,12 @@ def side_by_side(
     every_symbol: bool = False,
 ) -> go.Figure:
     """A row for each model: its posteriors, or its words if it has no CTC posteriors."""
-    panels = [speech.spectrogram(clip.samples, height=70)]
+    panels = [ctc_panels.spectrogram(clip.samples, height=70)]
     for name, result in heard.items():
         if isinstance(result, Transcript):
-            panels.append(speech.words(result.words, name, "words only"))
+            panels.append(ctc_panels.words(result.words, name, "words only"))
         elif every_symbol:
-            panels.append(speech.posteriors(result, name, note=""))
+            panels.append(ctc_panels.posteriors(result, name, note=""))
         else:
-            panels.append(speech.spikes(result, name, model_colour(name)))
+            panels.append(ctc_panels.spikes(result, name, model_colour(name)))
     return time_axis(panels, clip.duration, offset)

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from asrcore.evaluation.board import GROUPS
+from asrcore.evaluation.leaderboard import GROUPS
 from asrcore.evaluation.scores import Scores
 from asrcore.figures.plain import plain_figure
 from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, faded, literal

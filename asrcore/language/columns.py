@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
 
-from asrcore.language.edits import align
+from asrcore.language.error_rates import align
 
 
 @dataclass(frozen=True)

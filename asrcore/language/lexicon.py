@@ -5,8 +5,8 @@ from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from asrcore.language.g2p import shipped_rules, sound_out
 from asrcore.language.normaliser import normalise
-from asrcore.language.spelling import shipped_rules, sound_out
 
 Pronunciation = tuple[str, ...]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from asrcore.language.alphabets import SILENCE
+from asrcore.language.alphabet import SILENCE
 
 Notation = Mapping[str, str]  # from ARPAbet to what is shown
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from asrcore.errors import InputError
-from asrcore.language.alphabets import PHONES
+from asrcore.language.alphabet import PHONES
 from asrcore.language.phones import IPA
 
 MOST_PHONEMES = 300

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asrcore.errors import InputError
-from asrcore.language.edits import Edit, align, count_errors
+from asrcore.language.error_rates import Edit, align, count_errors
 from asrcore.language.normaliser import normalise
 
 MAX_SYMBOLS = 24

@@ -11,11 +11,11 @@ import numpy as np
 from asrcore.decoding.beam import Floats
 from asrcore.decoding.greedy import greedy_text
 from asrcore.errors import InputError
-from asrcore.language.alphabets import CTC_LETTERS
-from asrcore.language.edits import align
+from asrcore.language.alphabet import CTC_LETTERS
+from asrcore.language.error_rates import align
 from asrcore.language.lexicon import pronunciations
-from asrcore.lessons.ctc import torch_losses
-from asrcore.recognition.language import can_spell, language_model
+from asrcore.lessons.ctc_paths import torch_losses
+from asrcore.recognition.word_search.language_model import can_spell, language_model
 
 MOST_CONTESTS, MOST_RIVALS = 8, 3
 _RAREST = np.log(3e-6)  # rarer rivals are mostly names and dialect spellings

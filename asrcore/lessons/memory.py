@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from asrcore.errors import InputError
 from asrcore.networks.cells import step_by_step
-from asrcore.networks.ctc import CtcRnn
+from asrcore.networks.rnn import CtcRnn
 from asrcore.recognition.models import recogniser_names
 from asrcore.recognition.neural import Array
 from asrcore.store import find_model

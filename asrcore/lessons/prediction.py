@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy, pad
 
-from asrcore.decoding.pprnn import Reading
+from asrcore.decoding.pprnn.indications import Reading
 from asrcore.errors import InputError
-from asrcore.language.alphabets import CTC_LETTERS
-from asrcore.language.streams import Stream, Text
+from asrcore.language.alphabet import CTC_LETTERS
+from asrcore.language.phoneme_streams import Stream, Text
 from asrcore.lessons.typed import read_text, units
 from asrcore.networks.elman import Elman
-from asrcore.training.next_symbol import Options, Rows
+from asrcore.training.tasks.next_symbol import Options, Rows
 
 TALK_SENTENCE = "Many years a boy and girl lived by the sea. They played happily."
 MAX_WORDS, MAX_WORD_LENGTH, MAX_HIDDEN = 40, 14, 64

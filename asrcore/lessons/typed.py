@@ -1,7 +1,7 @@
 """Text that a student types, kept short enough that no click is slow."""
 
 from asrcore.errors import InputError
-from asrcore.language.alphabets import CTC_LETTERS
+from asrcore.language.alphabet import CTC_LETTERS
 from asrcore.language.normaliser import normalise
 
 MAX_LETTERS = 500  # more than anyone says in the longest clip that a lesson shows

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from asrcore.decoding.hmm import Floats, viterbi
-from asrcore.recognition.recnet import FrameRecogniser, HmmSettings
+from asrcore.decoding.viterbi import Floats, viterbi
+from asrcore.recognition.delft.recnet import FrameRecogniser, HmmSettings
 from asrcore.recognition.results import Emissions
 
 STATES = ("/a/", "/b/")

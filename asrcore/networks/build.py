@@ -14,7 +14,7 @@ from asrcore.store import WEIGHTS, ModelFolder
 
 # The `kind` of a recipe's [network] table. Its other keys are the class's arguments.
 NETWORKS = {
-    "rnn": "asrcore.networks.ctc:CtcRnn",
+    "rnn": "asrcore.networks.rnn:CtcRnn",
     "elman": "asrcore.networks.elman:Elman",
     "conv-rnn": "asrcore.networks.conv_rnn:ConvRnn",
     "recnet": "asrcore.networks.recnet:Recnet",

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from asrcore.language.alphabets import CTC_LETTERS, CTC_PHONEMES
+from asrcore.language.alphabet import CTC_LETTERS, CTC_PHONEMES
 from asrcore.networks.layers import Dropout, MaskedBatchNorm, Output, Padding, Recurrent
 
 

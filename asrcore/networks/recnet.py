@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from asrcore.language.alphabets import FRAME_UNITS
+from asrcore.language.alphabet import FRAME_UNITS
 from asrcore.networks.layers import Output
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from asrcore.errors import InputError
 from asrcore.language.normaliser import normalise
-from asrcore.recognition.language import can_spell
+from asrcore.recognition.word_search.language_model import can_spell
 from asrcore.store import ModelFolder
 
 FILE = "decoder.json"

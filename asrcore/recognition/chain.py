@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asrcore.decoding.beam import Floats
-from asrcore.decoding.runs import Run, phoneme_runs
+from asrcore.decoding.phoneme_runs import Run, phoneme_runs
 from asrcore.errors import InputError
-from asrcore.language.alphabets import FRAME_PHONES
-from asrcore.recognition.correction import CORRECTIONS, annotate, repair, search, to_words
-from asrcore.recognition.predictor import GATED, load_predictor
-from asrcore.recognition.recnet import FrameRecogniser, HmmSettings
+from asrcore.language.alphabet import FRAME_PHONES
+from asrcore.recognition.delft.correction import CORRECTIONS, annotate, repair, search, to_words
+from asrcore.recognition.delft.predictor import GATED, load_predictor
+from asrcore.recognition.delft.recnet import FrameRecogniser, HmmSettings
+from asrcore.recognition.delft.smoother import load_smoother
 from asrcore.recognition.results import Emissions, Phoneme, PhonemeTranscript, Word
-from asrcore.recognition.smoother import load_smoother
 
 SMOOTHERS = ("none", "hmm", "elman-1", "elman-2", "elman-ahead")
 

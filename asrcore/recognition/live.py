@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asrcore.decoding.greedy import greedy_text
-from asrcore.decoding.runs import phoneme_runs
+from asrcore.decoding.phoneme_runs import phoneme_runs
 from asrcore.errors import InputError
-from asrcore.language.alphabets import FRAME_PHONES
+from asrcore.language.alphabet import FRAME_PHONES
+from asrcore.recognition.delft.recnet import FrameRecogniser
+from asrcore.recognition.delft.smoother import ElmanSmoother
 from asrcore.recognition.models import Recogniser, recogniser_names
 from asrcore.recognition.neural import Array, CtcRecogniser
-from asrcore.recognition.recnet import FrameRecogniser
 from asrcore.recognition.results import Word
-from asrcore.recognition.smoother import ElmanSmoother
 from asrcore.recognition.streaming import NetworkStream, SmootherStream
 from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
 from asrcore.sound.streams import PauseFinder, Spoken

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from asrcore.errors import InputError
 from asrcore.pretrained import find_encoder
-from asrcore.recognition.baselines import BASELINES
+from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.recognition.results import Transcript
 from asrcore.sound.audio import Recording
 from asrcore.store import find_model, model_folders
@@ -14,7 +14,7 @@ from asrcore.store import find_model, model_folders
 # By a recipe's task; built from (folder, device).
 RECOGNISERS = {
     "ctc": "asrcore.recognition.neural:CtcRecogniser",
-    "frames": "asrcore.recognition.recnet:FrameRecogniser",
+    "frames": "asrcore.recognition.delft.recnet:FrameRecogniser",
 }
 
 PAPER_MODELS = ("srnn", "lstm", "gru", "bisrnn", "bilstm", "bigru")

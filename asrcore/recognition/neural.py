@@ -12,13 +12,13 @@ from torch.nn.functional import pad
 from asrcore.decoding.greedy import best_path, spell
 from asrcore.devices import choose_device
 from asrcore.errors import InputError
-from asrcore.language.alphabets import CTC_LETTERS
+from asrcore.language.alphabet import CTC_LETTERS
 from asrcore.networks.build import build_front_end, load_network
 from asrcore.networks.precision import has_bfloat16, use_bfloat16
 from asrcore.recognition.beam_settings import BeamSettings
+from asrcore.recognition.parallel import in_threads
 from asrcore.recognition.results import Emissions, Features, Progress, Transcript, Word
-from asrcore.recognition.sharing import in_threads
-from asrcore.recognition.words import Decoded, decode_words
+from asrcore.recognition.word_search.search import Decoded, decode_words
 from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
 from asrcore.sound.pauses import cut_at_pauses, has_speech
 from asrcore.store import ModelFolder

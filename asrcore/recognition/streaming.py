@@ -7,8 +7,8 @@ import torch
 from numpy.typing import NDArray
 
 from asrcore.errors import InputError
+from asrcore.recognition.delft.smoother import ElmanSmoother
 from asrcore.recognition.neural import Array, NeuralRecogniser
-from asrcore.recognition.smoother import ElmanSmoother
 from asrcore.sound.audio import Samples
 from asrcore.sound.features import FrontEnd
 

@@ -15,11 +15,11 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from asrcore.errors import InputError
-from asrcore.sound.channels import to_mono
-from asrcore.sound.clipping import clipping_level, declip
 from asrcore.sound.headers import is_mp4, lacks_its_end, stated_seconds
+from asrcore.sound.repair.channels import to_mono
+from asrcore.sound.repair.clipping import clipping_level, declip
+from asrcore.sound.repair.spectra import without_rounding_noise
 from asrcore.sound.samples import SAMPLE_RATE, Samples
-from asrcore.sound.spectra import without_rounding_noise
 
 MAX_SECONDS = 3 * 3600
 

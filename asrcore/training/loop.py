@@ -12,8 +12,8 @@ import torch
 from tqdm import tqdm
 
 from asrcore.errors import InputError
+from asrcore.training.checkpoint import Run
 from asrcore.training.recipe import Training
-from asrcore.training.run import Run
 from asrcore.training.team import Team
 
 MOST_BAD_STEPS = 50  # in a row, before a run counts as diverged

@@ -7,7 +7,7 @@ import torch
 
 from asrcore.errors import InputError
 from asrcore.store import WEIGHTS, ModelFolder
-from asrcore.training.task import Task
+from asrcore.training.tasks.task import Task
 
 
 def inherit(task: Task, parent: ModelFolder) -> None:

@@ -16,11 +16,11 @@ from asrcore.devices import choose_device
 from asrcore.errors import InputError
 from asrcore.networks.build import from_table
 from asrcore.store import CONFIG, TRAINING_LOCK, ModelFolder, find_model
+from asrcore.training.checkpoint import CHECKPOINT, SKIPPED, Run
 from asrcore.training.loop import Loop, build_optimiser
 from asrcore.training.parent import describe_parent, inherit
 from asrcore.training.recipe import Recipe, Training
-from asrcore.training.run import CHECKPOINT, SKIPPED, Run
-from asrcore.training.task import Task, build_task
+from asrcore.training.tasks.task import Task, build_task
 from asrcore.training.team import Team, join_team
 
 # These may differ when a run resumes; any other change would make it a different run.

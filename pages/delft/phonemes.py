@@ -5,19 +5,24 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
-from asrcore.decoding.hmm import transition_probabilities
-from asrcore.evaluation.phonemes import saved_scores
+from asrcore.decoding.viterbi import transition_probabilities
+from asrcore.evaluation.delft.phoneme_errors import saved_scores
+from asrcore.figures.delft.posteriorgram import (
+    in_seconds,
+    phone_matrix,
+    phoneme_tier,
+    posteriorgram,
+)
 from asrcore.figures.panels import waveform
-from asrcore.figures.phonemes import in_seconds, phone_matrix, phoneme_tier, posteriorgram
 from asrcore.figures.timeline import time_axis
 from asrcore.recognition.chain import Chain, Stage
-from asrcore.ui import phonemes as parts
-from asrcore.ui.models import choose_model, emissions, ready_models, recogniser
-from asrcore.ui.output import chart
-from asrcore.ui.phoneme_tables import beside_the_talk
-from asrcore.ui.player import player
-from asrcore.ui.recording import choose_recording, choose_window
-from asrcore.ui.text import heading
+from asrcore.ui.phonemes import views as parts
+from asrcore.ui.phonemes.tables import beside_the_talk
+from asrcore.ui.shared.models import choose_model, emissions, ready_models, recogniser
+from asrcore.ui.shared.output import chart
+from asrcore.ui.shared.player import player
+from asrcore.ui.shared.recording import choose_recording, choose_window
+from asrcore.ui.shared.text import heading
 
 heading(
     "Phonemes",

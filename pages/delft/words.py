@@ -4,18 +4,17 @@ from dataclasses import replace
 
 import streamlit as st
 
-from asrcore.evaluation.word_tables import verdict
-from asrcore.figures import speech
+from asrcore.figures import ctc_panels
+from asrcore.figures.delft.predictions import StreamPanels, phoneme_axis
 from asrcore.figures.panels import waveform
 from asrcore.figures.timeline import time_axis
-from asrcore.figures.words import StreamPanels, phoneme_axis
-from asrcore.ui import word_controls as controls
-from asrcore.ui import word_results
-from asrcore.ui import word_streams as streams
-from asrcore.ui.output import chart
-from asrcore.ui.phonemes import choose_notation
-from asrcore.ui.player import player
-from asrcore.ui.text import big_text, heading, plain, word_diff
+from asrcore.studies.delft_words import verdict
+from asrcore.ui.phonemes.views import choose_notation
+from asrcore.ui.shared.output import chart
+from asrcore.ui.shared.player import player
+from asrcore.ui.shared.text import big_text, heading, plain, word_diff
+from asrcore.ui.words import controls, streams
+from asrcore.ui.words import results as word_results
 
 heading(
     "Words",
@@ -47,7 +46,9 @@ rows = StreamPanels(runs, stream.hop, reading, notation, stream.said)
 panels = [
     *rows.boundaries(limits.s_e, limits.rise),
     *rows.errors(limits.e_indication, mended),
-    speech.words(words, note="from the corrected phonemes, by the lexicon and the language model"),
+    ctc_panels.words(
+        words, note="from the corrected phonemes, by the lexicon and the language model"
+    ),
 ]
 if isinstance(stream, streams.Spoken):
     clip = stream.clip

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from asrcore.evaluation import board
-from asrcore.ui import scores
-from asrcore.ui.own_test_set import show_own_test_set
-from asrcore.ui.text import heading, plain
+from asrcore.evaluation import leaderboard
+from asrcore.ui.leaderboard import views as scores
+from asrcore.ui.leaderboard.own_test_set import show_own_test_set
+from asrcore.ui.shared.text import heading, plain
 
 heading("Leaderboard", "Every model on the same speech, by the same rules, and how sure that is.")
-boards, problems = board.boards()
+boards, problems = leaderboard.boards()
 for problem in problems:
     st.warning(plain(problem))
 
@@ -36,9 +36,9 @@ elif ranking.open:
             decoder = st.segmented_control(
                 "Our models' decoder", ["Beam", "Greedy"], default="Beam", required=True
             )
-            st.caption(board.CORPORA.get(corpus, "Saved by `asrcore evaluate --save`."))
-        entries = board.with_decoder(boards[corpus], decoder.lower())
-        speeds, how = board.benchmark()
+            st.caption(leaderboard.CORPORA.get(corpus, "Saved by `asrcore evaluate --save`."))
+        entries = leaderboard.with_decoder(boards[corpus], decoder.lower())
+        speeds, how = leaderboard.benchmark()
         scores.show_ranking(entries, speeds, "leaderboard")
         scores.show_trade_offs(entries, speeds, how)
 elif steps.open:

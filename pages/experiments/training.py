@@ -3,10 +3,10 @@
 import streamlit as st
 
 from asrcore.errors import InputError
-from asrcore.evaluation.curves import all_curves
-from asrcore.evaluation.paper import Experiment
-from asrcore.ui import training
-from asrcore.ui.text import heading, plain
+from asrcore.studies.comparison import Experiment
+from asrcore.studies.training_curves import all_curves
+from asrcore.ui.shared.text import heading, plain
+from asrcore.ui.training import views as training
 
 heading(
     "Training",

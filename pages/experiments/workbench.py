@@ -5,7 +5,12 @@ from pathlib import Path
 import streamlit as st
 
 from asrcore.errors import InputError
-from asrcore.training.workbench import (
+from asrcore.ui.shared.text import heading, show_error
+from asrcore.ui.shared.visitors import is_host
+from asrcore.ui.workbench.design import choose_design
+from asrcore.ui.workbench.material import choose_corpora, choose_phrases
+from asrcore.ui.workbench.runs import show_command, show_runs
+from asrcore.workbench.runs import (
     Material,
     OwnRun,
     free_name,
@@ -13,11 +18,6 @@ from asrcore.training.workbench import (
     own_runs,
     train_arguments,
 )
-from asrcore.ui.text import heading, show_error
-from asrcore.ui.visitors import is_host
-from asrcore.ui.workbench_design import choose_design
-from asrcore.ui.workbench_material import choose_corpora, choose_phrases
-from asrcore.ui.workbench_runs import show_command, show_runs
 
 SOURCES = {"phrases": "A few phrases of my own", "bigru": "A corpus"}
 

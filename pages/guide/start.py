@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from asrcore.ui.contents import LESSONS
-from asrcore.ui.text import heading
+from asrcore.ui.lessons.contents import LESSONS
+from asrcore.ui.shared.text import heading
 
 ROUTE = {
     "First, try it (5 minutes)": {

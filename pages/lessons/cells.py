@@ -7,11 +7,12 @@ import streamlit as st
 from asrcore.decoding.beam import Floats
 from asrcore.figures.lessons.memory import fading, gates_and_states
 from asrcore.lessons.memory import FADED, gradient_reach, look_inside, plain_rnns, steps_to_fade
-from asrcore.ui import lesson, models
-from asrcore.ui.memory import remember
-from asrcore.ui.output import chart
-from asrcore.ui.player import player
-from asrcore.ui.text import plain
+from asrcore.ui.lessons import layout as lesson
+from asrcore.ui.shared import models
+from asrcore.ui.shared.memory import remember
+from asrcore.ui.shared.output import chart
+from asrcore.ui.shared.player import player
+from asrcore.ui.shared.text import plain
 
 
 def gate(name: str, peeps_at: str = "") -> str:

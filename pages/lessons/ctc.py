@@ -4,13 +4,14 @@ import math
 
 import streamlit as st
 
-from asrcore.figures.lessons import ctc as figures
-from asrcore.lessons import ctc
-from asrcore.ui import lesson, models
-from asrcore.ui.memory import remember
-from asrcore.ui.output import chart
-from asrcore.ui.player import player
-from asrcore.ui.text import plain
+from asrcore.figures.lessons import ctc_paths as figures
+from asrcore.lessons import ctc_paths
+from asrcore.ui.lessons import layout as lesson
+from asrcore.ui.shared import models
+from asrcore.ui.shared.memory import remember
+from asrcore.ui.shared.output import chart
+from asrcore.ui.shared.player import player
+from asrcore.ui.shared.text import plain
 
 
 def by_hand() -> None:
@@ -23,11 +24,13 @@ def by_hand() -> None:
             "turns it into text. Mend this path so that it spells “hello”."
         )
     with picture:
-        typed = st.text_input("A path, with _ for the blank", "hh_e_lll_oo", max_chars=ctc.MAX_PATH)
-        path = ctc.read_path(typed)
+        typed = st.text_input(
+            "A path, with _ for the blank", "hh_e_lll_oo", max_chars=ctc_paths.MAX_PATH
+        )
+        path = ctc_paths.read_path(typed)
         chart(figures.collapsing(path), "collapse")
-    text = ctc.collapse(path)
-    count = ctc.count_paths(text, len(path))
+    text = ctc_paths.collapse(path)
+    count = ctc_paths.count_paths(text, len(path))
     number = f"{count:,.0f}" if count < 1e12 else f"about {count:.2e}"
     lesson.finding(f"This path spells “{plain(text)}”. Paths of this length that do: {number}.")
     lesson.questions(
@@ -42,7 +45,9 @@ def by_hand() -> None:
 
 def lattice() -> None:
     heard = lesson.listen()
-    summed = ctc.forward_backward(heard.emissions.log_probs, lesson.ask_text("Any text", heard))
+    summed = ctc_paths.forward_backward(
+        heard.emissions.log_probs, lesson.ask_text("Any text", heard)
+    )
     maps = {"Forward α": summed.alpha, "Backward β": summed.beta, "Both, γ": summed.gamma}
     picture, notes = lesson.beside()
     with notes:
@@ -81,7 +86,7 @@ def best_text() -> None:
     picture, notes = lesson.beside()
     with notes:
         chance = st.slider("Chance of “a” at every step", 0.05, 0.95, 0.4, 0.05)
-        paths = ctc.toy_paths(chance, st.slider("Steps", 2, 4, 2))
+        paths = ctc_paths.toy_paths(chance, st.slider("Steps", 2, 4, 2))
         lesson.equations(
             r"P(\text{text}) = \sum_{\mathcal B(\pi) = \text{text}}\ \prod_t y_t(\pi_t)"
         )
@@ -120,13 +125,15 @@ def beam() -> None:
             "Where lines meet, paths are added. Then all but the best few are dropped."
         )
     with picture:
-        start = ctc.least_sure_step(log_probs)
+        start = ctc_paths.least_sure_step(log_probs)
         step = lesson.choose_step("Step (use ← and →)", len(log_probs), start, hop, heard.offset)
         chart(figures.step_in_clip(heard.emissions, step, heard.offset), "where")
-        chart(figures.beam_columns(ctc.watch_beam(log_probs, step, width)), "beam")
+        chart(figures.beam_columns(ctc_paths.watch_beam(log_probs, step, width)), "beam")
         st.caption("Shares are of the beam. Prefixes that differ before the dots are numbered.")
     (greedy, by_path), (best, by_sum) = remember(
-        heard.clip, (models.version(heard.model), "best text"), lambda: ctc.path_and_text(log_probs)
+        heard.clip,
+        (models.version(heard.model), "best text"),
+        lambda: ctc_paths.path_and_text(log_probs),
     )
     gain = math.exp(min(by_sum - by_path, 700))
     verdict = f"“{plain(best)}”, which is {gain:.3g} times as likely" if gain > 1 else "none better"

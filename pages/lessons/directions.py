@@ -6,9 +6,10 @@ from asrcore.decoding.greedy import greedy_text
 from asrcore.errors import InputError
 from asrcore.figures.lessons.directions import with_and_without
 from asrcore.lessons.directions import EARLIEST_CUT, NOTICEABLE, Cut, cut_future, inside_a_word
-from asrcore.ui import lesson, models
-from asrcore.ui.player import player
-from asrcore.ui.text import plain
+from asrcore.ui.lessons import layout as lesson
+from asrcore.ui.shared import models
+from asrcore.ui.shared.player import player
+from asrcore.ui.shared.text import plain
 
 
 def describe(name: str, cut: Cut) -> str:

@@ -6,14 +6,15 @@ import streamlit as st
 
 from asrcore.errors import InputError
 from asrcore.figures.lessons.errors import contest_figure, grid_figure
-from asrcore.language.edits import ErrorCounts
+from asrcore.language.error_rates import ErrorCounts
 from asrcore.lessons.edit_grid import fill_grid
 from asrcore.lessons.homophones import Contest, contests
 from asrcore.lessons.typed import MAX_LETTERS
-from asrcore.ui import lesson, models
-from asrcore.ui.memory import remember
-from asrcore.ui.output import chart
-from asrcore.ui.text import plain, show_diff, word_diff
+from asrcore.ui.lessons import layout as lesson
+from asrcore.ui.shared import models
+from asrcore.ui.shared.memory import remember
+from asrcore.ui.shared.output import chart
+from asrcore.ui.shared.text import plain, show_diff, word_diff
 
 MOST_WEIGHT = 3.0
 EXAMPLES = {

@@ -6,9 +6,9 @@ import streamlit as st
 from asrcore.figures.lessons import mfcc as figures
 from asrcore.lessons.mfcc import BANDS, FRONT_END, keep, resynthesise, share_kept, stages
 from asrcore.sound.audio import wav_bytes
-from asrcore.ui import lesson
-from asrcore.ui.memory import remember
-from asrcore.ui.output import chart
+from asrcore.ui.lessons import layout as lesson
+from asrcore.ui.shared.memory import remember
+from asrcore.ui.shared.output import chart
 
 STEPS = (
     ("Window", r"\tilde x_n = w_n\, x_n", "Taper the frame, so that its ends add no clicks."),

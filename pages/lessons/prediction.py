@@ -6,9 +6,9 @@ import streamlit as st
 from asrcore.figures.lessons.prediction import LETTERS_SHOWN, along_the_stream, by_place
 from asrcore.lessons import prediction
 from asrcore.lessons.typed import MAX_LETTERS
-from asrcore.ui import lesson
-from asrcore.ui.output import chart, wide_chart
-from asrcore.ui.text import big_text
+from asrcore.ui.lessons import layout as lesson
+from asrcore.ui.shared.output import chart, wide_chart
+from asrcore.ui.shared.text import big_text
 
 
 def find_the_words() -> None:

@@ -6,11 +6,12 @@ import streamlit as st
 
 from asrcore.figures.lessons.viterbi import real_frames, trellis_figure
 from asrcore.lessons import viterbi
-from asrcore.ui import lesson, models
-from asrcore.ui.memory import remember
-from asrcore.ui.output import chart
-from asrcore.ui.phonemes import choose_self_loop_weight
-from asrcore.ui.player import player
+from asrcore.ui.lessons import layout as lesson
+from asrcore.ui.phonemes.views import choose_self_loop_weight
+from asrcore.ui.shared import models
+from asrcore.ui.shared.memory import remember
+from asrcore.ui.shared.output import chart
+from asrcore.ui.shared.player import player
 
 MOST_FRAMES, PATHS_LISTED = 5, 8
 RECURSION = r"\delta_j(t) &= \max_i \big(\delta_i(t{-}1)\, a_{ij}\big)\, b_j(t)"

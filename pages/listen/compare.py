@@ -4,14 +4,14 @@ import streamlit as st
 
 from asrcore.errors import InputError
 from asrcore.figures.recognition import side_by_side
-from asrcore.recognition.baselines import BASELINES
+from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.recognition.models import PAPER_MODELS, recogniser_names
-from asrcore.ui import models
-from asrcore.ui.comparing import short_reference, show_columns, show_costs, spoil
-from asrcore.ui.fetching import offer_model
-from asrcore.ui.player import player
-from asrcore.ui.recording import choose_recording, choose_window
-from asrcore.ui.text import heading, show_error
+from asrcore.ui.compare.views import short_reference, show_columns, show_costs, spoil
+from asrcore.ui.shared import models
+from asrcore.ui.shared.fetching import offer_model
+from asrcore.ui.shared.player import player
+from asrcore.ui.shared.recording import choose_recording, choose_window
+from asrcore.ui.shared.text import heading, show_error
 
 heading("Compare", "One recording through several networks. Spoil the sound, and see who copes.")
 recording = choose_recording()

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from asrcore.ui.live import choose_models, current_take, live_view, send_on, why_they_wait
-from asrcore.ui.text import heading
+from asrcore.ui.live.views import choose_models, current_take, live_view, send_on, why_they_wait
+from asrcore.ui.shared.text import heading
 
 heading("Live", "Networks that read only the past keep up with you. The others wait for a pause.")
 view, afterwards = st.container(), st.container()

@@ -5,13 +5,13 @@ from functools import partial
 import streamlit as st
 
 from asrcore.figures.recognition import STAGES, sound_to_words
-from asrcore.ui import models
-from asrcore.ui.beam import beam_controls, show_n_best, show_reliability
-from asrcore.ui.fetching import offer_encoder
-from asrcore.ui.player import player
-from asrcore.ui.recording import choose_recording, choose_window
-from asrcore.ui.text import heading
-from asrcore.ui.transcribing import (
+from asrcore.ui.shared import models
+from asrcore.ui.shared.fetching import offer_encoder
+from asrcore.ui.shared.player import player
+from asrcore.ui.shared.recording import choose_recording, choose_window
+from asrcore.ui.shared.text import heading
+from asrcore.ui.transcribe.beam import beam_controls, show_n_best, show_reliability
+from asrcore.ui.transcribe.views import (
     Window,
     check_against_reference,
     offer_downloads,

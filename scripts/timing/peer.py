@@ -12,7 +12,7 @@ def convert() -> Path:
     """The folder of the same weights as our `whisper-tiny` baseline, in int8."""
     from ctranslate2.converters import TransformersConverter
 
-    from asrcore.recognition.baselines import BASELINES
+    from asrcore.recognition.baselines.catalogue import BASELINES
     from asrcore.store import home
 
     folder = home() / PEER

@@ -11,9 +11,9 @@ from typing import Any
 from unittest.mock import patch
 
 from asrcore.errors import InputError
-from asrcore.language.edits import count_errors
+from asrcore.language.error_rates import count_errors
 from asrcore.language.normaliser import normalise
-from asrcore.recognition.baselines import BASELINES
+from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.recognition.models import load_recogniser, recogniser_names
 from asrcore.sound.audio import SAMPLE_RATE, Recording
 from timing import peer

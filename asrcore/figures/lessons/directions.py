@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import plotly.graph_objects as go
 
+from asrcore.figures.ctc_panels import spikes
 from asrcore.figures.lessons.marks import mark_time
 from asrcore.figures.panels import line, waveform
-from asrcore.figures.speech import spikes
 from asrcore.figures.style import RED, model_colour
 from asrcore.figures.timeline import time_axis
 from asrcore.lessons.directions import Cut

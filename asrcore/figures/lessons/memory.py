@@ -9,10 +9,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from asrcore.decoding.beam import Floats
+from asrcore.figures.ctc_panels import spikes
 from asrcore.figures.lessons.marks import curve
 from asrcore.figures.panels import heatmap, line, probabilities
 from asrcore.figures.plain import plain_figure
-from asrcore.figures.speech import spikes
 from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, PINK, VIOLET, model_colour
 from asrcore.figures.timeline import Panel, time_axis
 from asrcore.lessons.memory import FADED, Inside

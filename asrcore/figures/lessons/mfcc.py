@@ -3,10 +3,10 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from asrcore.figures.ctc_panels import features
 from asrcore.figures.lessons.marks import Trace, bars, curve, mark_time
 from asrcore.figures.panels import heatmap, waveform
 from asrcore.figures.plain import plain_figure
-from asrcore.figures.speech import features
 from asrcore.figures.style import BLUE, GREY, ORANGE, faded
 from asrcore.figures.timeline import Panel, time_axis
 from asrcore.lessons.mfcc import BANDS, FILTERS, FRONT_END, HERTZ, WINDOW, Stages

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from asrcore.figures.lessons.marks import bars, curve
 from asrcore.figures.plain import plain_figure
 from asrcore.figures.style import BLUE, GREY, ORANGE
-from asrcore.language.alphabets import CTC_LETTERS
+from asrcore.language.alphabet import CTC_LETTERS
 from asrcore.lessons.prediction import Trial
 
 LETTERS_SHOWN = 56

@@ -4,9 +4,9 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
-from asrcore.decoding.runs import phoneme_runs
+from asrcore.decoding.phoneme_runs import phoneme_runs
+from asrcore.figures.delft.posteriorgram import in_seconds, phoneme_tier, posteriorgram
 from asrcore.figures.lessons.marks import HIDDEN, Trace, curve, follow, texts, without_hover
-from asrcore.figures.phonemes import in_seconds, phoneme_tier, posteriorgram
 from asrcore.figures.plain import plain_figure
 from asrcore.figures.style import BLUE, GREY, ORANGE, faded
 from asrcore.figures.timeline import time_axis

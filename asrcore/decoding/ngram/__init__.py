@@ -1,0 +1,1 @@
+"""The word n-gram: how it is estimated, stored, and consulted by the beam search."""

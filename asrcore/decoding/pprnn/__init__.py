@@ -1,0 +1,1 @@
+"""Decoding with the Delft talk's phoneme-predicting network, the PPRNN."""

@@ -1,0 +1,1 @@
+"""Measures of phonemes and of the PPRNN, as the Delft talk reports them."""

@@ -1,0 +1,160 @@
+"""The talk's tables: the phoneme errors that are left after each stage of the Delft chain."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from asrcore.corpora.corpus import Corpus, Utterance
+from asrcore.corpora.phone_labels import Interval, find_labels, frame_labels, read_phones
+from asrcore.errors import InputError
+from asrcore.evaluation import bootstrap
+from asrcore.language.alphabet import FRAME_UNITS, PHONES
+from asrcore.language.error_rates import ErrorCounts, count_errors
+from asrcore.language.lexicon import pronounce
+from asrcore.language.normaliser import normalise
+from asrcore.recognition.alignment.phone_aligner import align_phones
+from asrcore.recognition.chain import SMOOTHERS, Chain, Stage
+from asrcore.recognition.delft.recnet import FrameRecogniser
+from asrcore.recognition.models import recogniser_names
+from asrcore.recognition.results import Emissions
+from asrcore.sound.audio import Recording
+from asrcore.store import ModelFolder
+
+SCORES_FILE = "phoneme-scores.json"
+KINDS = ("correct", "insertions", "deletions", "substitutions")
+
+
+# After the smoothers come the talk's all-neural chain and its HMM chain, then our default.
+EVERY_STAGE = (
+    *map(Stage, SMOOTHERS),
+    Stage("elman-2", "rule"),
+    Stage("elman-ahead", "rule"),
+    Stage("hmm", "rule"),
+    Stage.chosen(),
+)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What was said. It has no times when the text could not be aligned with the speech."""
+
+    phonemes: list[str]
+    timed: list[Interval] | None = None
+
+    @classmethod
+    def of(cls, recording: Recording, text: str, labels: Path | None = None) -> "Reference":
+        """From a label file, or else by alignment, which hears which pronunciation was used."""
+        timed = read_phones(labels) if labels else None
+        with suppress(InputError):
+            timed = timed or align_phones(recording, text).phones
+        if timed is None:
+            return cls([phone for word in pronounce(text) for phone in word])
+        return cls([phone.label for phone in timed if phone.label in PHONES], timed)
+
+    @property
+    def spoken(self) -> list[Interval]:
+        return [phone for phone in self.timed or () if phone.label in PHONES]
+
+
+@dataclass
+class Tally:
+    """One stage's errors, utterance by utterance."""
+
+    stage: Stage
+    with_words: bool = True
+    phonemes: list[ErrorCounts] = field(default_factory=list)
+    speakers: list[str] = field(default_factory=list)
+    words: ErrorCounts = field(default_factory=ErrorCounts)
+    # Frames by (true label, label given). A correction changes phonemes, so it has none.
+    confusions: NDArray[np.int64] = field(
+        default_factory=lambda: np.zeros((FRAME_UNITS, FRAME_UNITS), np.int64)
+    )
+
+    def add(self, chain: Chain, reference: Reference, text: str = "", speaker: str = "") -> None:
+        self.phonemes.append(count_errors(reference.phonemes, chain.phonemes))
+        self.speakers.append(speaker)
+        if self.with_words:
+            self.words += count_errors(normalise(text).split(), [w.word for w in chain.words])
+        if reference.timed and self.stage.correction == "none":
+            truth = frame_labels(reference.timed, chain.model.hop, len(chain.path))
+            np.add.at(self.confusions, (truth[truth >= 0], chain.path[truth >= 0]), 1)
+
+    def row(self) -> dict[str, Any]:
+        """Fractions of the phonemes said, then of the frames, then of the words."""
+        total = sum(self.phonemes, ErrorCounts())
+        said = max(total.reference_length, 1)
+        errors = [counts.errors for counts in self.phonemes]
+        lengths = [counts.reference_length for counts in self.phonemes]
+        right, frames = self.confusions.diagonal(), self.confusions.sum(axis=1)
+        return {
+            "stage": self.stage.name,
+            **{kind: getattr(total, kind) / said for kind in KINDS},
+            "total": total.rate,
+            "total_interval": bootstrap.interval(errors, lengths, self.speakers),
+            "frame_accuracy": _share(right, frames),
+            "speech_frame_accuracy": _share(right[1:], frames[1:]),
+            "chain_wer": self.words.rate if self.with_words else None,
+        }
+
+
+Heard = tuple[Utterance, Emissions, Reference]
+
+
+def listen(
+    model: FrameRecogniser, utterances: Sequence[Utterance], alignments: Path | None = None
+) -> Iterator[Heard]:
+    """Recordings that cannot be read are left out; scoring the words names them."""
+    for utterance in tqdm(utterances, f"{model.name}: phonemes", leave=False, disable=None):
+        try:
+            recording = utterance.read()
+        except InputError:
+            continue
+        reference = Reference.of(recording, utterance.text, find_labels(utterance, alignments))
+        yield utterance, model.emit(recording), reference
+
+
+def tally_stages(
+    model: FrameRecogniser, heard: Iterable[Heard], stages: Sequence[Stage], words: bool = True
+) -> list[Tally]:
+    """Words are decoded only where a chain ends: after the HMM, a correction or the last stage."""
+    tallies = [
+        Tally(stage, words and (stage in (Stage("hmm"), stages[-1]) or stage.correction != "none"))
+        for stage in stages
+    ]
+    for utterance, emissions, reference in heard:
+        for tally in tallies:
+            chain = Chain(model, emissions, tally.stage)
+            tally.add(chain, reference, utterance.text, utterance.speaker)
+    return tallies
+
+
+def score_phonemes(
+    folder: ModelFolder,
+    corpus: Corpus,
+    smoother: str | None = None,
+    correct: str | None = None,
+    device: str | None = None,
+) -> list[dict[str, Any]]:
+    """A row for every stage; or, if a smoother or correction is named, for those up to it."""
+    installed = ("none", "hmm", *recogniser_names("smoother"))
+    stages = [stage for stage in EVERY_STAGE if stage.smoother in installed]
+    if smoother or correct:
+        last = Stage.chosen(smoother, correct)
+        stages = list(dict.fromkeys([Stage("none"), Stage(last.smoother), last]))
+    model = FrameRecogniser(folder, device)
+    return [t.row() for t in tally_stages(model, listen(model, corpus.utterances), stages)]
+
+
+def saved_scores(folder: ModelFolder) -> dict[str, Any] | None:
+    """What `scripts/measure_phonemes.py` wrote for this model, if anything."""
+    return folder.read_json(SCORES_FILE, dict)
+
+
+def _share(part: NDArray[np.int64], whole: NDArray[np.int64]) -> float | None:
+    return float(part.sum() / whole.sum()) if whole.any() else None

@@ -1,0 +1,1 @@
+"""Results as files. Pages and commands both come here."""

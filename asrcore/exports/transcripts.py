@@ -1,0 +1,166 @@
+"""Results as text, JSON, subtitles, TextGrids and CSV. Pages and commands both come here."""
+
+import html
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import asdict, fields
+from typing import TYPE_CHECKING, Any
+
+from praatio.utilities.textgrid_io import getTextgridAsStr
+
+from asrcore.language.alphabet import BLANK, SPACE
+from asrcore.recognition.results import Emissions, Features, Transcript, Word
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Spans = Iterable[tuple[float, float, str]]  # start and end in seconds, and a label
+
+# A subtitle ends at a pause, and is cut again while it is too long to read.
+_CUE_PAUSE, _CUE_SECONDS, _CUE_LETTERS = 0.7, 6.0, 42
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+
+
+def textgrid(tiers: Mapping[str, Spans], duration: float) -> str:
+    """A Praat TextGrid. Gaps become empty intervals, and overlaps go to the earlier span."""
+    extent = {"xmin": 0, "xmax": duration}
+    listed = [
+        {"class": "IntervalTier", "name": name, "entries": list(_intervals(spans, duration))}
+        | extent
+        for name, spans in tiers.items()
+    ]
+    return str(getTextgridAsStr({"tiers": listed} | extent, "long_textgrid", True))
+
+
+def _intervals(spans: Spans, duration: float) -> Iterator[tuple[float, float, str]]:
+    reached = 0.0
+    for start, end, label in sorted(spans):
+        start, end = max(round(float(start), 4), reached), min(round(float(end), 4), duration)
+        if start < end:
+            yield start, end, label
+            reached = end
+
+
+def csv_text(table: "pd.DataFrame", header: bool = True) -> str:
+    """CSV in which no text, headings included, becomes a formula in a spreadsheet."""
+    safe = table.rename(columns=_defused)
+    for position, dtype in enumerate(safe.dtypes):
+        if dtype.kind not in "biuf":
+            safe.isetitem(position, safe.iloc[:, position].astype(object).map(_defused))
+    return str(safe.to_csv(index=False, header=header, lineterminator="\r\n"))
+
+
+def _defused(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def features_csv(features: Features, offset: float = 0.0) -> str:
+    names = [f"feature_{i}" for i in range(features.values.shape[1])]
+    return _frames_csv(features.values, names, features.hop, offset)
+
+
+def posteriors_csv(emissions: Emissions, offset: float = 0.0) -> str:
+    import numpy as np
+
+    spelled = {BLANK: "blank", SPACE: "space", "'": "apostrophe"}
+    names = [spelled.get(label, label) for label in emissions.labels]
+    return _frames_csv(np.exp(emissions.log_probs), names, emissions.hop, offset)
+
+
+def _frames_csv(values: Any, names: list[str], hop: float, offset: float) -> str:
+    import pandas as pd
+
+    table = pd.DataFrame(values, columns=names, dtype=float).round(5)
+    table.insert(0, "time", (offset + hop * table.index).round(4))
+    return csv_text(table)
+
+
+def as_text(transcript: Transcript, audio: str) -> str:
+    return transcript.text + "\n"
+
+
+def as_json(transcript: Transcript, audio: str) -> str:
+    record = {
+        "audio_filepath": audio,
+        "model": transcript.model,
+        "decoder": transcript.decoder,
+        "duration": round(transcript.duration, 3),
+        "text": transcript.text,
+        "words": [rounded(word) for word in transcript.words],
+    }
+    if transcript.alternatives:
+        record["alternatives"] = [rounded(reading) for reading in transcript.alternatives]
+    return json.dumps(record) + "\n"
+
+
+def as_csv(transcript: Transcript, audio: str, header: bool = True) -> str:
+    return timed_csv(transcript.words, Word, audio, transcript.model, header)
+
+
+def timed_csv(items: Iterable[Any], kind: type, audio: str, model: str, header: bool) -> str:
+    """A row for each word or phoneme."""
+    import pandas as pd
+
+    source = {"audio_filepath": audio, "model": model}
+    columns = [*source, *(field.name for field in fields(kind))]
+    return csv_text(pd.DataFrame([source | rounded(it) for it in items], columns=columns), header)
+
+
+def as_srt(transcript: Transcript, audio: str) -> str:
+    cues = enumerate(_cues(transcript, ","), 1)
+    return "".join(f"{number}\n{cue}\n\n" for number, cue in cues)
+
+
+def as_vtt(transcript: Transcript, audio: str) -> str:
+    return "WEBVTT\n\n" + "".join(f"{cue}\n\n" for cue in _cues(transcript, "."))
+
+
+def as_textgrid(transcript: Transcript, audio: str) -> str:
+    spans = [(word.start, word.end, word.word) for word in transcript.words]
+    return textgrid({"words": spans}, transcript.duration)
+
+
+# Format -> the usual file extension, and a writer that takes a transcript and its audio's name.
+FORMATS: dict[str, tuple[str, Callable[[Transcript, str], str]]] = {
+    "text": ("txt", as_text),
+    "json": ("json", as_json),
+    "srt": ("srt", as_srt),
+    "vtt": ("vtt", as_vtt),
+    "textgrid": ("TextGrid", as_textgrid),
+    "csv": ("csv", as_csv),
+}
+
+
+def rounded(item: Any) -> dict[str, Any]:
+    """A dataclass's fields, with its numbers to three decimals."""
+    plain = str | bool
+    return {k: v if isinstance(v, plain) else round(float(v), 3) for k, v in asdict(item).items()}
+
+
+def _cues(transcript: Transcript, decimal_mark: str) -> Iterator[str]:
+    phrases: list[list[Word]] = []
+    for word in transcript.words:
+        if phrases and word.start - phrases[-1][-1].end < _CUE_PAUSE:
+            phrases[-1].append(word)
+        else:
+            phrases.append([word])
+    for group in (part for phrase in phrases for part in _readable(phrase)):
+        times = f"{_clock(group[0].start)} --> {_clock(group[-1].end)}".replace(".", decimal_mark)
+        text = " ".join(" ".join(word.word for word in group).split())
+        yield f"{times}\n{html.escape(text, quote=False)}"
+
+
+def _readable(words: list[Word]) -> list[list[Word]]:
+    """Cut at the widest gap near the middle, so that no last word flashes by on its own."""
+    count, letters = len(words), len(" ".join(word.word for word in words))
+    if count == 1 or (letters <= _CUE_LETTERS and words[-1].end - words[0].start <= _CUE_SECONDS):
+        return [words]
+    middle = [i for i in range(1, count) if count <= 3 * i <= 2 * count]
+    cut = max(middle, key=lambda i: (words[i].start - words[i - 1].end, -abs(2 * i - count)))
+    return _readable(words[:cut]) + _readable(words[cut:])
+
+
+def _clock(seconds: float) -> str:
+    minutes, milliseconds = divmod(round(1000 * seconds), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"

@@ -1,0 +1,142 @@
+"""Panels for what a CTC network reads and writes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from plotly.colors import make_colorscale, sequential
+
+from asrcore.decoding import greedy
+from asrcore.figures.panels import heatmap, labels, line, probabilities, tier
+from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, faded
+from asrcore.figures.timeline import Panel
+from asrcore.language.alphabet import BLANK, SPACE
+from asrcore.recognition.results import Emissions, Features, Word
+from asrcore.sound.audio import SAMPLE_RATE, Samples
+
+DOUBTFUL = 0.5  # a word with less confidence than this is marked
+_FEATURE_ROWS = 64
+_LETTERS_FIT = 6.0  # seconds of speech whose letters can be read side by side
+# Streamlit takes Magma's own black, #000004, for a placeholder and swaps it for a theme colour.
+_MAGMA = make_colorscale(["#08061A", *sequential.Magma[1:]])
+ROW_NAMES = {BLANK: "blank", SPACE: "space"}
+PATH_MARKS = {BLANK: "", SPACE: "␣"}
+
+
+def spectrogram(samples: Samples, height: int = 96) -> Panel:
+    """For the eye only: short windows, which show formants, and 70 dB below the loudest point."""
+    window, hop = 192, max(48, len(samples) // 1200)
+    frames = sliding_window_view(np.pad(samples - samples.mean(), window // 2), window)[::hop]
+    magnitude = np.abs(np.fft.rfft(frames * np.hanning(window)))
+    decibels = 20 * np.log10(np.maximum(magnitude / max(magnitude.max(), 1e-4), 1e-5))
+    panel = heatmap(
+        "Spectrogram",
+        decibels.astype(np.int8),
+        hop / SAMPLE_RATE,
+        limits=(-70, 0),
+        unit=" dB",
+        axis="kHz",
+        colours=_MAGMA,
+        height=height,
+    )
+    trace = panel.traces[0] | {"x0": 0, "y0": 0, "dy": SAMPLE_RATE / window / 1000}
+    return replace(panel, traces=[trace], yaxis=panel.yaxis | {"range": [0, 8], "dtick": 4})
+
+
+def features(received: Features, height: int = 96) -> Panel:
+    """Too many to draw are sampled evenly: Whisper's first ones tell little but the time."""
+    count = received.values.shape[1]
+    every = ceil(count / _FEATURE_ROWS)
+    values = received.values[:, ::every]
+    limit = max(float(np.percentile(np.abs(values), 94)), 1e-3)
+    note = f"what the network reads: {count:,} numbers every {1000 * received.hop:.0f} ms"
+    if every > 1:
+        note += f" (1 in {every} is drawn)"
+    panel = heatmap(
+        received.name[:1].upper() + received.name[1:],
+        values,
+        received.hop,
+        limits=(-limit, limit),
+        axis="index",
+        height=height,
+        note=note,
+    )
+    yaxis = panel.yaxis | {"range": [every * edge for edge in panel.yaxis["range"]]}
+    return replace(panel, traces=[panel.traces[0] | {"y0": 0, "dy": every}], yaxis=yaxis)
+
+
+def posteriors(emissions: Emissions, title: str = "CTC posteriors", **options: Any) -> Panel:
+    rows = [ROW_NAMES.get(label, label) for label in emissions.labels]
+    options = {
+        "note": f"how probable each symbol is, every {1000 * emissions.hop:.0f} ms"
+    } | options
+    return probabilities(title, np.exp(emissions.log_probs), emissions.hop, rows, **options)
+
+
+def best_path(emissions: Emissions) -> Panel:
+    """The likeliest symbol at each step, before repeats are merged and blanks dropped."""
+    spans = _in_seconds(greedy.best_path(emissions.log_probs, emissions.labels), emissions)
+    hint = "" if emissions.duration <= _LETTERS_FIT else "; zoom in to read it"
+    return tier(
+        "Best path",
+        [(start, end, PATH_MARKS.get(label, label)) for start, end, label in spans],
+        colour=[GREY if label == BLANK else BLUE for _, _, label in spans],
+        hover=[ROW_NAMES.get(label, label) for _, _, label in spans],
+        note=f"the likeliest symbol at each step, grey for the blank{hint}",
+    )
+
+
+def spikes(emissions: Emissions, title: str, colour: str) -> Panel:
+    """Posteriors in one low row: the likeliest symbol but the blank, under what it spells."""
+    chance = np.exp(emissions.log_probs[:, 1:].max(1))
+    panel = line(title, chance, emissions.hop, colour=colour, steps=True, height=62)
+    area: dict[str, Any] = {
+        "fill": "tozeroy",
+        "fillcolor": faded(colour, 0.55),
+        "hoverinfo": "skip",
+    }
+    area["line"] = panel.traces[0]["line"] | {"width": 1}
+    path = greedy.best_path(emissions.log_probs, emissions.labels)
+    spans = _in_seconds(
+        path if emissions.duration <= _LETTERS_FIT else greedy.spell(path), emissions
+    )
+    named = [(start, end, PATH_MARKS.get(label, label)) for start, end, label in spans]
+    yaxis = {"range": [0, 1.5], "tickvals": [0, 1], "tickformat": ".0%", "showgrid": True}
+    return replace(panel, traces=[panel.traces[0] | area, labels(named, 1.25, 15)], yaxis=yaxis)
+
+
+def forced_path(emissions: Emissions, path: NDArray[np.intp]) -> Panel:
+    """Rings to add to `posteriors`, at the steps where an alignment is not on the blank."""
+    steps = np.flatnonzero(path)
+    size = 14 if emissions.duration <= _LETTERS_FIT else 9
+    rings = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": (steps + 0.5) * emissions.hop,
+        "y": path[steps].tolist(),
+        "marker": {"symbol": "circle-open", "size": size, "color": GREEN, "line": {"width": 1.5}},
+        "name": "forced alignment",
+        "showlegend": True,
+        "hoverinfo": "skip",
+    }
+    return Panel("", 0, [rings])
+
+
+def _in_seconds(spans: list[greedy.Span], emissions: Emissions) -> list[tuple[float, float, str]]:
+    return [(span.start * emissions.hop, span.end * emissions.hop, span.label) for span in spans]
+
+
+def words(heard: Sequence[Word], title: str = "Words", note: str = "") -> Panel:
+    return tier(
+        title,
+        [(word.start, word.end, word.word) for word in heard],
+        colour=[ORANGE if word.confidence < DOUBTFUL else BLUE for word in heard],
+        hover=[f"{word.word}: {word.confidence:.0%} confident" for word in heard],
+        height=38,
+        size=16,
+        note=note,
+    )

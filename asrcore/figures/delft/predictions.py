@@ -1,0 +1,143 @@
+"""What a phoneme predictor makes of a stream, as panels for the time axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import NDArray
+
+from asrcore.decoding.beam import Floats
+from asrcore.decoding.phoneme_runs import Run
+from asrcore.decoding.pprnn.indications import Reading
+from asrcore.evaluation.delft.pprnn_measures import wrong_places
+from asrcore.figures.panels import tier
+from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, RED, VIOLET
+from asrcore.figures.timeline import Panel, time_axis
+from asrcore.language.alphabet import FRAME_PHONES
+from asrcore.language.error_rates import align
+from asrcore.language.phones import Notation
+
+Flags = NDArray[np.bool_]
+_LEGIBLE = 45  # phonemes across a page
+
+
+def names(runs: Sequence[Run], notation: Notation) -> list[str]:
+    return [notation[FRAME_PHONES[run.label]] for run in runs]
+
+
+def expectations(reading: Reading, notation: Notation) -> list[str]:
+    """For each phoneme, such as "D 61%, T 20%, S 4%"."""
+    return [
+        ", ".join(f"{notation[FRAME_PHONES[i]]} {row[i]:.0%}" for i in np.argsort(-row)[:3])
+        for row in reading.predictions
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class StreamPanels:
+    """The rows for one stream of phonemes, and the predictor's reading of it."""
+
+    runs: Sequence[Run]
+    hop: float
+    reading: Reading
+    notation: Notation
+    said: Sequence[str]  # the true phonemes, if they are known
+
+    def boundaries(self, threshold: float, rise: float) -> list[Panel]:
+        reading = self.reading
+        peaks, marked = reading.starts_at_peaks(threshold, rise), reading.starts_by_output()
+        s_e = self._curve(reading.s_e, threshold, peaks, ORANGE)
+        output = self._curve(reading.boundary, 0.5, marked, VIOLET)
+        return [
+            self._heard(),
+            Panel("S_e", 95, s_e, _axis(0, 2.1), "the prediction error; ◆ starts a word"),
+            self._chunks("Cut at the peaks of S_e", peaks, ORANGE),
+            Panel("Boundary output", 60, output, _axis(-0.12, 1.12), "chance that a word starts"),
+            self._chunks("Cut by the boundary output", marked, VIOLET),
+        ]
+
+    def errors(self, threshold: float, mended: Sequence[Run]) -> list[Panel]:
+        reading, notation = self.reading, self.notation
+        suspects = reading.e_indication > threshold
+        curve = self._curve(reading.e_indication, threshold, suspects, RED)
+        decades = np.log10(max(reading.e_indication.max(), threshold, 10))
+        axis = _axis(-0.1 * decades, 1.15 * decades)
+        axis |= {"type": "log", "dtick": 1 + int(decades // 4)}
+        where, guesses = suspects.nonzero()[0].tolist(), expectations(reading, notation)
+        expected = [self.runs[i]._replace(label=int(reading.expected[i])) for i in where]
+        hover = [guesses[i] for i in where]
+        edits = align(names(self.runs, notation), names(mended, notation))
+        changed = [GREY if edit.kind == "correct" else GREEN for edit in edits if edit.hypothesis]
+        return [
+            Panel("E_indication", 95, curve, axis, "◆ is a suspect"),
+            self._phonemes("Expected in place of the suspects", expected, colour=RED, hover=hover),
+            self._phonemes("Corrected", mended, colour=changed, note="repairs are green"),
+        ]
+
+    def _heard(self) -> Panel:
+        if not self.said:
+            return self._phonemes("Phonemes", self.runs)
+        wrong = wrong_places(self.said, [FRAME_PHONES[run.label] for run in self.runs])
+        colours = [RED if flag else BLUE for flag in wrong]
+        note = "red if wrong, or after a lost one"
+        return self._phonemes("Phonemes", self.runs, colour=colours, note=note)
+
+    def _curve(
+        self, values: Floats, threshold: float, flags: Flags, colour: str
+    ) -> list[dict[str, Any]]:
+        points = {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "x": [(run.start + run.end) / 2 * self.hop for run in self.runs],
+            "y": values.astype(np.float32),
+            "text": names(self.runs, self.notation),
+            "line": {"color": GREY, "width": 1.2},
+            "marker": {
+                "color": [colour if flag else GREY for flag in flags],
+                "symbol": ["diamond" if flag else "circle" for flag in flags],
+                "size": [11 if flag else 5 for flag in flags],
+                "opacity": 1,
+                "line": {"width": 0},
+            },
+            "hovertemplate": "%{text}: %{y:.3~g}<extra></extra>",
+        }
+        limit = {
+            "type": "scatter",
+            "mode": "lines",
+            "x": [0, self.runs[-1].end * self.hop],
+            "y": [threshold] * 2,
+            "line": {"color": colour, "width": 1.5, "dash": "dash"},
+            "hoverinfo": "skip",
+        }
+        return [limit, points]
+
+    def _phonemes(self, title: str, runs: Sequence[Run], **look: Any) -> Panel:
+        return self._tier(title, [[run] for run in runs], **look)
+
+    def _chunks(self, title: str, starts: Flags, colour: str) -> Panel:
+        edges = pairwise([*starts.nonzero()[0], len(self.runs)])
+        return self._tier(title, [self.runs[a:b] for a, b in edges], colour=colour)
+
+    def _tier(self, title: str, boxes: Sequence[Sequence[Run]], **look: Any) -> Panel:
+        spans = [
+            (box[0].start * self.hop, box[-1].end * self.hop, " ".join(names(box, self.notation)))
+            for box in boxes
+        ]
+        return tier(title, spans, height=26, size=13 if len(self.runs) <= _LEGIBLE else 10, **look)
+
+
+def phoneme_axis(panels: Sequence[Panel], count: int) -> go.Figure:
+    """`time_axis` for typed phonemes. A long sentence shows its start, and is dragged along."""
+    figure, more = time_axis(panels, count), count > _LEGIBLE
+    title = "Phonemes (any errors are simulated)" + "; drag to see the rest" * more
+    figure.layout.xaxis.title.text = title
+    if more:
+        figure.layout.xaxis.range, figure.layout.dragmode = [0, _LEGIBLE], "pan"
+    return figure
+
+
+def _axis(low: float, high: float) -> dict[str, Any]:
+    return {"range": [float(low), float(high)], "showgrid": True, "nticks": 4}

@@ -1,0 +1,1 @@
+"""Find when the words and phones of a known text were said."""

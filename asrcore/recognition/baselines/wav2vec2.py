@@ -1,0 +1,40 @@
+"""wav2vec 2.0. It ends in a CTC layer over letters as our networks do, so our decoder reads it."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from asrcore.decoding.greedy import best_path, spell
+from asrcore.devices import choose_device
+from asrcore.language.alphabet import BLANK, CTC_LETTERS, SPACE
+from asrcore.networks.precision import has_bfloat16
+from asrcore.recognition.baselines.pieces import PieceRecogniser
+from asrcore.recognition.results import Word
+from asrcore.sound.audio import SAMPLE_RATE, Samples
+
+_HOP = 0.02
+
+
+class Wav2Vec2(PieceRecogniser):
+    name = "wav2vec2"
+    decoders = ("greedy",)
+
+    def __init__(self, folder: Path, device: str | None) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self._device = choose_device(device)
+        self._processor: Any = transformers.Wav2Vec2Processor.from_pretrained(folder)
+        self._model: Any = transformers.Wav2Vec2ForCTC.from_pretrained(folder)
+        self._model.to(self._device)
+        units, theirs = self._processor.tokenizer.get_vocab(), {BLANK: "<pad>", SPACE: "|"}
+        self._units = [units[theirs.get(label, label.upper())] for label in CTC_LETTERS]
+
+    @torch.inference_mode()
+    def hear(self, samples: Samples) -> list[Word]:
+        inputs = self._processor(audio=samples, sampling_rate=SAMPLE_RATE, return_tensors="pt")
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16(self._device)):
+            logits = self._model(inputs.input_values.to(self._device)).logits[0, :, self._units]
+        spans = spell(best_path(logits.float().log_softmax(1).cpu().numpy(), CTC_LETTERS))
+        return [Word.of(span, _HOP) for span in spans]

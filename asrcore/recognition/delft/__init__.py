@@ -1,0 +1,1 @@
+"""The stages of the Delft chain, which `asrcore.recognition.chain` joins."""

@@ -1,0 +1,50 @@
+"""The Elman post-processor: a frame network's probabilities in, steadier ones out."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn.functional import pad
+
+from asrcore.errors import InputError
+from asrcore.language.alphabet import FRAME_UNITS
+from asrcore.networks.build import load_network
+from asrcore.recognition.results import Emissions
+from asrcore.store import WEIGHTS, ModelFolder, find_model
+
+
+class ElmanSmoother:
+    def __init__(self, folder: ModelFolder) -> None:
+        if folder.task != "smoother":
+            raise InputError(f"{folder.name}: not an Elman post-processor")
+        self.name = folder.name
+        self.look_ahead = int(folder.recipe["task"].get("look_ahead", 0))
+        # It is too small to gain from a GPU.
+        self.network = load_network(
+            folder, torch.device("cpu"), inputs=FRAME_UNITS, outputs=FRAME_UNITS
+        )
+
+    @torch.inference_mode()
+    def smooth(self, emissions: Emissions) -> NDArray[np.int64]:
+        """The likeliest label for each frame."""
+        heard = torch.from_numpy(emissions.hush(emissions.log_probs)).exp()
+        heard = pad(heard.T, (0, self.look_ahead), mode="replicate").T
+        state, path = None, []
+        for chunk in heard[None].split(4096, dim=1):  # so that memory does not grow with length
+            logits, state = self.network(chunk, state)
+            path.append(logits[0].argmax(dim=1))
+        return torch.cat(path)[self.look_ahead :].numpy()
+
+
+def load_smoother(name: str | Path) -> ElmanSmoother:
+    folder = find_model(name)
+    if not folder.has_weights:
+        raise InputError(f"{name}: this folder holds no weights")
+    return _load(folder, (folder.path / WEIGHTS).stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=8)
+def _load(folder: ModelFolder, _version: int) -> ElmanSmoother:
+    return ElmanSmoother(folder)

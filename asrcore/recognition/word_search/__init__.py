@@ -1,0 +1,1 @@
+"""From posteriors to words: the beam search, rescoring and confidences."""

@@ -1,0 +1,71 @@
+"""Notice speech that was recorded far too loud, and restore the peaks that were cut from it."""
+
+import numpy as np
+
+from asrcore.sound.repair.spectra import filtered
+from asrcore.sound.samples import SAMPLE_RATE, Samples
+
+_HEAVY = 0.12  # the share of the loud samples that lie at the ceiling
+_LOOKED_AT = 100_000  # samples, evenly spread: enough for a histogram
+
+_HOP = 512
+_BLOCK, _MARGIN = 128 * _HOP, 4 * _HOP
+_THRESHOLDS = np.geomspace(1, 0.01, 30, dtype=np.float32)  # in units of the ceiling
+_MOMENTUM = 0.97
+
+
+def clipping_level(samples: Samples) -> float | None:
+    """The size from which samples cannot be trusted, or None unless clipping is plain and heavy.
+
+    In speech, larger samples are always rarer. Clipping piles them up at a ceiling, and the pile
+    is still there after a change of volume, rate or codec has roughened the flat tops.
+    """
+    sizes = np.abs(samples[:: len(samples) // _LOOKED_AT + 1])
+    sizes = sizes[sizes > 0.05 * sizes.max()]  # so that pauses do not count
+    if len(sizes) < SAMPLE_RATE // 10:
+        return None
+    top = np.quantile(sizes, 1 - _HEAVY / 4)
+    small, large, piled = (
+        np.mean((sizes > low * top) & (sizes <= (low + 0.15) * top)) for low in (0.2, 0.6, 0.851)
+    )
+    if piled < max(_HEAVY, 1.2 * large) or small <= 0.9 * large:  # tones lack small samples
+        return None
+    level = 0.9 * float(np.median(sizes[sizes > 0.8 * top]))
+
+    # A loud beep piles up too, but its crests are all equally long.
+    edges = np.flatnonzero(np.diff(samples > level, prepend=False, append=False))
+    crests = np.diff(edges)[::2]
+    if not len(crests):
+        return None
+    short, long = np.quantile(crests, [0.2, 0.8])
+    return level if long > 1.5 * short + 1 else None
+
+
+def declip(samples: Samples, level: float) -> Samples:
+    """Redraw the samples beyond `level`, and leave the others as they are."""
+    restored = np.empty_like(samples)
+    for start in range(0, len(samples), _BLOCK):
+        before = min(start, _MARGIN)
+        block = _restore(samples[start - before : start + _BLOCK + _MARGIN], level)
+        restored[start : start + _BLOCK] = block[before : before + _BLOCK]
+    return restored
+
+
+def _restore(known: Samples, level: float) -> Samples:
+    """Speech has a few strong harmonics, and clipping adds many weak ones.
+
+    So take turns: fade the weak ones, then put back what is known. The threshold starts high,
+    to find the outline of the peaks, and falls to let the detail in.
+    """
+    lowest = np.where(known < -level, -np.inf, np.minimum(known, level))
+    highest = np.where(known > level, np.inf, np.maximum(known, -level))
+    estimate = previous = known
+    for threshold in level * _THRESHOLDS:
+        ahead = estimate + _MOMENTUM * (estimate - previous)  # needs far fewer turns
+        estimate, previous = np.clip(_fade_weak(ahead, threshold), lowest, highest), estimate
+    return estimate
+
+
+def _fade_weak(samples: Samples, threshold: float) -> Samples:
+    weak = 2 * threshold**2
+    return filtered(samples, _HOP, lambda power: 1 - weak / np.maximum(power, weak))

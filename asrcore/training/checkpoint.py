@@ -1,0 +1,118 @@
+"""Everything that a run must remember, and how it is written to a model folder."""
+
+import gzip
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor
+
+from asrcore import store
+from asrcore.errors import InputError
+from asrcore.store import write_whole
+from asrcore.training.tasks.task import Scores, Task
+
+CHECKPOINT = "checkpoint.safetensors"
+SKIPPED = "skipped.tsv"
+
+
+@dataclass
+class Clock:
+    """Where a run stands. Its times count training steps only, not start-up or validation."""
+
+    step: int = 0
+    epoch: int = 0
+    batch: int = 0  # the next one of this epoch
+    epochs: float = 0.0  # the two above as one number
+    hours: float = 0.0  # of speech heard
+    cpu_seconds: float = 0.0
+    seconds: float = 0.0
+    progress: float = 0.0  # through the schedule, from 0 to 1
+
+
+@dataclass
+class Run:
+    folder: Path
+    task: Task
+    optimiser: torch.optim.Optimizer
+    facts: dict[str, Any]
+    clock: Clock = field(default_factory=Clock)
+    history: list[str] = field(default_factory=list)
+    examples: dict[str, Tensor] = field(default_factory=dict)
+
+    def record(self, scores: Scores) -> None:
+        c = self.clock
+        when = f"{c.step},{c.epochs:.4f},{c.hours:.6g},{c.cpu_seconds:.1f},{c.seconds:.1f}"
+        for split, metrics in scores.items():
+            self.history += [f"{when},{split},{name},{v:.5g}" for name, v in metrics.items()]
+
+    def write_inputs(self) -> None:
+        ids = "\n".join(self.task.trained_on).encode()
+        write_whole(self.folder / store.TRAINED_ON, gzip.compress(ids, mtime=0))
+        if self.task.skipped:
+            lines = "".join(f"{key}\t{why}\n" for key, why in self.task.skipped.items())
+            write_whole(self.folder / SKIPPED, lines.encode())
+
+    def write_progress(self, finished: bool = False) -> None:
+        """The curves so far, and the config. A folder with a config is a model folder."""
+        rows = [",".join(store.HISTORY_COLUMNS), *self.history, ""]
+        write_whole(self.folder / store.HISTORY, "\n".join(rows).encode())
+        clock = self.clock
+        run = self.facts | {
+            "finished": finished,
+            "progress": round(clock.progress, 4),
+            "steps": clock.step,
+            "epochs": round(clock.epochs, 2),
+            "seconds": round(clock.seconds, 1),
+            "cpu_seconds": round(clock.cpu_seconds, 1),
+        }
+        config = {"format_version": store.FORMAT_VERSION, "recipe": self.task.recipe, "run": run}
+        write_whole(self.folder / store.CONFIG, json.dumps(config, indent=2).encode() + b"\n")
+
+    def write_model(self, finished: bool) -> None:
+        weights = {key: _half(value) for key, value in self.task.network.state_dict().items()}
+        write_whole(self.folder / store.WEIGHTS, save(weights))
+        if self.examples:
+            write_whole(self.folder / store.EXAMPLE, save(self.examples))
+        self.write_progress(finished)
+
+    def write_checkpoint(self) -> None:
+        """One file, so that a kill can never leave its parts out of step."""
+        notes = json.dumps({"clock": asdict(self.clock), "history": self.history}).encode()
+        tensors = {"notes/json": torch.frombuffer(bytearray(notes), dtype=torch.uint8)}
+        parts = {"network": self.task.network.state_dict(), "example": self.examples}
+        for index, state in self.optimiser.state_dict()["state"].items():
+            parts[f"optimiser {index}"] = state
+        for part, values in parts.items():
+            tensors |= {f"{part}/{key}": _own_copy(value) for key, value in values.items()}
+        write_whole(self.folder / CHECKPOINT, save(tensors))
+
+    def resume(self, checkpoint: bytes) -> None:
+        parts: dict[str, dict[str, Tensor]] = {}
+        try:
+            for name, tensor in load(checkpoint).items():
+                part, key = name.split("/", 1)
+                parts.setdefault(part, {})[key] = tensor
+            notes = json.loads(parts.pop("notes")["json"].numpy().tobytes())
+        except (SafetensorError, ValueError, KeyError) as error:
+            raise InputError(f"{self.folder}: {CHECKPOINT} is damaged") from error
+        self.clock, self.history = Clock(**notes["clock"]), notes["history"]
+        self.task.network.load_state_dict(parts.pop("network"))
+        self.examples = parts.pop("example", {})
+        state = {int(part.split()[1]): values for part, values in parts.items()}
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state})
+
+
+def _own_copy(tensor: Tensor) -> Tensor:
+    # cuDNN keeps a layer's weights in one buffer, and safetensors refuses shared memory.
+    return tensor.detach().to("cpu", copy=True).contiguous()
+
+
+def _half(tensor: Tensor) -> Tensor:
+    tensor = _own_copy(tensor)
+    # The rare tensor past half precision's range, such as a ReLU layer's variance, stays as it is.
+    return tensor.half() if tensor.is_floating_point() and tensor.abs().max() < 6e4 else tensor

@@ -1,0 +1,145 @@
+"""Teach an Elman network to clean up a frame network's output.
+
+On perfect input it would never use its context, and on real input a third of its examples are
+wrong. So the talk mixes the two, in training only:
+
+    method I    norm(α · Recnet + (1 − α) · truth)
+    method II   norm(Recnet, with the true phoneme set to 1)
+"""
+
+import hashlib
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import one_hot, pad
+from tqdm import tqdm
+
+from asrcore.corpora.corpus import Utterance, spread
+from asrcore.corpora.layouts import read_corpus
+from asrcore.corpora.phone_labels import (
+    NO_LABELS,
+    UNLABELLED,
+    find_labels,
+    frame_labels,
+    read_phones,
+)
+from asrcore.errors import InputError
+from asrcore.language.alphabet import FRAME_UNITS
+from asrcore.networks.build import build_network
+from asrcore.recognition.delft.recnet import load_recnet
+from asrcore.store import WEIGHTS, home, write_whole
+from asrcore.training.recipe import Recipe
+from asrcore.training.tasks.frames import judge_frames, mean_metrics
+from asrcore.training.tasks.task import Measured, Scores, Task
+
+
+@dataclass(frozen=True)
+class SmootherOptions:
+    model: str = "recnet"  # whose output it learns from
+    alignments: str = ""
+    method: int = 1
+    alpha: float = 0.9  # Recnet's share in method I
+    look_ahead: int = 0  # frames
+    steadiness: float = 0.0  # the price of an output that moves between frames
+    clips: int = 1000
+    validation_clips: int = 100
+    rows: int = 64
+    steps: int = 64
+
+    def __post_init__(self) -> None:
+        if self.method not in (1, 2) or self.alpha > 1:
+            raise ValueError("the method is 1 or 2, and alpha is at most 1")
+        if not self.rows or self.steps < self.look_ahead + 2:
+            raise ValueError("needs a row, and more steps than the look-ahead")
+
+
+def mix(heard: Tensor, labels: Tensor, method: int, alpha: float) -> Tensor:
+    """Recnet's probabilities (..., phones), moved towards the true labels (...)."""
+    truth = one_hot(labels.clamp(min=0), heard.shape[-1]) * (labels >= 0)[..., None]
+    mixed = alpha * heard + (1 - alpha) * truth if method == 1 else heard.maximum(truth)
+    return mixed / mixed.sum(dim=-1, keepdim=True).clamp(min=1e-9)
+
+
+class SmootherTask(Task):
+    def __init__(
+        self, recipe: Recipe, train: Sequence[Path], valid: Path, device: torch.device
+    ) -> None:
+        super().__init__(recipe, train, valid, device)
+        self.settings = options = self.options(SmootherOptions)
+        self.network = build_network(recipe["network"], inputs=FRAME_UNITS, outputs=FRAME_UNITS).to(
+            device
+        )
+        self.recnet = load_recnet(options.model, str(device))
+
+        chosen = self._labelled(train, options.clips)
+        self.heard, self.labels = self._stream(chosen)
+        self.unseen = self._stream(self._labelled([valid], options.validation_clips))
+        self.trained_on = [utterance.id for utterance in chosen]
+        hours = len(self.labels) * self.recnet.hop / 3600
+        self.facts = {"hours": round(hours, 4), "utterances": len(chosen)}
+
+    def plan(self, epoch: int) -> list[list[int]]:
+        """An example is the frame at which a row starts."""
+        random, options = np.random.default_rng([self.training.seed, epoch]), self.settings
+        batches = max(len(self.labels) // (options.rows * options.steps), 1)
+        return list(random.integers(len(self.labels), size=(batches, options.rows)).tolist())
+
+    def measure(self, rows: Sequence[int]) -> Measured:
+        options = self.settings
+        frames = (torch.tensor(rows)[:, None] + torch.arange(options.steps)) % len(self.labels)
+        labels = self.labels[frames]
+        heard = mix(self.heard[frames].float(), labels, options.method, options.alpha)
+        log_probs, labels = self._answer(heard, labels)
+        loss, metrics = judge_frames(log_probs, labels)
+        loss = loss + options.steadiness * log_probs.exp().diff(dim=1).square().sum()
+        return Measured(loss, labels.numel(), frames.numel() * self.recnet.hop, metrics)
+
+    def validate(self) -> Scores:
+        """On Recnet's real output: the truth is not there to mix in when it is used."""
+        heard, labels = self.unseen
+        steps = min(512, len(labels))
+        whole = len(labels) // steps * steps
+        rows = heard[:whole].view(-1, steps, FRAME_UNITS).float(), labels[:whole].view(-1, steps)
+        return {"valid": mean_metrics([judge_frames(*self._answer(*rows))[1]])}
+
+    def _answer(self, heard: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """Log posteriors, and the labels that they speak of, `look_ahead` frames earlier."""
+        late = pad(labels, (self.settings.look_ahead, 0), value=UNLABELLED)[:, : labels.shape[1]]
+        return self.network(heard)[0].log_softmax(dim=2), late
+
+    def _labelled(self, corpora: Sequence[Path], most: int) -> list[Utterance]:
+        utterances = (u for path in corpora for u in read_corpus(path).utterances)
+        labelled = [u for u in utterances if find_labels(u, self.settings.alignments)]
+        if not (chosen := spread(labelled, most)):
+            raise InputError(f"{corpora[0]}: {NO_LABELS}")
+        return chosen
+
+    def _stream(self, utterances: list[Utterance]) -> tuple[Tensor, Tensor]:
+        """Probabilities (frames, phones) and true labels (frames,), utterance after utterance."""
+        heard = self._outputs(utterances)
+        paths = (find_labels(u, self.settings.alignments) for u in utterances)
+        labels = [
+            frame_labels(read_phones(path), self.recnet.hop, len(output))
+            for path, output in zip(filter(None, paths), heard, strict=True)
+        ]
+        joined = (torch.from_numpy(np.concatenate(part)) for part in (heard, labels))
+        return next(joined).to(self.device), next(joined).long().to(self.device)
+
+    def _outputs(self, utterances: list[Utterance]) -> list[np.ndarray]:
+        """Kept on disk, since a sweep asks for the same ones many times."""
+        key = hashlib.sha256((self.recnet.folder.path / WEIGHTS).read_bytes())
+        key.update(repr([(u, u.audio.stat().st_mtime_ns) for u in utterances]).encode())
+        path = home() / "cache" / f"{key.hexdigest()[:24]}.npz"
+        if not path.exists():
+            listening = tqdm(utterances, f"running {self.recnet.name}", unit="clip", disable=None)
+            outputs = (np.exp(self.recnet.emit(u.read()).log_probs) for u in listening)
+            np.savez(file := io.BytesIO(), *(output.astype(np.float16) for output in outputs))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(path, file.getvalue())
+        with np.load(path) as saved:
+            return list(saved.values())

@@ -1,0 +1,1 @@
+"""What several pages use: the frame, the recording, the models and the output."""

@@ -1,0 +1,70 @@
+"""Charts, tables and downloads, the same on every page."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd  # not lazily: plotly trips over it while another thread is importing it
+import plotly.graph_objects as go
+import streamlit as st
+
+from asrcore.exports.transcripts import csv_text
+
+_MOST_ROWS = 1000
+_PLOTLY = {
+    "displaylogo": False,
+    "showTips": False,
+    "showAxisDragHandles": False,
+    "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
+    "toImageButtonOptions": {"filename": "asrcore", "scale": 2},
+}
+
+
+def chart(figure: go.Figure, key: str | None = None, **options: Any) -> Any:
+    return st.plotly_chart(figure, key=key, config=_PLOTLY, **options)
+
+
+def wide_chart(figure: go.Figure, key: str) -> None:
+    """On a phone it keeps its width, scrolls sideways and says so: see style.css."""
+    with st.container(key=f"asr-wide-{key}", gap=None):
+        chart(figure, key)
+
+
+def download(label: str, make: Callable[[], str], file_name: str, key: str | None = None) -> None:
+    """A button whose file is made only when it is clicked."""
+    # Without a byte-order mark, Excel reads UTF-8 as a legacy code page.
+    encoding = "utf-8-sig" if file_name.endswith(".csv") else "utf-8"
+    st.download_button(
+        label,
+        lambda: make().encode(encoding),
+        file_name,
+        key=key or f"download-{file_name}",
+        on_click="ignore",
+        icon=":material/download:",
+        size="small",
+    )
+
+
+def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
+    """`st.dataframe`, and a button that downloads it as `name`.csv."""
+    options.setdefault("hide_index", True)
+    shown = st.dataframe(frame, **options)
+    download("CSV", lambda: csv_text(frame), f"{name}.csv")
+    return shown
+
+
+def rounded_table(frame: pd.DataFrame, name: str, **options: Any) -> None:
+    """One decimal even where it is 0, so that the digits of a column line up."""
+    formats = dict.fromkeys(frame.select_dtypes("float"), "%,.1f")
+    formats |= dict.fromkeys(frame.select_dtypes("integer"), "%,d")
+    columns = {key: st.column_config.NumberColumn(format=form) for key, form in formats.items()}
+    table(frame.round(1), name, column_config=columns, **options)
+
+
+def long_table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
+    """The first rows go to the browser, and all of them into the download."""
+    shown = st.dataframe(frame.head(_MOST_ROWS), hide_index=True, **options)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download("CSV", lambda: csv_text(frame), f"{name}.csv")
+        if len(frame) > _MOST_ROWS:
+            st.caption(f"The first {_MOST_ROWS:,} of {len(frame):,} rows; the CSV has them all.")
+    return shown

@@ -1,0 +1,190 @@
+"""The views of the Training page."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from asrcore.decoding.greedy import greedy_text
+from asrcore.errors import InputError
+from asrcore.exports.transcripts import csv_text
+from asrcore.figures import ctc_panels
+from asrcore.figures.curves import curves, race_curves
+from asrcore.figures.panels import waveform
+from asrcore.figures.timeline import time_axis
+from asrcore.store import EXAMPLE
+from asrcore.studies import comparison
+from asrcore.studies import training_replay
+from asrcore.studies.training_curves import (
+    AXES,
+    METRICS,
+    SPLITS,
+    TASKS,
+    Curves,
+    facts_table,
+    long_table,
+    metric,
+    named_apart,
+    read_curves,
+)
+from asrcore.ui.shared.output import chart, download, rounded_table
+from asrcore.ui.shared.player import player
+from asrcore.ui.shared.text import plain, show_error, word_diff
+from asrcore.ui.shared.visitors import is_host
+
+Runs = dict[str, Curves]
+
+_BADGES = {
+    comparison.HOLDS: ":green-badge[:material/check: Holds]",
+    comparison.FAILS: ":orange-badge[:material/close: Does not hold]",
+    comparison.UNSETTLED: ":gray-badge[:material/balance: Too close to call]",
+}
+_RECIPES = (
+    "The same layers, speech and processor, trained two ways.  \n"
+    "**The paper's recipe**: SGD with Nesterov momentum, ten utterances a batch, and an output "
+    "every 10 ms.  \n**Ours**: AdamW, two minutes of speech a batch, an output every 30 ms, "
+    "augmentation, and outputs that start at each symbol's frequency."
+)
+
+
+def show_curves(runs: Runs) -> None:
+    chosen = _choose_runs(runs)
+    controls, figure = st.columns([1, 3], gap="medium")
+    with controls:
+        if is_host():
+            where = (
+                "What `asrcore train` had as `--out`. Runs in `~/.asrcore/models` need no adding."
+            )
+            st.text_input("Add a run's folder", key="run-folder", help=where)
+        measured = {name: None for run in chosen for _, name in run.series}
+        names = [name for name in METRICS | measured if name in measured]
+        if not names:
+            figure.info("Choose a run. A new one has curves from its first validation on.")
+            return
+        name = st.selectbox("Measure", names, format_func=lambda name: metric(name).label)
+        present = [split for split in SPLITS if any((split, name) in r.series for r in chosen)]
+        splits = st.pills(
+            "On",
+            present,
+            selection_mode="multi",
+            default=present[:1],
+            format_func=SPLITS.__getitem__,
+            wrap=True,
+        )
+        axis = st.selectbox("Against", [a for a in AXES if _runs_along(chosen, AXES[a][0])])
+        smoothing = st.slider("Smoothing", 0.0, 0.9, 0.0, 0.1, format="%.1f")
+        logarithmic = st.toggle("Logarithmic scale", True)
+    with figure:
+        splits = [split for split in present if split in splits]
+        chart(curves(chosen, name, splits, axis, logarithmic, smoothing, 520), key="curves")
+        lines = zip(("Solid", "Dotted", "Dashed"), splits, strict=False)
+        st.caption(
+            f"**{plain(metric(name).label)}**: {metric(name).meaning} "
+            + " ".join(f"{line}: {SPLITS[split]}." for line, split in lines)
+            + " Minutes count training steps only, and CPU minutes leave out a GPU's work. Most"
+            " shipped runs shared a GPU, so compare them by epochs or hours of speech."
+        )
+        download("Curves as CSV", lambda: csv_text(long_table(chosen, name)), "curves.csv")
+        rounded_table(facts_table(chosen), "runs", height="content", placeholder="")
+
+
+def _runs_along(runs: list[Curves], column: str) -> bool:
+    return column == "step" or any(rows[column].any() for r in runs for rows in r.series.values())
+
+
+def _choose_runs(runs: Runs) -> list[Curves]:
+    added = []
+    if is_host() and (path := st.session_state.get("run-folder", "").strip(" \"'")):
+        try:
+            run = named_apart(read_curves(Path(path).expanduser().resolve()), runs)
+            runs, added = runs | {run.name: run}, [run.name]
+        except InputError as error:
+            show_error(error)
+    present = {run.folder.task: None for run in runs.values()}
+    tasks = [task for task in TASKS | present if task in present]
+    first = tasks.index(runs[added[0]].folder.task) if added else 0
+    left, right = st.columns([1, 3], gap="medium")
+    task = left.selectbox("Task", tasks, first, format_func=lambda task: TASKS.get(task, task))
+    names = [name for name, run in runs.items() if run.folder.task == task]
+    usual = [name for name in (*comparison.PUBLISHED, *added) if name in names] or names
+    chosen = right.multiselect("Runs", names, list(dict.fromkeys(usual)))
+    return [runs[name] for name in chosen]
+
+
+def show_conclusions(experiment: comparison.Experiment) -> None:
+    st.subheader("Which of the paper's conclusions hold?", anchor=False)
+    conclusions = experiment.conclusions()
+    for row in (conclusions[:3], conclusions[3:]):
+        for cell, conclusion in zip(st.columns(3, border=True), row, strict=True):
+            claim = f"**{conclusion.claim}**"
+            cell.markdown(f"{_BADGES[conclusion.verdict]}  \n{claim}  \n{conclusion.evidence}")
+    st.caption(experiment.rule())
+
+    st.subheader("Its table beside ours", anchor=False)
+    rounded_table(experiment.validation_table(), "validation-beside-the-paper", height="content")
+    rounded_table(experiment.training_table(), "training-beside-the-paper", height="content")
+    st.caption(
+        f"{experiment.differences()} **Loss** is the CTC loss: −ln of the probability given to the "
+        "true letters, per utterance. **CER** and **WER** are character and word errors per one "
+        "said, decoded greedily."
+    )
+
+
+def show_paper_plots(runs: Runs) -> None:
+    st.subheader("Its four plots, from our runs", anchor=False)
+    six = [runs[name] for name in comparison.PUBLISHED if name in runs]
+    for name in ("loss", "loss_squared"):
+        for cell, split in zip(st.columns(2), ("train", "valid"), strict=True):
+            title = f"{SPLITS[split].capitalize()} {metric(name).label.lower()}"
+            with cell:
+                chart(curves(six, name, [split], height=330, title=title), key=f"{split}-{name}")
+    st.caption(
+        f"{METRICS['loss_squared'].meaning} The validation curves are of a fixed part of "
+        "dev-clean, so they end near the table's figures, not on them."
+    )
+
+
+def show_recipes(runs: Runs) -> None:
+    race = comparison.recipe_race(runs)
+    if race.empty:
+        st.info("The runs of the two recipes are missing.")
+        return
+    st.markdown(_RECIPES)
+    axis = st.segmented_control(
+        "Against", ["CPU minutes", "Hours of speech"], default="CPU minutes", required=True
+    )
+    for side, cell, goal in zip(st.columns(2), race.Cell, race["Loss reached"], strict=False):
+        with side:
+            st.subheader(cell.upper(), anchor=False)
+            chart(
+                race_curves([runs[name] for name in comparison.RECIPE_RUNS[cell]], goal, axis), cell
+            )
+    rounded_table(race, "recipes", placeholder="not reached")
+    st.caption(
+        "*Loss reached* is the lowest validation loss (CTC, per utterance) that the paper's recipe "
+        "got to in its time. The other columns say when each run was first measured at or below it."
+        " Each recipe ran once, and the first, far higher losses are off the top of the plots."
+    )
+
+
+def show_replay(runs: Runs) -> None:
+    names = [
+        n for n, r in runs.items() if r.folder.task == "ctc" and (r.folder.path / EXAMPLE).exists()
+    ]
+    if not names:
+        st.info("No run has kept its example clip's posteriors yet.")
+        return
+    left, right = st.columns([1, 3], gap="large")
+    run = runs[left.selectbox("Network", names, names.index("bigru") if "bigru" in names else 0)]
+    kept = training_replay.snapshots(run)
+    steps = list(kept)
+    step = right.select_slider("Training step", steps * 2 if len(steps) < 2 else steps, steps[0])
+    emissions, (clip, said) = kept[step], training_replay.example_clip()
+    phase = training_replay.phase(emissions)
+    onward = "Move the slider to train on." if step < steps[-1] else ""
+    st.markdown(f"**{phase}.** {training_replay.PHASES[phase]} {onward}")
+    word_diff(said, greedy_text(emissions.log_probs, emissions.labels))
+    panels = [
+        waveform(clip.samples),
+        ctc_panels.posteriors(emissions, note=f"after {step:,} steps"),
+    ]
+    player(clip, time_axis([*panels, ctc_panels.best_path(emissions)], clip.duration))

@@ -1,0 +1,116 @@
+"""The beam search's controls, and its n best readings."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from html import escape
+from itertools import groupby
+
+import pandas as pd
+import streamlit as st
+
+from asrcore.errors import InputError
+from asrcore.evaluation.reliability import saved_reliability
+from asrcore.exports.transcripts import csv_text
+from asrcore.figures.reliability import reliability_figure
+from asrcore.language.error_rates import align
+from asrcore.recognition.beam_settings import BeamSettings, read_own_words
+from asrcore.recognition.results import Alternative
+from asrcore.store import ModelFolder
+from asrcore.ui.shared.output import chart, download
+from asrcore.ui.shared.recording import clock
+from asrcore.ui.shared.text import show_error
+
+N_BEST = 8
+_SCORES = ("acoustic", "language", "score")
+_SCORES_HELP = (
+    "Log probabilities in nats: nearer 0 is better. Acoustic is the network's, and language the "
+    "n-gram's. Score = acoustic + {weight:.2f} × language {sign} {bonus:.2f} for each word, less a "
+    "penalty for each unknown one."
+)
+_RELIABILITY_HELP = (
+    "On the dotted line, 8 in 10 words given a confidence of 80% are right. AUC is how often a "
+    "wrong word gets less confidence than a right one. This is of the beam search at its usual "
+    "settings; greedy confidences are the network's own, and are not calibrated."
+)
+
+
+def beam_controls(tuned: BeamSettings, model: str) -> BeamSettings:
+    """Start from the settings tuned for this model. Own words carry over to any model."""
+    width = st.select_slider(
+        "Beam width",
+        sorted({*(2**n for n in range(10)), tuned.width}),
+        tuned.width,
+        key=f"beam-width-{model}",
+        help="How many unfinished readings the search keeps at each step.",
+    )
+    weight = st.slider(
+        "Language weight",
+        0.0,
+        float(min(max(2, round(3 * tuned.language_weight)), 20)),
+        float(tuned.language_weight),
+        0.01,  # as fine as the tuned weights, so that the slider can return to them
+        key=f"language-weight-{model}",
+        help="How much the language model counts against the sound. At 0 only the lexicon is left.",
+    )
+    typed = st.text_input(
+        "Your own words and names",
+        key="own-words",
+        placeholder="Viterbi, cepstrum, Delft",
+        help="The search learns to expect these. Part them with commas or spaces.",
+        persist_state="session",
+    )
+    try:
+        own_words = read_own_words(typed)
+    except InputError as error:
+        show_error(error)
+        own_words = ()
+    return replace(tuned, width=width, language_weight=weight, own_words=own_words, n_best=N_BEST)
+
+
+def show_n_best(alternatives: Sequence[Alternative], beam: BeamSettings) -> None:
+    """For each passage its best reading, and under it only where the others differ."""
+    if not any(reading.text for reading in alternatives):
+        return
+    heads = "".join(f"<th>{name.capitalize()}</th>" for name in _SCORES)
+    rows = [f"<tr><th>The best readings</th>{heads}</tr>"]
+    for _, (best, *others) in groupby(alternatives, lambda reading: reading.start):
+        # A passage of a long recording can reach beyond the part on the screen.
+        when = f"{clock(best.start)} to {clock(best.end)}"
+        rows.append(_row(best, f"<small>{when}</small>&ensp;<b>{escape(best.text)}</b>"))
+        rows += [_row(other, _differences(best.text, other.text)) for other in others]
+    st.html(f'<table class="asr-readings">{"".join(rows)}</table>')
+    sign, bonus = "−" if beam.word_bonus < 0 else "+", abs(beam.word_bonus)
+    st.caption(_SCORES_HELP.format(weight=beam.language_weight, sign=sign, bonus=bonus))
+    download("CSV", lambda: _readings_csv(alternatives), "n-best.csv")
+
+
+def _row(reading: Alternative, text: str) -> str:
+    scores = "".join(f"<td>{getattr(reading, name):.1f}</td>" for name in _SCORES)
+    return f"<tr><td>{text}</td>{scores}</tr>"
+
+
+def _differences(best: str, other: str) -> str:
+    parts = []
+    for same, run in groupby(align(best.split(), other.split()), lambda e: e.kind == "correct"):
+        words = [escape(edit.hypothesis) for edit in run if edit.hypothesis]
+        if same:
+            parts += words if len(words) <= 10 else [*words[:2], "…", *words[-2:]]
+        else:
+            kind = "substitution" if words else "deletion"
+            parts.append(f'<span class="asr-{kind}">{" ".join(words) or "·"}</span>')
+    return " ".join(parts)
+
+
+def _readings_csv(alternatives: Sequence[Alternative]) -> str:
+    return csv_text(pd.DataFrame(map(asdict, alternatives)).round(3))
+
+
+def show_reliability(folder: ModelFolder) -> None:
+    section = st.expander("Can the confidences be trusted?", key="reliability", on_change="rerun")
+    if section.open:
+        with section:
+            if table := saved_reliability(folder):
+                st.caption(_RELIABILITY_HELP)
+                chart(reliability_figure(table, folder.name), width=640)
+            else:
+                st.caption("This model's confidences have not been measured.")

@@ -1,0 +1,67 @@
+"""The Workbench's choices of network and optimiser."""
+
+import streamlit as st
+
+from asrcore.networks.layers import CELLS
+from asrcore.training.recipe import read_recipe
+from asrcore.workbench.runs import FEATURES, Design
+
+_CELL_NAMES = {
+    "rnn": "Simple RNN (tanh)",
+    "relu-rnn": "Simple RNN (ReLU)",
+    "lstm": "LSTM",
+    "gru": "GRU",
+    "peephole-lstm": "LSTM with peepholes (slow)",
+}
+_OPTIMISERS = {"adamw": "AdamW", "sgd": "SGD with Nesterov momentum"}
+_RATES = (0.0001, 0.0003, 0.001, 0.003, 0.005, 0.01, 0.03, 0.1, 0.3, 1.0)
+_SGD_RATE = 0.1
+_MINUTES = (0.5, 1.0, 1.5, 2.0, 5.0, 10.0, 20.0, 60.0, 180.0, 600.0)
+
+
+def choose_design(recipe_name: str) -> Design:
+    """The controls start at the recipe's own values."""
+    recipe = read_recipe(recipe_name)
+    network, training = recipe["network"], recipe["training"]
+
+    def kept(name: str) -> dict:
+        return {"key": f"design-{recipe_name}-{name}", "persist_state": "session"}
+
+    with st.grid(4, min_column_width=190):
+        cell = st.selectbox(
+            "Cell",
+            CELLS,
+            list(CELLS).index(network["cell"]),
+            lambda name: _CELL_NAMES.get(name, name),
+            **kept("cell"),
+        )
+        both = st.selectbox(
+            "Direction",
+            (True, False),
+            format_func=lambda both: "Two directions" if both else "One direction",
+            help="Only a one-direction network can follow the Live page as you speak.",
+            **kept("direction"),
+        )
+        layers = st.slider("Layers", 1, 5, network["layers"], **kept("layers"))
+        units = st.slider("Units in a layer", 8, 512, network["units"], 8, **kept("units"))
+        features = st.selectbox("Features", FEATURES, **kept("features"))
+        optimiser = st.selectbox(
+            "Optimiser", _OPTIMISERS, format_func=_OPTIMISERS.__getitem__, **kept("optimiser")
+        )
+        rate = st.select_slider(
+            "Learning rate",
+            _RATES,
+            _SGD_RATE if optimiser == "sgd" else training["learning_rate"],
+            "{:g}".format,
+            help="Adam scales each step by the gradient's usual size, so it wants a lower rate.",
+            **kept(f"rate-{optimiser}"),
+        )
+        minutes = st.select_slider(
+            "Minutes, at most",
+            _MINUTES,
+            training.get("minutes", 10.0),
+            "{:g}".format,
+            help="The schedule is squeezed so that the learning rate reaches zero by then.",
+            **kept("minutes"),
+        )
+    return Design(cell, layers, units, both, features, optimiser, rate, minutes)

@@ -1,0 +1,147 @@
+"""Watch the Workbench's runs. Anyone may; only the host gets the buttons, paths and phrases."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from asrcore.errors import InputError
+from asrcore.figures.curves import curves
+from asrcore.language.error_rates import ErrorCounts
+from asrcore.store import WEIGHTS
+from asrcore.studies.training_curves import Curves, metric, read_curves
+from asrcore.ui.shared.models import ready_models
+from asrcore.ui.shared.output import chart
+from asrcore.ui.shared.text import CER_HELP, plain, show_error
+from asrcore.ui.shared.visitors import is_host
+from asrcore.workbench.jobs import command_line
+from asrcore.workbench.phrases import PhraseSet, Spelling, phrase_sets
+from asrcore.workbench.runs import OwnRun, own_runs
+
+_BADGES = {"training": "blue", "finished": "green", "failed": "red"}
+
+
+def show_command(arguments: list[str]) -> None:
+    st.code(command_line(arguments), "bash", wrap_lines=True)
+
+
+def show_runs() -> None:
+    runs = {run.name: run for run in own_runs()}
+    _look_for_news(_overview())
+    if not runs:
+        st.info("No run yet." if is_host() else "The teacher's runs will appear here.")
+        return
+    with st.grid(2, min_column_width=240):
+        run = runs[st.selectbox("Run", runs, key="workbench-run")]
+        others = [name for name in runs if name != run.name]
+        beside = [runs[name] for name in st.multiselect("Draw beside it", others)]
+    busy = any(shown.busy for shown in (run, *beside))
+    st.fragment(_watch, run_every=2 if busy else None)(run, beside)
+    if is_host() and run.job.arguments:
+        st.caption("The same in a terminal. It also resumes the run.")
+        show_command(run.job.arguments)
+
+
+def _overview() -> dict[str, bool]:
+    return {run.name: run.busy for run in own_runs()}
+
+
+@st.fragment(run_every=2)
+def _look_for_news(before: dict[str, bool]) -> None:
+    """A run can begin or end without this visitor's doing."""
+    if _overview() != before:
+        st.rerun()
+
+
+def _watch(run: OwnRun, beside: list[OwnRun]) -> None:
+    try:
+        _show_state(run)
+        histories = [read_curves(shown.path) for shown in (run, *beside) if shown.facts]
+        _show_curves([history for history in histories if history.series])
+        if saved := next((found for found in phrase_sets() if found.used_by(run)), None):
+            _show_spellings(run, saved)
+    except InputError as error:
+        show_error(error if is_host() else f"{run.name} cannot be read")
+
+
+def _show_state(run: OwnRun) -> None:
+    state, facts = run.state, run.facts
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.badge(state.capitalize(), color=_BADGES.get(state, "gray"))  # type: ignore[arg-type]
+        summary = "Reading the speech…" if state == "preparing" else "Not a step was taken."
+        if facts:
+            summary = (
+                f"{facts['parameters']:,} weights · step {facts['steps']:,} · "
+                f"epoch {facts['epochs']:g} · {facts['seconds']:.0f} s on {facts['device']}"
+            )
+        st.progress(float(facts.get("progress", 0)), plain(summary))
+        if is_host():
+            _controls(run, state)
+        if run.name in ready_models("ctc"):
+            _offer_to_use(run.name)
+    if state == "failed" and is_host():
+        show_error(run.job.last_line().removeprefix("asrcore: "))
+
+
+def _offer_to_use(name: str) -> None:
+    # A link, because `st.switch_page` can race with this page's timers and leave a blank page.
+    if st.session_state.get("model") == name:
+        st.page_link("pages/listen/transcribe.py", label="In use: try it", icon=":material/mic:")
+    else:
+        st.button("Use this model", on_click=lambda: st.session_state.update(model=name))
+
+
+def _controls(run: OwnRun, state: str) -> None:
+    if run.job.running:
+        stopping = state == "stopping"
+        st.button("Stop", icon=":material/stop:", on_click=run.job.stop, disabled=stopping)
+    elif run.busy:
+        st.caption("Started in a terminal: Ctrl-C there stops it.", width="content")
+    elif run.job.arguments:
+        if state != "finished" and st.button("Resume", icon=":material/play_arrow:"):
+            run.resume()
+            st.rerun()
+        with st.popover("Delete", icon=":material/delete:"):
+            st.write("The model and its curves go for good.")
+            if st.button("Delete the run", type="primary"):
+                run.delete()
+                st.rerun()
+
+
+def _show_curves(histories: list[Curves]) -> None:
+    if not histories:
+        return
+    measured = [name for split, name in histories[0].series if split == "valid"]
+    second = "cer" if "cer" in measured else next((n for n in measured if n != "loss"), None)
+    with st.grid(2, min_column_width=300):
+        for name in filter(None, ("loss", second)):
+            title = metric(name).label if name == "loss" else f"Validation {metric(name).label}"
+            figure = curves(histories, name, ("valid", "train"), "Steps", False, 0, 320, title)
+            chart(figure, key=f"workbench-{name}")
+    st.caption(
+        "Solid lines are validation, dotted lines training. When the training loss falls while the "
+        "validation loss rises, the network is learning its examples by heart: overfitting."
+    )
+
+
+def _show_spellings(run: OwnRun, saved: PhraseSet) -> None:
+    if not (run.path / WEIGHTS).exists():
+        return
+    spellings = _spellings(saved.path, run.path, (run.path / WEIGHTS).stat().st_mtime_ns)
+    with st.container(horizontal=True, gap="medium"):
+        for label, held_out in (("CER on the phrases learnt", False), ("CER, held out", True)):
+            errors = sum((s.errors for s in spellings if s.held_out == held_out), ErrorCounts())
+            st.metric(label, f"{errors.rate:.0%}", help=CER_HELP, width="content")
+    if is_host():
+        rows = [
+            ("held out" if s.held_out else "learnt", s.said, s.heard, f"{s.errors.rate:.0%}")
+            for s in spellings
+        ]
+        frame = pd.DataFrame(rows, columns=["Phrase", "Said", "Spelt", "CER"])
+        st.table(frame.map(plain), hide_index=True)  # unlike a data frame, it wraps long phrases
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _spellings(phrases: Path, model: Path, saved: int) -> list[Spelling]:
+    """Not through `ui.models`, whose cache each new checkpoint would push a model out of."""
+    return PhraseSet(phrases).spellings(model)

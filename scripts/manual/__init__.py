@@ -1,0 +1,1 @@
+"""Write the tables of the manual from saved measurements."""

@@ -1,0 +1,104 @@
+"""Long recordings and sounds without speech, through a network that writes letters at any sound."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import save_file
+
+from asrcore.errors import InputError
+from asrcore.evaluation.reliability import reliability, saved_reliability
+from asrcore.figures.reliability import reliability_figure
+from asrcore.networks.build import build_network
+from asrcore.networks.precision import has_bfloat16, use_bfloat16
+from asrcore.recognition.beam_settings import FILE
+from asrcore.recognition.models import load_recogniser
+from asrcore.recognition.word_search.language_model_training import build_language_model
+from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio
+from asrcore.store import CONFIG, ROOT, WEIGHTS, ModelFolder
+
+SPEECH = read_audio(ROOT / "asrcore" / "examples" / "morning.flac").samples
+NETWORK = {"kind": "conv-rnn", "layers": 1, "width": 16, "units": 8}
+
+
+@pytest.fixture(scope="module")
+def babbler(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("babbler")
+    recipe = {"task": {"kind": "ctc"}, "features": {"kind": "log-mel"}, "network": NETWORK}
+    (folder / CONFIG).write_text(json.dumps({"format_version": 1, "recipe": recipe, "run": {}}))
+    torch.manual_seed(0)
+    network = build_network(NETWORK, inputs=40)
+    network.letters.bias.data[0] = network.phonemes.bias.data[0] = -10
+    save_file(network.state_dict(), folder / WEIGHTS)
+    build_language_model(["a cat sat"], everyday=False).save(folder / "language")
+    recogniser = load_recogniser(folder, "cpu")
+    recogniser.beam = replace(recogniser.beam, width=8, language_model=folder / "language")
+    return recogniser
+
+
+@pytest.mark.parametrize("decoder", ["greedy", "beam"])
+def test_hiss_and_silence_give_no_words_whatever_the_network_says(babbler, decoder):
+    hiss = np.random.default_rng(0).normal(0, 0.1, 2 * SAMPLE_RATE).astype(np.float32)
+    assert babbler.transcribe(Recording(SPEECH[:SAMPLE_RATE]), decoder).words
+    for sound in (hiss, 0 * hiss, hiss[:80]):
+        assert babbler.transcribe(Recording(sound), decoder).words == ()
+
+
+def test_greedy_words_are_not_joined_across_a_cut():
+    model = load_recogniser("bigru", "cpu")
+    emissions = model.emit(Recording(np.tile(SPEECH, 15)))
+    words = model.decode(emissions, "greedy").words
+    assert len(emissions.cuts) >= 2
+    for cut in emissions.cuts:
+        assert [w.word for w in words if w.start < cut * emissions.hop][-1] == "morning"
+
+
+def test_a_long_recording_keeps_its_clock_and_reports_progress(babbler):
+    quiet = np.zeros(45 * SAMPLE_RATE + 123, np.float32)
+    recording, heard = Recording(np.concatenate([SPEECH, quiet, SPEECH])), []
+    emissions = babbler.emit(recording, heard.append)
+    assert len(emissions.log_probs) * emissions.hop == pytest.approx(recording.duration, abs=0.06)
+    assert len(emissions.phoneme_log_probs) == len(emissions.log_probs)
+    assert len(heard) > 2 and heard == sorted(heard) and heard[-1] == 1
+    assert emissions.speechless and not len(emissions.features.values)
+
+
+@pytest.mark.skipif(not has_bfloat16(torch.device("cpu")), reason="this processor lacks bfloat16")
+def test_bfloat16_hardly_moves_the_posteriors():
+    torch.manual_seed(0)
+    network = build_network({"kind": "conv-rnn", "layers": 1}, inputs=64).eval()
+    features, lengths = torch.randn(1, 30, 64), torch.tensor([30])
+    exact = network(features, lengths).heads["letters"]
+    use_bfloat16(network)
+    assert 0 < (network(features, lengths).heads["letters"] - exact).abs().max() < 0.05
+
+
+def test_reliability_is_counted_and_drawn(tmp_path):
+    table = reliability(np.array([0.15, 0.15, 0.92, 0.98]), np.array([0, 1, 0, 1]))
+    assert table["auc"] == (0.5 + 0 + 1 + 1) / 4
+    assert (table["words"], table["confidence"]) == ([2, 2], [0.15, 0.95])
+    assert table["calibration_error"] == pytest.approx(0.4)
+    assert saved_reliability(ModelFolder(tmp_path)) is None
+    (tmp_path / FILE).write_text(json.dumps({"validation": {"reliability": table}}))
+    table = saved_reliability(ModelFolder(tmp_path))
+    assert list(reliability_figure(table, "mine").data[1].y) == [0.5, 0.5]
+
+
+def test_a_part_of_a_long_recording_has_the_words_that_the_whole_has_there():
+    model = load_recogniser("bigru")
+    heard = model.emit(
+        Recording(np.tile(read_audio(ROOT / "asrcore/examples/river.flac").samples, 9))
+    )
+    whole, part = model.decode(heard).words, model.decode(replace(heard, wanted=(45, 55))).words
+    there = [[word for word in words if 45 <= word.start < 55] for words in (whole, part)]
+    assert there[0] == there[1] != []
+    assert len(part) < len(whole)
+
+
+def test_a_malformed_reliability_table_is_named(tmp_path):
+    table = {"words": [4], "confidence": ["high"], "accuracy": [0.5], "auc": 0.9}
+    (tmp_path / FILE).write_text(json.dumps({"validation": {"reliability": table}}))
+    with pytest.raises(InputError, match="damaged"):
+        saved_reliability(ModelFolder(tmp_path))

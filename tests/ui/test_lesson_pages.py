@@ -1,0 +1,92 @@
+"""Every part of every lesson, on the example and on awkward recordings."""
+
+import numpy as np
+import pytest
+
+from asrcore.lessons.directions import cut_future
+from asrcore.recognition.models import load_recogniser
+from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio
+from asrcore.store import ROOT
+from asrcore.ui.lessons.contents import LESSONS
+from asrcore.ui.shared.recording import _Current
+
+SPEECH = read_audio(ROOT / "asrcore" / "examples" / "morning.flac")
+AWKWARD = {
+    "silence": np.zeros(SAMPLE_RATE, np.float32),
+    "a click": SPEECH.samples[8000:8100],
+    "long": np.tile(SPEECH.samples, 8),
+}
+
+
+def each_part(run_page, name, **state):
+    """The app with each tab open in turn, and a function that runs it again on that tab."""
+    app = run_page(f"pages/lessons/{name}.py", **state)
+    for number, label in enumerate([tab.label for tab in app.tabs] or [""]):
+
+        def run(label=label):
+            app.session_state[f"{name}-part"] = label
+            assert not app.run().exception
+
+        if number:
+            run()
+        yield app, run
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_every_part_has_a_picture_and_a_question_and_its_sliders_reach_their_ends(run_page, name):
+    pictures = []
+    for app, run in each_part(run_page, name):
+        assert app.expander and not app.error
+        for end in ("min", "max"):
+            for slider in app.slider:
+                slider.set_value(getattr(slider, end))
+            run()
+            assert not app.error
+            if app.slider or end == "min":
+                pictures.append(tuple(chart.proto.spec for chart in app.get("plotly_chart")))
+    assert all(pictures) and len(set(pictures)) == len(pictures)
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_no_recording_breaks_a_lesson(run_page, kind):
+    recording = _Current(Recording(AWKWARD[kind]))
+    for name in LESSONS.keys() - {"prediction"}:
+        for app, _ in each_part(run_page, name, recording=recording):
+            assert app.get("plotly_chart") or app.error
+
+
+def test_only_two_directions_feel_the_cut():
+    changes = {}
+    for name in ("gru", "bigru"):
+        model = load_recogniser(name, "cpu")
+        whole = model.emit(SPEECH)
+        changes[name] = max(cut_future(model, SPEECH, whole, t).change.max() for t in (0.3, 1, 1.7))
+    assert changes["gru"] < 1e-4 and changes["bigru"] > 0.1
+
+
+def test_the_start_page_links_to_every_other_page(run_page):
+    links = run_page("pages/guide/start.py").get("page_link")
+    assert len(links) == len(list((ROOT / "pages").glob("*/*.py"))) - 1
+
+
+def test_a_student_collapses_a_path_and_goes_on_to_the_next_part(visit):
+    from playwright.sync_api import expect
+
+    page = visit("ctc")
+    page.get_by_role("textbox", name="A path").fill("hel_lo")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("spells “hello”. Paths of this length that do: 1.")).to_be_visible()
+    page.get_by_role("button", name="Next: The lattice").click()
+    page.get_by_role("button", name="Next: Best path, best text").click()
+    expect(page.get_by_text("spells nothing, but “a” is the likeliest text")).to_be_visible()
+    assert page.locator(".katex").count() and not page.locator(".katex-error").count()
+
+
+def test_a_phone_is_told_that_a_wide_picture_scrolls(visit):
+    page = visit("directions", viewport={"width": 390, "height": 800})
+    page.locator(".js-plotly-plot").wait_for()
+    wide = "document.querySelector('.st-key-asr-wide-player-chart')"
+    hint = f"getComputedStyle({wide}, '::before').content"
+    page.wait_for_function(f"{hint}.includes('sideways')")
+    page.set_viewport_size({"width": 1440, "height": 800})
+    page.wait_for_function(f"{hint} == 'none'")
