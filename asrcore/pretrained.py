@@ -1,42 +1,79 @@
-"""Find or fetch the Whisper encoder that `whisper-rnn` listens through. Imports no torch."""
+"""Find or fetch weights that asrcore uses but does not ship. Imports no torch."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 from asrcore.errors import InputError
 
 WHISPER = "openai/whisper-base"
-FILE = "model.safetensors"
+WHISPER_HOURS = 680_000  # of speech, for every size of Whisper
+WHISPER_CREDIT = f"The encoder is OpenAI's, and has heard {WHISPER_HOURS:,} hours of speech."
+WEIGHTS = "model.safetensors"
+
+# Other programs share the hub's cache and may move its `main`, so ours are asked for by commit.
+REVISIONS = {
+    WHISPER: "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "facebook/wav2vec2-base-960h": "22aad52d435eb6dbaf354bdad9b0da84ce7d6156",
+    "nvidia/parakeet-ctc-0.6b": "ad09ba1cc62743fbc9814de5d2016fca9096485a",
+}
 
 
-def find_encoder(source: str = WHISPER) -> Path | None:
-    """The weights on this machine, without touching the network.
+@dataclass(frozen=True)
+class HubFiles:
+    """Some files of a model on the Hugging Face hub."""
 
-    `source` is a folder or a name on the model hub. The folder in ASRCORE_WHISPER stands in for
-    the default one.
+    repository: str
+    files: tuple[str, ...]
+
+    def find(self) -> Path | None:
+        """Return the folder that holds them all, if there is one. Never touches the network."""
+        from huggingface_hub import try_to_load_from_cache
+
+        revision = REVISIONS.get(self.repository)
+        found = [try_to_load_from_cache(self.repository, f, revision=revision) for f in self.files]
+        return Path(str(found[0])).parent if all(isinstance(f, str) for f in found) else None
+
+    def fetch(self, command: str) -> Path:
+        """Download what is not here yet. `command` is what to suggest if that fails."""
+        from huggingface_hub import hf_hub_download
+
+        if folder := self.find():
+            return folder
+        revision = REVISIONS.get(self.repository)
+        try:
+            paths = [hf_hub_download(self.repository, f, revision=revision) for f in self.files]
+        except Exception as error:  # the hub's client lets its HTTP library's own errors through
+            raise InputError(
+                f"could not get {self.repository} from huggingface.co ({type(error).__name__}); "
+                f"when online, run: {command}"
+            ) from error
+        return Path(paths[0]).parent
+
+
+@dataclass(frozen=True)
+class WhisperWeights:
+    """The Whisper model that `whisper-rnn` listens through.
+
+    `source` is a folder or a name on the hub. A folder in ASRCORE_WHISPER replaces the default.
     """
-    from huggingface_hub import try_to_load_from_cache
 
-    if source == WHISPER and (folder := os.environ.get("ASRCORE_WHISPER")):
-        if not (Path(folder) / FILE).is_file():
-            raise InputError(f"ASRCORE_WHISPER: there is no {FILE} in {folder}")
-        source = folder
-    if Path(source).is_dir():
-        return Path(source) / FILE
-    cached = try_to_load_from_cache(source, FILE)
-    return Path(cached) if isinstance(cached, str) else None
+    source: str = WHISPER
 
+    def find(self) -> Path | None:
+        """Return the file of weights, if it is on this machine."""
+        source = self.source
+        if source == WHISPER and (chosen := os.environ.get("ASRCORE_WHISPER")):
+            if not (Path(chosen) / WEIGHTS).is_file():
+                raise InputError(f"ASRCORE_WHISPER: there is no {WEIGHTS} in {chosen}")
+            source = chosen
+        folder = Path(source) if Path(source).is_dir() else HubFiles(source, (WEIGHTS,)).find()
+        return folder and folder / WEIGHTS
 
-def download_encoder(source: str = WHISPER) -> Path:
-    """Fetch the weights unless they are here already, with a progress bar on standard error."""
-    from huggingface_hub import hf_hub_download
+    def missing(self) -> str | None:
+        return None if self.find() else "needs Whisper's encoder: asrcore download whisper-encoder"
 
-    try:
-        return find_encoder(source) or Path(hf_hub_download(source, FILE))
-    except InputError:
-        raise
-    except Exception as error:  # the hub client lets its HTTP library's own errors through
-        raise InputError(
-            f"could not download {source} ({type(error).__name__}); "
-            "try `asrcore download whisper-encoder` when there is a network"
-        ) from error
+    def fetch(self) -> Path:
+        files = HubFiles(self.source, (WEIGHTS,))
+        return self.find() or files.fetch("asrcore download whisper-encoder") / WEIGHTS

@@ -1,6 +1,6 @@
 """A model is a folder of plain files. Nothing here imports torch, and nothing is a pickle.
 
-config.json          format version, recipe, and facts about the run
+config.json          format version, recipe, alphabet, and facts about the run
 weights.safetensors  half precision
 history.csv          one measurement per row
 trained-on.txt.gz    ids of the training utterances
@@ -13,20 +13,23 @@ import json
 import os
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from safetensors import SafetensorError, safe_open
+
 from asrcore.errors import InputError
+from asrcore.files import cached_until_changed
+from asrcore.registry import front_end_kind, network_kind, task_kind
 
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
     from numpy.typing import NDArray
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 saved no alphabet, since every model had the English letters
 CONFIG = "config.json"
 WEIGHTS = "weights.safetensors"
 HISTORY = "history.csv"
@@ -34,6 +37,12 @@ TRAINED_ON = "trained-on.txt.gz"
 EXAMPLE = "example.safetensors"
 TRAINING_LOCK = ".training"  # a filelock, held while a process trains in the folder
 HISTORY_COLUMNS = ("step", "epoch", "hours", "cpu_seconds", "seconds", "split", "metric", "value")
+
+# What a parser raises when a file does not hold what it should.
+_DAMAGE = (
+    *(OSError, EOFError, zlib.error, SafetensorError),
+    *(ValueError, LookupError, TypeError, AttributeError, InputError),
+)
 
 T = TypeVar("T")
 
@@ -44,7 +53,7 @@ SHIPPED = ROOT / "trained"
 
 
 def home() -> Path:
-    """Where a user's own models, corpora and caches live."""
+    """Return the folder of the user's own models, corpora and caches."""
     return Path(os.environ.get("ASRCORE_HOME") or Path.home() / ".asrcore")
 
 
@@ -58,55 +67,25 @@ class ModelFolder:
 
     @property
     def has_weights(self) -> bool:
-        """Weights that are there but cut off raise `InputError`, as a damaged config does."""
-        file = self.path / WEIGHTS
-        if not file.is_file():
-            return False
-        if not _is_whole(file, (facts := file.stat()).st_mtime_ns, facts.st_size):
-            raise self._damaged(WEIGHTS)
-        return True
+        return (self.path / WEIGHTS).is_file()
 
-    def check(self) -> None:
-        """Raise `InputError` for the first damaged file. It is quick, for it loads no network."""
-        _ = self.config, self.has_weights
-        for file in self.path.glob("[!.]*.json"):
-            self.read_json(file.name, dict)
-
-    def check_history(self) -> None:
-        """By its heading, which needs no pandas. A model works without its history."""
-        with suppress(FileNotFoundError), open(self.path / HISTORY, "rb") as history:
-            heading = history.readline()
-            if not all(column.encode() in heading for column in HISTORY_COLUMNS):
-                raise self._damaged(HISTORY)
+    def read(self, name: str, parse: Callable[[Path], T]) -> T:
+        """Parse one of the folder's files. Whatever the parser trips over counts as damage."""
+        try:
+            return parse(self.path / name)
+        except _DAMAGE as error:
+            raise InputError(f"{self.path}: {name} is missing or damaged") from error
 
     def read_json(self, name: str, parse: Callable[[Any], T]) -> T | None:
-        """None if the file is not there. Whatever `parse` trips over counts as damage."""
-        try:
-            return parse(json.loads((self.path / name).read_bytes()))
-        except FileNotFoundError:
+        """Parse the content of an optional JSON file, or return None if it is not there."""
+        if not (self.path / name).exists():
             return None
-        except (OSError, ValueError, KeyError, TypeError, AttributeError, InputError) as error:
-            raise self._damaged(name) from error
-
-    @property
-    def damage(self) -> str | None:
-        """Why the folder cannot be used, if so. The answer is kept until a file changes."""
-        try:
-            files = {file.name: file.stat() for file in self.path.glob("[!.]*")}
-        except OSError:  # a run is replacing its files
-            files = {}
-        return _damage(self.path, *((name, s.st_mtime_ns, s.st_size) for name, s in files.items()))
+        return self.read(name, lambda file: parse(json.loads(file.read_bytes())))
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        try:
-            config = dict(json.loads((self.path / CONFIG).read_bytes()))
-            newer = config["format_version"] > FORMAT_VERSION
-            if not newer:
-                _check_config(config["recipe"], config["run"], (self.path / WEIGHTS).exists())
-        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise self._damaged(CONFIG) from error
-        if newer:
+        config = self.read(CONFIG, partial(_parse_config, has_weights=self.has_weights))
+        if config["format_version"] > FORMAT_VERSION:
             raise InputError(f"{self.path}: written by a newer asrcore; upgrade to open it")
         return config
 
@@ -119,103 +98,81 @@ class ModelFolder:
         return str(self.recipe["task"]["kind"])
 
     def weights(self) -> "dict[str, NDArray[np.float16]]":
-        return self._tensors(WEIGHTS)
+        return self.read(WEIGHTS, _read_tensors)
 
     def example_posteriors(self) -> "dict[int, NDArray[np.float16]]":
-        """Log posteriors (steps, labels) of the example clip, by training step."""
-        kept = self._tensors(EXAMPLE) if (self.path / EXAMPLE).exists() else {}
+        """Return the example clip's log posteriors (steps, labels), by training step."""
+        kept = self.read(EXAMPLE, _read_tensors) if (self.path / EXAMPLE).exists() else {}
         return {step: kept[str(step)] for step in sorted(map(int, kept))}
 
     def history(self) -> "pd.DataFrame":
         import pandas as pd
 
-        try:
-            return pd.read_csv(self.path / HISTORY, usecols=list(HISTORY_COLUMNS))
-        except (OSError, ValueError) as error:
-            raise self._damaged(HISTORY) from error
+        return self.read(HISTORY, partial(pd.read_csv, usecols=list(HISTORY_COLUMNS)))
 
     def trained_on(self) -> set[str]:
+        ids = self.read(TRAINED_ON, lambda file: gzip.decompress(file.read_bytes()).decode())
+        return set(ids.splitlines())
+
+
+@cached_until_changed(256)
+def open_model(path: Path) -> ModelFolder:
+    """Check a folder's files without loading its network. Raises `InputError` if one is damaged."""
+    folder = ModelFolder(path)
+    _ = folder.config
+    if folder.has_weights:
+        folder.read(WEIGHTS, partial(safe_open, framework="np"))
+    for file in path.glob("[!.]*.json"):
+        folder.read_json(file.name, dict)
+    return folder
+
+
+def model_paths() -> list[Path]:
+    """Return the shipped model folders, then the user's own."""
+    paths = (path for place in (SHIPPED, home() / "models") for path in sorted(place.glob("*")))
+    return [path for path in paths if _is_model(path)]
+
+
+def model_folders() -> tuple[list[ModelFolder], dict[Path, str]]:
+    """Return the folders that open, and for each other one the reason why it does not."""
+    folders, damaged = [], {}
+    for path in model_paths():
         try:
-            return set(gzip.decompress((self.path / TRAINED_ON).read_bytes()).decode().splitlines())
-        except (OSError, ValueError, EOFError, zlib.error) as error:
-            raise self._damaged(TRAINED_ON) from error
-
-    def _tensors(self, name: str) -> "dict[str, NDArray[np.float16]]":
-        from safetensors import SafetensorError
-        from safetensors.numpy import load
-
-        try:
-            return load((self.path / name).read_bytes())
-        except (OSError, SafetensorError) as error:
-            raise self._damaged(name) from error
-
-    def _damaged(self, name: str) -> InputError:
-        return InputError(f"{self.path}: {name} is missing or damaged")
+            folders.append(open_model(path))
+        except InputError as error:
+            damaged[path] = str(error)
+    return folders, damaged
 
 
-@lru_cache(maxsize=256)
-def _damage(path: Path, *files: tuple[str, int, int]) -> str | None:
-    try:
-        ModelFolder(path).check()
-    except InputError as error:
-        return str(error)
-    return None
-
-
-def _check_config(recipe: dict[str, Any], run: dict[str, Any], loads: bool) -> None:
-    """What lists of models read without loading one, so that a single folder cannot break them."""
-    hears_sound = recipe["task"]["kind"] in {"ctc", "frames"}
-    tables = [recipe["network"], recipe["features"]] if loads and hears_sound else []
-    numbers = [run.get(key) or 0 for key in ("parameters", "hours", "progress", "seconds")]
-    if not all(isinstance(t, dict) for t in tables) or {*map(type, numbers)} - {int, float}:
-        raise TypeError("a table or a number is something else")
-
-
-@lru_cache(maxsize=256)
-def _is_whole(weights: Path, changed: int, size: int) -> bool:
-    """Is it as long as its header promises? `safe_open` would tell, but imports numpy."""
-    try:
-        with open(weights, "rb") as file:
-            length = int.from_bytes(file.read(8), "little")
-            tensors = json.loads(file.read(min(length, size)))
-        ends = [t["data_offsets"][1] for name, t in tensors.items() if name != "__metadata__"]
-        return bool(8 + length + max(ends) == size)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return False
+def find_model(name: str | Path) -> ModelFolder:
+    """Open the model with this name, or else the folder at this path."""
+    known = model_paths()
+    for path in known:
+        if path.name == name:
+            return open_model(path)
+    if _is_model(Path(name)):
+        return open_model(Path(name).resolve())
+    names = ", ".join(path.name for path in known if (path / WEIGHTS).is_file())
+    raise InputError(f"{name}: neither a model folder nor one of {names}")
 
 
 def _is_model(path: Path) -> bool:
     return os.path.isfile(path / CONFIG) or os.path.isfile(path / WEIGHTS)
 
 
-def model_folders() -> list[ModelFolder]:
-    """Shipped folders, then the user's own. Reading one that is damaged raises `InputError`."""
-    paths = (path for place in (SHIPPED, home() / "models") for path in sorted(place.glob("*")))
-    return [ModelFolder(path) for path in paths if _is_model(path)]
+def _parse_config(file: Path, has_weights: bool) -> dict[str, Any]:
+    """Read a config, and try all that lists of models take from it, so that none can break them."""
+    config = dict(json.loads(file.read_bytes()))
+    if config["format_version"] <= FORMAT_VERSION:
+        recipe, run = config["recipe"], config["run"]
+        if task_kind(recipe["task"]).recogniser and has_weights:
+            front_end_kind(recipe["features"])
+            network_kind(recipe["network"]).summary(recipe["network"])
+        sum(run.get(key) or 0 for key in ("parameters", "hours", "progress", "seconds"))
+    return config
 
 
-def find_model(name: str | Path) -> ModelFolder:
-    """The model with this name, or else the folder at this path."""
-    known = model_folders()
-    for folder in known:
-        if folder.name == name:
-            return folder
-    if _is_model(Path(name)):
-        return ModelFolder(Path(name).resolve())
-    names = ", ".join(folder.name for folder in known if (folder.path / WEIGHTS).is_file())
-    raise InputError(f"{name}: neither a model folder nor one of {names}")
+def _read_tensors(file: Path) -> "dict[str, NDArray[np.float16]]":
+    from safetensors.numpy import load
 
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace a file in one move, so that a kill or a full disk leaves the old one whole."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
-    try:
-        with open(draft, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:  # a full disk's own error names no file
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        draft.unlink(missing_ok=True)
+    return load(file.read_bytes())

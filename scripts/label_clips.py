@@ -20,10 +20,11 @@ from transformers import AutoModelForCTC, AutoProcessor
 
 from asrcore.devices import choose_device
 from asrcore.networks.precision import has_bfloat16
+from asrcore.pretrained import REVISIONS
 from asrcore.sound.audio import SAMPLE_RATE, Samples, read_audio
 
 TEACHER = "nvidia/parakeet-ctc-0.6b"
-TEACHER_REVISION = "ad09ba1cc62743fbc9814de5d2016fca9096485a"
+TEACHER_REVISION = REVISIONS[TEACHER]
 BATCH = 12
 
 

@@ -24,9 +24,10 @@ from asrcore.evaluation.delft.phoneme_errors import (
     listen,
     tally_stages,
 )
+from asrcore.files import write_whole
 from asrcore.recognition.chain import Chain, Stage
 from asrcore.recognition.delft.recnet import HMM_FILE, FrameRecogniser, HmmSettings, load_recnet
-from asrcore.store import find_model, write_whole
+from asrcore.store import find_model
 from asrcore.training.recipe import read_recipe
 from asrcore.training.train import train
 

@@ -17,7 +17,7 @@ from asrcore.corpora.corpus import Utterance, spread
 from asrcore.corpora.layouts import read_corpus
 from asrcore.language.error_rates import ErrorCounts, count_errors
 from asrcore.language.normaliser import normalise
-from asrcore.recognition.models import load_recogniser, recogniser_names
+from asrcore.recognition.models import load_recogniser, model_names
 from asrcore.sound.audio import SAMPLE_RATE, Samples, read_audio, wav_bytes
 from manual.documents import markdown
 
@@ -73,7 +73,7 @@ def error_rates(models: Iterable[str], utterances: list[Utterance], change: str)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus")
-    parser.add_argument("--models", nargs="+", default=recogniser_names("ctc"))
+    parser.add_argument("--models", nargs="+", default=model_names("ctc"))
     parser.add_argument("--limit", type=int, default=80, help="utterances, evenly spread")
     parser.add_argument("--changes", nargs="+", choices=CHANGES, default=CHANGES, metavar="ROW")
     args = parser.parse_args()

@@ -24,6 +24,7 @@ from asrcore.decoding.pprnn.indications import Reading
 from asrcore.errors import InputError
 from asrcore.evaluation import bootstrap
 from asrcore.evaluation.delft.pprnn_measures import parsing_errors, precisions, wrong_places
+from asrcore.files import write_whole
 from asrcore.language.alphabet import FRAME_PHONES, PHONES
 from asrcore.language.error_rates import count_errors
 from asrcore.language.phoneme_streams import Text
@@ -32,7 +33,7 @@ from asrcore.recognition.delft.correction import repair, search, to_words
 from asrcore.recognition.delft.predictor import GATED, PPRNN, SETTINGS, Predictor, load_predictor
 from asrcore.recognition.delft.recnet import FrameRecogniser, load_recnet
 from asrcore.recognition.results import Emissions
-from asrcore.store import find_model, write_whole
+from asrcore.store import find_model
 from asrcore.studies import delft_words
 from manual.documents import markdown
 

@@ -22,15 +22,17 @@ from asrcore.corpora.layouts import read_corpus
 from asrcore.corpora.phone_labels import textgrid_path
 from asrcore.decoding.beam import Floats, Topology
 from asrcore.evaluation.reliability import reliability
+from asrcore.files import write_whole
 from asrcore.language.error_rates import align, count_errors
 from asrcore.language.normaliser import normalise
 from asrcore.recognition.beam_settings import FILE, BeamSettings
-from asrcore.recognition.models import load_recogniser
+from asrcore.recognition.delft.recnet import FrameRecogniser
+from asrcore.recognition.models import load_recogniser, require
+from asrcore.recognition.neural import NeuralRecogniser
 from asrcore.recognition.results import Emissions
 from asrcore.recognition.word_search.confidence import calibrate, confidences
 from asrcore.recognition.word_search.language_model import language_model
 from asrcore.recognition.word_search.search import Passage, decode_passage, word_times
-from asrcore.store import write_whole
 
 N_BEST = 25
 ROUNDS = 2
@@ -48,7 +50,7 @@ class Clip:
     def decode(self, settings: BeamSettings) -> Passage:
         e = self.emissions
         return decode_passage(
-            self.scores, e.labels, e.hop, settings, e.phoneme_log_probs, self.topology
+            self.scores, e.alphabet, e.hop, settings, e.phoneme_log_probs, self.topology
         )
 
 
@@ -57,8 +59,8 @@ def listen(recogniser: Any, paths: list[str], limit: int) -> list[Clip]:
     for corpus in map(read_corpus, paths):
         for utterance in spread(corpus.utterances, limit):
             emissions = recogniser.emit(utterance.read())
-            inputs = emissions.log_probs, None
-            if hasattr(recogniser, "search_inputs"):
+            inputs: tuple[Any, Any] = emissions.log_probs, None
+            if isinstance(recogniser, FrameRecogniser):
                 inputs = recogniser.search_inputs(emissions)
             emissions = replace(emissions, features=None)
             said = normalise(utterance.text).split()
@@ -141,7 +143,7 @@ def fit_times(
 
 
 def tune(model: str, corpora: list[str], limit: int, alignments: Path | None) -> None:
-    recogniser = load_recogniser(model)
+    recogniser = require(load_recogniser(model), NeuralRecogniser, "be tuned")
     clips = listen(recogniser, corpora, limit)
 
     @cache

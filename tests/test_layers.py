@@ -12,7 +12,7 @@ FLOORS = [
     {"recognition"},
     {"networks", "decoding"},
     {"corpora", "sound", "language"},
-    {"store", "pretrained", "devices", "cores", "errors", "__init__"},
+    {"store", "registry", "files", "pretrained", "devices", "cores", "errors", "__init__"},
 ]
 FLOOR = {part: number for number, parts in enumerate(FLOORS) for part in parts}
 

@@ -10,6 +10,7 @@ from conftest import EXAMPLES
 from asrcore import store
 from asrcore.cli import main
 from asrcore.errors import InputError
+from asrcore.files import write_whole
 from asrcore.recognition.models import default_model, load_recogniser, recogniser_names
 
 
@@ -83,22 +84,24 @@ def test_a_full_disk_leaves_the_old_file_whole_and_names_it(tmp_path, monkeypatc
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    store.write_whole(path := tmp_path / "checkpoint", b"old")
+    write_whole(path := tmp_path / "checkpoint", b"old")
     monkeypatch.setattr("os.fsync", full)
     with pytest.raises(OSError, match=r"No space.*checkpoint'"):
-        store.write_whole(path, b"new")
+        write_whole(path, b"new")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
 
 def test_a_newer_format_is_refused(mine):
-    config = json.loads((mine / store.CONFIG).read_text()) | {"format_version": 2}
+    config = json.loads((mine / store.CONFIG).read_text()) | {
+        "format_version": store.FORMAT_VERSION + 1
+    }
     (mine / store.CONFIG).write_text(json.dumps(config))
     with pytest.raises(InputError, match="newer asrcore"):
         load_recogniser("mine")
 
 
 def test_without_the_encoder_the_default_needs_none(monkeypatch):
-    monkeypatch.setattr("asrcore.recognition.models.find_encoder", lambda: None)
+    monkeypatch.setattr("asrcore.pretrained.WhisperWeights.find", lambda self: None)
     assert store.find_model(default_model()).recipe["features"]["kind"] != "whisper"
 
 

@@ -9,5 +9,6 @@ DEVICE_HELP = "cpu, cuda or mps (default: the best that works)"
 
 def name_damaged_models() -> None:
     """The choice of a default passes over them, but should not do so in silence."""
-    for damage in filter(None, (folder.damage for folder in model_folders())):
+    _, damaged = model_folders()
+    for damage in damaged.values():
         print(f"asrcore: {damage}", file=sys.stderr)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from asrcore.corpora.download import OPENSLR, SUBSETS, download_subset
 from asrcore.errors import InputError
-from asrcore.pretrained import download_encoder
+from asrcore.pretrained import WhisperWeights
 from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.store import home
 
@@ -40,9 +40,9 @@ def run(args: argparse.Namespace) -> int:
             if name in SUBSETS:
                 print(download_subset(name, args.to, args.mirror))
             elif name == ENCODER:
-                print(download_encoder())
+                print(WhisperWeights().fetch())
             else:
-                print(BASELINES[name].download() or f"{name} comes with asrcore")
+                print(BASELINES[name].fetch() or f"{name} comes with asrcore")
         except InputError as error:
             print(f"asrcore: {error}", file=sys.stderr)
             status = 1

@@ -41,8 +41,8 @@ def recognise_each(
     write: Callable[..., str],
 ) -> int:
     """Print each result, or save it to its place in `outputs`. Returns the exit status."""
+    from asrcore.files import write_whole
     from asrcore.sound.audio import read_audio
-    from asrcore.store import write_whole
 
     done = 0
     for file in files:
@@ -69,10 +69,8 @@ def _with_progress(
 
     from asrcore.recognition.parallel import WORTH_IT_SECONDS, sharing_cores
 
-    if recording.cut_off:
-        print(f"{recording.name}: damaged or cut off; this is its good part", file=sys.stderr)
-    if recording.declipped:
-        print(f"{recording.name}: too loud and clipped; its peaks were restored", file=sys.stderr)
+    for notice in recording.notices:
+        print(f"{recording.name}: {notice}", file=sys.stderr)
     layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
     bar = tqdm(total=1.0, desc=recording.name, bar_format=layout, delay=3, leave=False)
     with bar, sharing_cores() if recording.duration > WORTH_IT_SECONDS else nullcontext():

@@ -88,7 +88,7 @@ def _load(args: argparse.Namespace) -> "LiveModels":
         smoother, network = next(iter(found.items()))
         phonemes = [load_recogniser(network, args.device), load_smoother(smoother)]
     letters = load_recogniser(args.live_model or one_direction_models()[0], args.device)
-    models = LiveModels(letters, load_recogniser(args.model, args.device), *phonemes)
+    models = LiveModels.of(letters, load_recogniser(args.model, args.device), *phonemes)
     models.warm_up()
     return models
 

@@ -2,13 +2,19 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import Any
 
 from asrcore.errors import InputError
-from asrcore.pretrained import WHISPER, find_encoder
 from asrcore.recognition.baselines.catalogue import BASELINES
-from asrcore.recognition.models import default_model
-from asrcore.store import ModelFolder, model_folders
+from asrcore.recognition.models import default_model, describe_folder
+from asrcore.registry import task_kind
+from asrcore.store import (
+    HISTORY,
+    HISTORY_COLUMNS,
+    model_paths,
+    open_model,
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,9 +26,9 @@ def run(args: Namespace) -> int:
         default = default_model()
     except InputError:  # with every model damaged, this list is what says why
         default = ""
-    rows = [_folder_row(folder, default) for folder in model_folders()]
+    rows = [_folder_row(path, default) for path in model_paths()]
     for baseline in BASELINES.values():
-        status = baseline.missing() or "ready"
+        status = baseline.info.missing() or "ready"
         rows.append(_row(baseline.name, "outside", baseline.parameters, baseline.hours, status))
     if args.format == "json":
         print("\n".join(map(json.dumps, rows)))
@@ -37,22 +43,30 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _folder_row(folder: ModelFolder, default: str) -> dict[str, Any]:
+def _folder_row(path: Path, default: str) -> dict[str, Any]:
     try:
-        folder.check()
-        folder.check_history()
+        folder = open_model(path)
+        folder.read(HISTORY, _check_heading)
     except InputError as error:
-        return _row(folder.name, "", None, None, str(error))
-    run, features = folder.config["run"], folder.recipe.get("features", {})
+        return _row(path.name, "", None, None, str(error))
+    run = folder.config["run"]
     if not run.get("finished"):
         status = f"{run.get('progress', 0):.0%} trained"
     elif not folder.has_weights:
         status = "curves only"
-    elif features.get("kind") == "whisper" and not find_encoder(features.get("encoder", WHISPER)):
-        status = "run `asrcore download whisper-encoder`"
+    elif task_kind(folder.recipe["task"]).recogniser and (
+        lack := describe_folder(folder).missing()
+    ):
+        status = lack
     else:
         status = "ready, the default" if folder.name == default else "ready"
     return _row(folder.name, folder.task, run.get("parameters"), run.get("hours"), status)
+
+
+def _check_heading(history: Path) -> None:
+    """Check a history without pandas, which is slow to import. A model works without one."""
+    if history.exists() and not history.read_bytes().startswith(HISTORY_COLUMNS[0].encode()):
+        raise ValueError("not a history")
 
 
 def _row(*values: Any) -> dict[str, Any]:

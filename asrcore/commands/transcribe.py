@@ -3,13 +3,16 @@
 import argparse
 import sys
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from asrcore.commands import DEVICE_HELP, name_damaged_models
 from asrcore.commands.each_file import output_files, recognise_each
 from asrcore.errors import InputError
+
+if TYPE_CHECKING:
+    from asrcore.recognition.beam_settings import BeamSettings
+    from asrcore.recognition.interfaces import Recogniser
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -42,19 +45,22 @@ def run(args: argparse.Namespace) -> int:
     decoder = args.decoder or model.decoders[0]
     if decoder not in model.decoders:
         raise InputError(f"{model.name} has no {decoder} decoder")
-    transcribe = partial(model.transcribe, decoder=decoder, **_beam_options(args, model, decoder))
+    beam = _beam_settings(args, model, decoder)
     print(f"model {model.name}, {decoder} decoder", file=sys.stderr)
     return recognise_each(
         args.files,
         outputs,
         extension,
-        lambda clip, report: transcribe(clip, progress=report),
+        lambda clip, report: model.transcribe(clip, decoder, beam, report),
         write,
     )
 
 
-def _beam_options(args: argparse.Namespace, model: Any, decoder: str) -> dict[str, Any]:
+def _beam_settings(
+    args: argparse.Namespace, model: "Recogniser", decoder: str
+) -> "BeamSettings | None":
     from asrcore.recognition.beam_settings import read_own_words
+    from asrcore.recognition.interfaces import AcousticModel
 
     try:
         listed = args.words_file.read_text(encoding="utf-8-sig") if args.words_file else ""
@@ -69,7 +75,7 @@ def _beam_options(args: argparse.Namespace, model: Any, decoder: str) -> dict[st
     }
     changes = {name: value for name, value in given.items() if value is not None}
     if not changes:
-        return {}
-    if decoder != "beam" or not hasattr(model, "beam"):
+        return None
+    if decoder != "beam" or not isinstance(model, AcousticModel):
         raise InputError("the beam search options need one of our models with --decoder beam")
-    return {"beam": replace(model.beam, **changes)}
+    return replace(model.beam, **changes)

@@ -1,13 +1,12 @@
 """The CTC rule: take each step's best label, merge repeats, then drop blanks."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from asrcore.language.alphabet import BLANK, SPACE
+from asrcore.language.alphabet import BLANK, SPACE, Alphabet
 
 
 class Span(NamedTuple):
@@ -38,25 +37,29 @@ def best_path(log_probs: NDArray[np.float32], labels: Sequence[str]) -> list[Spa
 
 
 def spell(path: Sequence[Span], cuts: Sequence[int] = ()) -> list[Span]:
-    """The words on a path of letters. A word is as sure as the product of its letters.
+    """Return the words on a path of letters or subwords. Each is as sure as their product.
 
     A word also ends at each of `cuts`, since a network writes no space at the edge of a piece.
     """
-    path = sorted([*(Span(SPACE, cut, cut, 1.0) for cut in cuts), *path], key=lambda s: s.start)
-    letters = (span for span in path if span.label != BLANK)
-    words = (list(word) for gap, word in groupby(letters, lambda s: s.label == SPACE) if not gap)
+    gaps = (Span(SPACE, cut, cut, 1.0) for cut in cuts)
+    words: list[list[Span]] = [[]]
+    for span in sorted([*gaps, *path], key=lambda span: span.start):
+        if span.label.startswith(SPACE):
+            words.append([])
+        if span.label not in (BLANK, SPACE):
+            words[-1].append(span)
     return [
         Span(
-            "".join(letter.label for letter in word),
+            "".join(piece.label for piece in word).strip(),
             word[0].start,
             word[-1].end,
-            float(np.prod([letter.confidence for letter in word])),
+            float(np.prod([piece.confidence for piece in word])),
         )
         for word in words
+        if word
     ]
 
 
-def greedy_text(log_probs: NDArray[np.float32], labels: Sequence[str]) -> str:
+def greedy_text(log_probs: NDArray[np.float32], alphabet: Alphabet) -> str:
     path = log_probs.argmax(axis=1)
-    merged = path[np.diff(path, prepend=-1) != 0]
-    return " ".join("".join(labels[i] for i in merged.tolist()).replace(BLANK, "").split())
+    return alphabet.decode(path[np.diff(path, prepend=-1) != 0].tolist())

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from asrcore.evaluation.scores import Output
-from asrcore.store import write_whole
+from asrcore.files import write_whole
 
 
 class Journal:

@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import pandas as pd
 
 from asrcore.errors import InputError
 from asrcore.evaluation.scores import SUFFIX, Scores
+from asrcore.files import cached_until_changed
 from asrcore.store import SHIPPED, home
 
 SHIPPED_SCORES = SHIPPED / "scores"
@@ -154,12 +154,10 @@ def _read_all(places: Iterable[Path]) -> tuple[list[Scores], list[str]]:
     found, problems = [], []
     for path in (path for place in places for path in sorted(place.glob(f"*/*{SUFFIX}"))):
         try:
-            found.append(_read(path, path.stat().st_mtime_ns))
+            found.append(_read(path))
         except InputError as error:
             problems.append(str(error))
     return found, problems
 
 
-@lru_cache(maxsize=256)
-def _read(path: Path, changed: int) -> Scores:
-    return Scores.load(path)
+_read = cached_until_changed(256)(Scores.load)

@@ -14,10 +14,10 @@ from asrcore.evaluation.hypotheses import some
 from asrcore.evaluation.journal import Journal
 from asrcore.evaluation.scores import Output, Scores, scores_path
 from asrcore.evaluation.systems import describe, overlap
-from asrcore.language.alphabet import CTC_LETTERS
-from asrcore.language.normaliser import normalise
+from asrcore.language.normaliser import as_spoken
+from asrcore.recognition.interfaces import AcousticModel, BatchRecogniser, Recogniser
 from asrcore.recognition.models import load_recogniser
-from asrcore.recognition.results import Emissions
+from asrcore.recognition.results import Emissions, Transcript
 from asrcore.sound.audio import SAMPLE_RATE, Recording
 
 _LONGEST_LOSS = 120  # seconds; the loss takes memory in proportion to the square of the length
@@ -37,7 +37,7 @@ def evaluate(
     progress: Callable[[int], object] = lambda done: None,
     journals: Path | None = None,
     resume: bool = False,
-    load: Callable[[str], Any] | None = None,
+    load: Callable[[str], Recogniser] | None = None,
 ) -> Evaluation:
     """Score with those of `decoders` that the model has, or else with its best.
 
@@ -60,7 +60,8 @@ def evaluate(
     cut_off: list[str] = []
     readable = _read(to_do, unreadable)
     done, warm = len(corpus.utterances) - len(to_do), False
-    while batch := list(islice(readable, getattr(recogniser, "batch_size", 1))):
+    batch_size = recogniser.batch_size if isinstance(recogniser, BatchRecogniser) else 1
+    while batch := list(islice(readable, batch_size)):
         if not warm:  # loading a language model is no part of the speed
             _warm_up(recogniser, batch[0], chosen)
             warm = True
@@ -87,14 +88,13 @@ def letter_loss(emissions: Emissions, text: str) -> float | None:
     """-ln P(text | recording), or None if the network could not have written the text."""
     import torch
 
-    letters = normalise(text)
+    from asrcore.decoding.ctc_loss import ctc_losses
+
+    letters, alphabet = as_spoken(text), emissions.alphabet
     too_long = emissions.duration > _LONGEST_LOSS or not len(emissions.log_probs)
-    if emissions.labels != CTC_LETTERS or not set(letters) <= set(CTC_LETTERS[1:]) or too_long:
+    if not alphabet.spells or alphabet.unknown(letters) or too_long:
         return None
-    targets = torch.tensor([[CTC_LETTERS.index(letter) for letter in letters]], dtype=torch.long)
-    log_probs = torch.tensor(emissions.log_probs)[:, None]  # (steps, 1, labels)
-    steps, length = torch.tensor([len(log_probs)]), torch.tensor([len(letters)])
-    loss = torch.nn.functional.ctc_loss(log_probs, targets, steps, length, reduction="sum").item()
+    loss = ctc_losses(torch.tensor(emissions.log_probs)[None], [alphabet.encode(letters)]).item()
     return loss if math.isfinite(loss) else None
 
 
@@ -111,24 +111,27 @@ def _read(
             unreadable.append(str(error))
 
 
-def _warm_up(recogniser: Any, first: tuple[Utterance, Recording], decoders: list[str]) -> None:
+def _warm_up(
+    recogniser: Recogniser, first: tuple[Utterance, Recording], decoders: list[str]
+) -> None:
     utterance, recording = first
     start = replace(recording, samples=recording.samples[: 2 * SAMPLE_RATE])
     list(_recognise(recogniser, [(utterance, start)], decoders))
 
 
 def _recognise(
-    recogniser: Any, batch: list[tuple[Utterance, Recording]], decoders: list[str]
+    recogniser: Recogniser, batch: list[tuple[Utterance, Recording]], decoders: list[str]
 ) -> Iterator[tuple[str, Output]]:
-    if hasattr(recogniser, "texts"):
+    if isinstance(recogniser, BatchRecogniser):
         texts, seconds = _timed(recogniser.texts, [recording for _, recording in batch])
         for (utterance, recording), text in zip(batch, texts, strict=True):
             yield decoders[0], Output(utterance.id, text, recording.duration, seconds / len(batch))
         return
     for utterance, recording in batch:
         source: Any = recording
-        decode, shared, loss = recogniser.transcribe, 0.0, None
-        if hasattr(recogniser, "emit"):
+        decode: Callable[..., Transcript] = recogniser.transcribe
+        shared, loss = 0.0, None
+        if isinstance(recogniser, AcousticModel):
             source, shared = _timed(recogniser.emit, recording)
             decode, loss = recogniser.decode, letter_loss(source, utterance.text)
         for decoder in decoders:

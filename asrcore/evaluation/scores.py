@@ -17,9 +17,8 @@ import pandas as pd
 from asrcore.corpora.corpus import Corpus
 from asrcore.errors import InputError
 from asrcore.evaluation import bootstrap
-from asrcore.language.error_rates import align, count_errors
-from asrcore.language.normaliser import normalise
-from asrcore.store import write_whole
+from asrcore.files import write_whole
+from asrcore.language.error_rates import align, compare_texts
 
 FORMAT_VERSION = 1
 SUFFIX = ".json.gz"
@@ -76,14 +75,14 @@ class Scores:
         rows = []
         for utterance in corpus.utterances:
             if output := outputs.get(utterance.id):
-                said, heard = normalise(utterance.text), normalise(output.text)
-                words = count_errors(said.split(), heard.split())
+                errors = compare_texts(utterance.text, output.text)
+                words, characters = errors.words, errors.characters
                 rows.append(
                     (
                         *(utterance.id, utterance.speaker, output.duration, words.reference_length),
                         *(words.substitutions, words.deletions, words.insertions),
-                        *(len(said), count_errors(said, heard).errors, output.loss),
-                        *(said, heard, output.seconds),
+                        *(characters.reference_length, characters.errors, output.loss),
+                        *(errors.reference, errors.hypothesis, output.seconds),
                     )
                 )
         table = pd.DataFrame(rows, columns=[*_SAVED, "reference", "hypothesis", "seconds"])

@@ -8,10 +8,11 @@ from safetensors import safe_open
 
 from asrcore.corpora.corpus import Corpus
 from asrcore.evaluation.scores import System
-from asrcore.pretrained import WHISPER, find_encoder
+from asrcore.pretrained import WHISPER, WHISPER_HOURS, WhisperWeights
 from asrcore.recognition import beam_settings
 from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.recognition.word_search import language_model as language
+from asrcore.registry import front_end_kind
 from asrcore.store import TRAINED_ON, WEIGHTS, ModelFolder, find_model
 
 
@@ -23,11 +24,11 @@ def describe(model: str, decoder: str) -> System:
     run, features = folder.config["run"], folder.recipe.get("features", {})
     parameters, hours = run["parameters"], run.get("hours") or 0
     size = (folder.path / WEIGHTS).stat().st_size
-    borrows = features.get("kind") == "whisper"
-    if borrows and (encoder := find_encoder(features.get("encoder", WHISPER))):
+    borrows = front_end_kind(features).pretrained
+    if borrows and (encoder := WhisperWeights(features.get("encoder", WHISPER)).find()):
         borrowed = _encoder_parameters(encoder)
         parameters, size = parameters + borrowed, size + 4 * borrowed
-        hours += BASELINES["whisper-tiny"].hours or 0  # every size of Whisper heard the same
+        hours += WHISPER_HOURS
     kind = "pretrained" if borrows else "scratch"
     facts = parameters, round(size / 1e6, 1), round(hours, 1)
     return System(folder.name, decoder, kind, *facts, _fingerprint(folder, decoder))  # type: ignore[arg-type]

@@ -8,6 +8,8 @@ from typing import Literal
 
 from rapidfuzz.distance import Levenshtein
 
+from asrcore.language.normaliser import normalise
+
 Kind = Literal["correct", "substitution", "deletion", "insertion"]
 _KINDS: dict[str, Kind] = {
     "equal": "correct",
@@ -74,3 +76,22 @@ def align(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Edit]:
 def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> ErrorCounts:
     """Pass strings for character errors, and lists of words for word errors."""
     return ErrorCounts.of(align(reference, hypothesis))
+
+
+@dataclass(frozen=True)
+class TextErrors:
+    """A hypothesis set against its reference. Every WER and CER comes from here."""
+
+    reference: str  # both as they were compared, after normalising
+    hypothesis: str
+    edits: list[Edit]  # the alignment of their words
+    words: ErrorCounts
+    characters: ErrorCounts
+
+
+def compare_texts(reference: str, hypothesis: str) -> TextErrors:
+    """Normalise two texts as they were written, and align them."""
+    reference, hypothesis = normalise(reference), normalise(hypothesis)
+    edits = align(reference.split(), hypothesis.split())
+    characters = count_errors(reference, hypothesis)
+    return TextErrors(reference, hypothesis, edits, ErrorCounts.of(edits), characters)

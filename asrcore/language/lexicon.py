@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from asrcore.language.g2p import shipped_rules, sound_out
-from asrcore.language.normaliser import normalise
+from asrcore.language.normaliser import as_spoken
 
 Pronunciation = tuple[str, ...]
 
@@ -29,8 +29,8 @@ def pronunciations(word: str) -> list[Pronunciation]:
 
 
 def pronounce(text: str) -> list[Pronunciation]:
-    """The usual pronunciation of each word of `normalise(text)`."""
-    return [pronunciations(word)[0] for word in normalise(text).split()]
+    """The usual pronunciation of each word of `as_spoken(text)`."""
+    return [pronunciations(word)[0] for word in as_spoken(text).split()]
 
 
 def is_known(word: str) -> bool:

@@ -31,6 +31,11 @@ def normalise(text: str) -> str:
     return " ".join(_ABBREVIATIONS.get(word, word) for word in _WORD.findall(text))
 
 
+def as_spoken(text: str) -> str:
+    """Return the words that were spoken, for training, alignment and the language model."""
+    return normalise(text)
+
+
 def _say_number(match: re.Match[str]) -> str:
     currency, whole, fraction, suffix = match.group("currency", "whole", "fraction", "suffix")
     digits = whole.replace(",", "")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from asrcore.language.alphabet import FRAME_PHONES
 from asrcore.language.lexicon import pronunciations
-from asrcore.language.normaliser import normalise
+from asrcore.language.normaliser import as_spoken
 
 _LABELS = {phone: label for label, phone in enumerate(FRAME_PHONES)}
 _WORDS_AT_ONCE = 1_000_000  # bounds the memory that a library of books needs
@@ -34,7 +34,7 @@ class Text:
 
         @cache  # books repeat their tokens, and normalising is the slow part
         def number(token: str) -> list[int]:
-            return [numbers[word] for word in normalise(token).split()]
+            return [numbers[word] for word in as_spoken(token).split()]
 
         tokens = chain.from_iterable(map(str.split, lines))
         words = np.fromiter(chain.from_iterable(map(number, tokens)), np.int32)

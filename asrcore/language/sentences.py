@@ -7,7 +7,7 @@ from itertools import chain, groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from asrcore.language.normaliser import normalise
+from asrcore.language.normaliser import as_spoken
 
 _BREAK = "\x00"  # a token of its own, which no normalised word can be
 _FULL_STOP = re.compile(r"[.!?]\W*$")
@@ -44,7 +44,7 @@ class _Tokens(dict[str, tuple[int, ...]]):
         self.words = {"": 0}
 
     def __missing__(self, token: str) -> tuple[int, ...]:
-        numbers = [self.words.setdefault(w, len(self.words)) for w in normalise(token).split()]
+        numbers = [self.words.setdefault(w, len(self.words)) for w in as_spoken(token).split()]
         if _FULL_STOP.search(token[-8:]) and not _NOT_AN_END.fullmatch(token):
             numbers.append(-1)
         self[token] = tuple(numbers)

@@ -10,15 +10,16 @@ import numpy as np
 import torch
 
 from asrcore.decoding.beam import BeamSearch, Floats, Hypothesis, beam_search, ctc
+from asrcore.decoding.ctc_loss import ctc_losses
 from asrcore.decoding.forced_alignment import Lattice, force_align
 from asrcore.decoding.greedy import Span, runs
 from asrcore.errors import InputError
-from asrcore.language.alphabet import BLANK, CTC_LETTERS
+from asrcore.language.alphabet import BLANK, ENGLISH_LETTERS
 from asrcore.lessons.typed import spellable, units
 
 MAX_PATH = 40
 STEPS_SHOWN = 4
-_TOPOLOGY = ctc(len(CTC_LETTERS))
+_TOPOLOGY = ctc(len(ENGLISH_LETTERS))
 
 
 def read_path(typed: str) -> str:
@@ -28,7 +29,7 @@ def read_path(typed: str) -> str:
 
 
 def merge_repeats(path: str) -> list[Span]:
-    return runs(np.array(units(path)), _certain(len(path)), CTC_LETTERS)
+    return runs(np.array(units(path)), _certain(len(path)), ENGLISH_LETTERS.labels)
 
 
 def collapse(path: str) -> str:
@@ -56,13 +57,7 @@ def log_total(log_probs: Floats, text: str) -> float:
 
 def torch_losses(log_probs: Floats, texts: Sequence[str]) -> Floats:
     """−log P of each text, by the function that training uses."""
-    return torch.nn.functional.ctc_loss(
-        torch.from_numpy(log_probs).double()[:, None].expand(-1, len(texts), -1),
-        torch.tensor(units("".join(texts)), dtype=torch.long),
-        torch.full((len(texts),), len(log_probs)),
-        torch.tensor([len(text) for text in texts]),
-        reduction="none",
-    ).numpy()
+    return ctc_losses(torch.from_numpy(log_probs).double()[None], list(map(units, texts))).numpy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +133,7 @@ def watch_beam(log_probs: Floats, step: int, width: int) -> dict[int, list[Prefi
         beams[t] = [
             Prefix(
                 _letters(token.symbols),
-                CTC_LETTERS[token.path[-1]],
+                ENGLISH_LETTERS.labels[token.path[-1]],
                 float(share),
                 tuple(i for i, parent in enumerate(before) if _leads_to(parent, token)),
             )
@@ -161,11 +156,11 @@ def _leads_to(parent: Hypothesis, token: Hypothesis) -> bool:
 
 
 def _letters(symbols: Iterable[int]) -> str:
-    return "".join(CTC_LETTERS[symbol] for symbol in symbols)
+    return "".join(ENGLISH_LETTERS.labels[symbol] for symbol in symbols)
 
 
 def _certain(steps: int) -> Floats:
-    return np.zeros((steps, len(CTC_LETTERS)), np.float32)
+    return np.zeros((steps, len(ENGLISH_LETTERS)), np.float32)
 
 
 def _ends(alpha: Floats) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asrcore.decoding.greedy import best_path, spell
-from asrcore.recognition.neural import CtcRecogniser
+from asrcore.recognition.neural import NeuralRecogniser
 from asrcore.recognition.results import Emissions
 from asrcore.sound.audio import SAMPLE_RATE, Recording
 
@@ -32,7 +32,7 @@ class Cut:
         return float(len(self.change) - changed.min(initial=len(self.change))) * self.cut.hop
 
 
-def cut_future(model: CtcRecogniser, clip: Recording, whole: Emissions, seconds: float) -> Cut:
+def cut_future(model: NeuralRecogniser, clip: Recording, whole: Emissions, seconds: float) -> Cut:
     return Cut(whole, model.emit(Recording(clip.samples[: round(seconds * SAMPLE_RATE)])))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from asrcore.decoding.beam import Floats
 from asrcore.decoding.greedy import greedy_text
 from asrcore.errors import InputError
-from asrcore.language.alphabet import CTC_LETTERS
+from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.language.error_rates import align
 from asrcore.language.lexicon import pronunciations
 from asrcore.lessons.ctc_paths import torch_losses
@@ -74,7 +74,7 @@ def contests(log_probs: Floats, text: str) -> list[Contest]:
 
 def _rivals(log_probs: Floats, said: list[str]) -> Iterator[tuple[int, list[str]]]:
     """Each word with those that sound like it, and with the network's own way to spell it."""
-    edits = align(said, greedy_text(log_probs, CTC_LETTERS).split())
+    edits = align(said, greedy_text(log_probs, ENGLISH_LETTERS).split())
     spelt = [edit.hypothesis for edit in edits if edit.reference]
     for place, (word, own) in enumerate(zip(said, spelt, strict=True)):
         words = [word, *sound_alikes(word)[:MOST_RIVALS]]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from asrcore.errors import InputError
 from asrcore.networks.cells import step_by_step
 from asrcore.networks.rnn import CtcRnn
-from asrcore.recognition.models import recogniser_names
+from asrcore.recognition.models import model_names
 from asrcore.recognition.neural import Array
 from asrcore.store import find_model
 
@@ -22,7 +22,7 @@ FADED = 0.01
 def plain_rnns(bidirectional: bool) -> list[str]:
     """Networks built like the comparison's six, the user's own among them."""
     names = []
-    for name in recogniser_names("ctc"):
+    for name in model_names("ctc"):
         with suppress(InputError, KeyError):
             network = find_model(name).recipe["network"]
             if network["kind"] == "rnn" and network.get("bidirectional", False) == bidirectional:

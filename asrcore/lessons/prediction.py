@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy, pad
 
 from asrcore.decoding.pprnn.indications import Reading
 from asrcore.errors import InputError
-from asrcore.language.alphabet import CTC_LETTERS
+from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.language.phoneme_streams import Stream, Text
 from asrcore.lessons.typed import read_text, units
 from asrcore.networks.elman import Elman
@@ -48,7 +48,7 @@ def train(words: Sequence[str], hidden: int) -> dict[int, Elman]:
     """The network after each of `KEPT_STEPS` updates. It is never told where a word starts."""
     with _seeding, torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        network = Elman(len(CTC_LETTERS), min(hidden, MAX_HIDDEN), len(CTC_LETTERS))
+        network = Elman(len(ENGLISH_LETTERS), min(hidden, MAX_HIDDEN), len(ENGLISH_LETTERS))
     rows = Rows(letter_stream(words, 10_000, seed=0), _BATCH, torch.device("cpu"))
     optimiser = torch.optim.Adam(network.parameters(), fused=True)
     rng = np.random.default_rng(0)
@@ -74,7 +74,7 @@ class Trial:
 
     @property
     def letters(self) -> str:
-        return "".join(CTC_LETTERS[label] for label in self.reading.labels)
+        return "".join(ENGLISH_LETTERS.labels[label] for label in self.reading.labels)
 
     def cuts(self, threshold: float) -> np.ndarray:
         return self.reading.starts_at_peaks(threshold, rise=0.0)

@@ -9,36 +9,21 @@ import torch
 from torch import nn
 
 from asrcore.errors import InputError
-from asrcore.sound.features import FrontEnd
+from asrcore.registry import front_end_kind, network_kind
 from asrcore.store import WEIGHTS, ModelFolder
-
-# The `kind` of a recipe's [network] table. Its other keys are the class's arguments.
-NETWORKS = {
-    "rnn": "asrcore.networks.rnn:CtcRnn",
-    "elman": "asrcore.networks.elman:Elman",
-    "conv-rnn": "asrcore.networks.conv_rnn:ConvRnn",
-    "recnet": "asrcore.networks.recnet:Recnet",
-    "recnet-tdnn": "asrcore.networks.recnet:RecnetTdnn",
-}
 
 SIGNED_SETTINGS = ("gate_bias",)  # every other number of a recipe is a size, a rate or a chance
 
 
 def build_front_end(table: Mapping[str, Any]) -> Any:
-    """A module with `name`, `width`, `hop`, `frames(samples)` and `forward(waves, lengths)`."""
-    if table.get("kind") == "whisper":
-        whisper = resolve_name("asrcore.networks.whisper:WhisperFrontEnd")
-        return from_table(whisper, "features", _without_kind(table))
-    return from_table(FrontEnd, "features", table)
+    """Return a module with `name`, `width`, `hop`, `frames` and `forward(waves, lengths)`."""
+    return from_table(resolve_name(front_end_kind(table).module), "features", table)
 
 
 def build_network(table: Mapping[str, Any], **sizes: int) -> Any:
-    """`sizes` are the arguments that follow from the data, such as `inputs`."""
-    if table.get("kind") not in NETWORKS:
-        raise InputError(f"network.kind must be one of {', '.join(NETWORKS)}")
-    return from_table(
-        resolve_name(NETWORKS[table["kind"]]), "network", _without_kind(table) | sizes
-    )
+    """Return a new network. `sizes` are its `inputs` and `outputs`, which no recipe sets."""
+    settings = {key: value for key, value in table.items() if key != "kind"}
+    return from_table(resolve_name(network_kind(table).module), "network", settings | sizes)
 
 
 def load_weights(network: nn.Module, folder: ModelFolder) -> None:
@@ -71,7 +56,3 @@ def from_table(make: Any, section: str, table: Mapping[str, Any]) -> Any:
         return make(**table)
     except (ValueError, ArithmeticError) as error:
         raise InputError(f"{section}: {error}") from error
-
-
-def _without_kind(table: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in table.items() if key != "kind"}

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from asrcore.language.alphabet import CTC_LETTERS, CTC_PHONEMES
+from asrcore.language.alphabet import CTC_PHONEMES
 from asrcore.networks.layers import Dropout, MaskedBatchNorm, Output, Padding, Recurrent
 
 
@@ -80,11 +80,10 @@ class Upsample(nn.Module):
 
 
 class ConvRnn(nn.Module):
-    causal = False
-
     def __init__(
         self,
         inputs: int,
+        outputs: int,
         cell: str = "lstm",
         layers: int = 5,
         width: int = 384,
@@ -108,7 +107,7 @@ class ConvRnn(nn.Module):
         self.blocks = nn.ModuleList(Block(cell, width, units, dropout) for _ in range(layers))
         self.upsample = Upsample(width, upsample) if upsample > 1 else nn.Identity()
         self.norm = nn.LayerNorm(width)
-        self.letters = nn.Linear(width, len(CTC_LETTERS))
+        self.letters = nn.Linear(width, outputs)
         self.phonemes = nn.Linear(width, len(CTC_PHONEMES))
 
     def forward(self, features: Tensor, lengths: Tensor) -> Output:

@@ -10,19 +10,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from asrcore.language.alphabet import FRAME_UNITS
 from asrcore.networks.layers import Output
 
 
 class FrameNetwork(nn.Module):
-    causal = True
     stride = 1
     transitions: Tensor  # the HMM's counts, kept here so that they are saved with the weights
 
-    def __init__(self, delay: int) -> None:
+    def __init__(self, outputs: int, delay: int) -> None:
         super().__init__()
         self.delay = delay
-        self.register_buffer("transitions", torch.zeros(FRAME_UNITS, FRAME_UNITS, dtype=torch.long))
+        self.register_buffer("transitions", torch.zeros(outputs, outputs, dtype=torch.long))
 
     def forward(self, features: Tensor, lengths: Tensor, state: Any = None) -> Output:
         # The front end's values lie between about -10 and 6.
@@ -40,10 +38,10 @@ class Recnet(FrameNetwork):
     y(t+1) = softmax(W [u(t), x(t)])
     """
 
-    def __init__(self, inputs: int, units: int = 512, delay: int = 4) -> None:
-        super().__init__(delay)
+    def __init__(self, inputs: int, outputs: int, units: int = 512, delay: int = 4) -> None:
+        super().__init__(outputs, delay)
         self.feedback = nn.RNN(inputs, units, batch_first=True)
-        self.output = nn.Linear(inputs + units, FRAME_UNITS)
+        self.output = nn.Linear(inputs + units, outputs)
 
     def logits(self, u: Tensor, state: Tensor | None) -> tuple[Tensor, Tensor]:
         first = u.new_zeros(1, len(u), self.feedback.hidden_size) if state is None else state
@@ -73,13 +71,14 @@ class RecnetTdnn(FrameNetwork):
     def __init__(
         self,
         inputs: int,
+        outputs: int,
         width: int = 256,
         time_delay_layers: int = 3,
         recurrent_layers: int = 2,
         dropout: float = 0.1,
         delay: int = 13,
     ) -> None:
-        super().__init__(delay)
+        super().__init__(outputs, delay)
         self.first = TimeDelay(inputs, width, taps=5, gap=1)
         self.layers = nn.ModuleList(
             [TimeDelay(width, width, taps=3, gap=2**i) for i in range(time_delay_layers)]
@@ -92,7 +91,7 @@ class RecnetTdnn(FrameNetwork):
             nn.Linear(width, 2 * width),
             nn.SiLU(),
             nn.Dropout(dropout),
-            nn.Linear(2 * width, FRAME_UNITS),
+            nn.Linear(2 * width, outputs),
         )
 
     def logits(self, u: Tensor, state: list[Any] | None) -> tuple[Tensor, list[Any]]:

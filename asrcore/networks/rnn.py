@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from asrcore.language.alphabet import CTC_LETTERS
 from asrcore.networks.layers import Dropout, MaskedBatchNorm, Output, Padding, Recurrent
 
 
@@ -18,6 +17,7 @@ class CtcRnn(nn.Module):
     def __init__(
         self,
         inputs: int,
+        outputs: int,
         cell: str = "gru",
         bidirectional: bool = False,
         layers: int = 3,
@@ -28,7 +28,6 @@ class CtcRnn(nn.Module):
     ) -> None:
         super().__init__()
         self.stride = stack  # feature frames per output step
-        self.causal = not bidirectional
         sizes = [inputs * stack] + [units] * (layers - 1)
         self.input_norm = MaskedBatchNorm(sizes[0])
         recurrent = [Recurrent(cell, size, units, bidirectional) for size in sizes]
@@ -37,7 +36,7 @@ class CtcRnn(nn.Module):
         self.layers = nn.ModuleList(recurrent)
         self.norms = nn.ModuleList(MaskedBatchNorm(units) for _ in sizes)
         self.dropout = Dropout(dropout)
-        self.letters = nn.Linear(units, len(CTC_LETTERS))
+        self.letters = nn.Linear(units, outputs)
 
     def forward(
         self, features: Tensor, lengths: Tensor | None = None, state: CtcState | None = None
@@ -51,7 +50,7 @@ class CtcRnn(nn.Module):
         x, left_over = features.tensor_split([steps * self.stride], dim=1)
         lengths = torch.full((batch,), steps) if lengths is None else lengths // self.stride
         if not steps:
-            nothing = features.new_zeros(batch, 0, len(CTC_LETTERS))
+            nothing = features.new_zeros(batch, 0, self.letters.out_features)
             return Output({"letters": nothing}, lengths, CtcState(left_over, states))
 
         x = x.reshape(batch, steps, self.stride * inputs)

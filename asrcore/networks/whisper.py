@@ -13,7 +13,7 @@ from torchaudio.transforms import MelSpectrogram
 
 from asrcore.errors import InputError
 from asrcore.networks.layers import Padding
-from asrcore.pretrained import WHISPER, find_encoder
+from asrcore.pretrained import WHISPER, WhisperWeights
 from asrcore.sound.audio import SAMPLE_RATE
 from asrcore.sound.features import Distortion
 
@@ -78,7 +78,7 @@ class WhisperFrontEnd(nn.Module):
     name = "Whisper encoder features"
     hop = 0.02
 
-    def __init__(self, encoder: str = WHISPER, layers: int = 4) -> None:
+    def __init__(self, kind: str = "whisper", encoder: str = WHISPER, layers: int = 4) -> None:
         super().__init__()
         self.encoder, self.layers = _load_encoder(encoder), layers
         self.width = layers * self.encoder.conv1.out_channels
@@ -126,7 +126,7 @@ def _positions(x: Tensor) -> Tensor:
 
 
 def _load_encoder(source: str) -> Encoder:
-    path, prefix = find_encoder(source), "model.encoder."
+    path, prefix = WhisperWeights(source).find(), "model.encoder."
     if path is None:
         raise InputError(f"{source} is not on this machine; run `asrcore download whisper-encoder`")
     try:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from asrcore.errors import InputError
-from asrcore.language.normaliser import normalise
+from asrcore.language.normaliser import as_spoken
 from asrcore.recognition.word_search.language_model import can_spell
 from asrcore.store import ModelFolder
 
@@ -75,7 +75,7 @@ def read_own_words(text: str) -> tuple[str, ...]:
     """Words and names, parted by spaces, commas or lines, as the decoder will write them."""
     if len(text) > 50 * MAX_OWN_WORDS:
         raise InputError(f"own words: more than the limit of {MAX_OWN_WORDS:,}")
-    words = tuple(dict.fromkeys(normalise(text).split()))
+    words = tuple(dict.fromkeys(as_spoken(text).split()))
     if len(words) > MAX_OWN_WORDS:
         raise InputError(f"own words: more than the limit of {MAX_OWN_WORDS:,}")
     for word in words:

@@ -98,4 +98,4 @@ class Chain:
 
     @cached_property
     def _log_probs(self) -> Floats:
-        return self.emissions.hush(self.emissions.log_probs)
+        return self.emissions.mask_non_speech(self.emissions.log_probs)

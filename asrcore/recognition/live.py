@@ -13,7 +13,8 @@ from asrcore.errors import InputError
 from asrcore.language.alphabet import FRAME_PHONES
 from asrcore.recognition.delft.recnet import FrameRecogniser
 from asrcore.recognition.delft.smoother import ElmanSmoother
-from asrcore.recognition.models import Recogniser, recogniser_names
+from asrcore.recognition.interfaces import Recogniser
+from asrcore.recognition.models import model_info, model_names, require
 from asrcore.recognition.neural import Array, CtcRecogniser
 from asrcore.recognition.results import Word
 from asrcore.recognition.streaming import NetworkStream, SmootherStream
@@ -31,6 +32,22 @@ class LiveModels:
     best: Recogniser
     phones: FrameRecogniser | None = None
     smoother: ElmanSmoother | None = None  # comes with `phones`
+
+    @classmethod
+    def of(
+        cls,
+        letters: Recogniser,
+        best: Recogniser,
+        phones: Recogniser | None = None,
+        smoother: ElmanSmoother | None = None,
+    ) -> "LiveModels":
+        """Put together models that a user chose, and refuse any that cannot do its part."""
+        return cls(
+            require(letters, CtcRecogniser, "spell as you speak; choose a one-direction network"),
+            best,
+            require(phones, FrameRecogniser, "label frames with phones") if phones else None,
+            smoother,
+        )
 
     def warm_up(self) -> None:
         """Load now what the first pause would otherwise wait for, such as the language model."""
@@ -75,13 +92,13 @@ class Listener:
         self._phones = NetworkStream(models.phones) if models.phones else None
         self._smoother = SmootherStream(models.smoother) if models.smoother else None
         self._pauses = PauseFinder()
-        self._open = np.zeros((0, len(models.letters.labels)), np.float32)  # in no line yet
+        self._open = np.zeros((0, len(models.letters.alphabet)), np.float32)  # in no line yet
         self._open_step = 0
 
     @property
     def draft(self) -> str:
         """The line that is being spoken."""
-        return greedy_text(self._open, self.models.letters.labels)
+        return greedy_text(self._open, self.models.letters.alphabet)
 
     @property
     def draft_start(self) -> float:
@@ -107,7 +124,7 @@ class Listener:
     def _close(self, spoken: Spoken) -> None:
         end = spoken.start + len(spoken.samples)
         self._take_until(spoken.start)
-        draft = greedy_text(self._take_until(end), self.models.letters.labels)
+        draft = greedy_text(self._take_until(end), self.models.letters.alphabet)
         final = _second_passes.submit(_second_pass, self.models, spoken)
         self.lines.append(Line(spoken.start / SAMPLE_RATE, end / SAMPLE_RATE, draft, final))
 
@@ -132,14 +149,7 @@ def _second_pass(models: LiveModels, spoken: Spoken) -> SecondPass:
 
 def one_direction_models() -> list[str]:
     """The CTC networks that can follow a stream, with `lstm`, which spells best, first."""
-    recipes = {name: find_model(name).recipe for name in recogniser_names("ctc")}
-    names = [
-        name
-        for name, recipe in recipes.items()
-        if recipe["network"].get("kind") == "rnn"
-        and not recipe["network"].get("bidirectional")
-        and recipe["features"].get("kind") != "whisper"
-    ]
+    names = [name for name in model_names("ctc") if model_info(name).streams]
     if not names:
         raise InputError("no trained one-direction network was found")
     return sorted(names, key=lambda name: name != "lstm")
@@ -147,9 +157,9 @@ def one_direction_models() -> list[str]:
 
 def smoothers() -> dict[str, str]:
     """Each Elman post-processor, and the frame network whose output it learnt to smooth."""
-    networks = recogniser_names("frames")
+    networks = model_names("frames")
     found = {
         name: find_model(name).recipe["task"].get("model", "recnet")
-        for name in recogniser_names("smoother")
+        for name in model_names("smoother")
     }
     return {name: network for name, network in found.items() if network in networks}

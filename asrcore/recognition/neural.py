@@ -12,13 +12,15 @@ from torch.nn.functional import pad
 from asrcore.decoding.greedy import best_path, spell
 from asrcore.devices import choose_device
 from asrcore.errors import InputError
-from asrcore.language.alphabet import CTC_LETTERS
+from asrcore.language.alphabet import ENGLISH_LETTERS, Alphabet
 from asrcore.networks.build import build_front_end, load_network
 from asrcore.networks.precision import has_bfloat16, use_bfloat16
 from asrcore.recognition.beam_settings import BeamSettings
+from asrcore.recognition.models import describe_folder
 from asrcore.recognition.parallel import in_threads
 from asrcore.recognition.results import Emissions, Features, Progress, Transcript, Word
 from asrcore.recognition.word_search.search import Decoded, decode_words
+from asrcore.registry import network_kind
 from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
 from asrcore.sound.pauses import cut_at_pauses, has_speech
 from asrcore.store import ModelFolder
@@ -31,15 +33,16 @@ Array = NDArray[np.float32]
 
 class NeuralRecogniser(ABC):
     decoders: tuple[str, ...]  # the best first
-    labels: tuple[str, ...]
+    delay = 0  # output step t speaks of the sound at step t - delay
 
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         self.folder, self.name = folder, folder.name
+        self.info, self.alphabet = describe_folder(folder), Alphabet.of(folder)
         self.device = choose_device(device)
         self.front_end = build_front_end(folder.recipe["features"]).to(self.device)
-        self.network = load_network(folder, self.device, inputs=self.front_end.width)
-        # The paper's networks are small, and must give the same numbers here as when streamed.
-        if folder.recipe["network"]["kind"] == "conv-rnn" and has_bfloat16(self.device):
+        sizes = {"inputs": self.front_end.width, "outputs": len(self.alphabet)}
+        self.network = load_network(folder, self.device, **sizes)
+        if network_kind(folder.recipe["network"]).bfloat16 and has_bfloat16(self.device):
             use_bfloat16(self.front_end)
             use_bfloat16(self.network)
         self.hop: float = self.front_end.hop * self.network.stride
@@ -73,7 +76,7 @@ class NeuralRecogniser(ABC):
         return Emissions(
             Features(features, self.front_end.name, self.front_end.hop),
             log_probs,
-            self.labels,
+            self.alphabet,
             self.hop,
             recording.duration,
             str(self.device),
@@ -122,8 +125,10 @@ class NeuralRecogniser(ABC):
 
 
 class CtcRecogniser(NeuralRecogniser):
-    decoders = ("beam", "greedy")
-    labels = CTC_LETTERS
+    def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
+        super().__init__(folder, device)
+        # The beam search needs a language model whose words these labels can spell.
+        self.decoders = ("beam", "greedy") if self.alphabet == ENGLISH_LETTERS else ("greedy",)
 
     @torch.inference_mode()
     def _run(self, samples: Samples, steps: int) -> tuple[Array, list[Array]]:
@@ -139,10 +144,16 @@ class CtcRecogniser(NeuralRecogniser):
     def _words(
         self, emissions: Emissions, decoder: str, beam: BeamSettings, progress: Progress | None
     ) -> Decoded:
-        letters, labels, hop = emissions.hush(emissions.log_probs), emissions.labels, emissions.hop
+        letters, labels, hop = (
+            emissions.mask_non_speech(emissions.log_probs),
+            emissions.labels,
+            emissions.hop,
+        )
         if decoder == "greedy":
             spans = spell(best_path(letters, labels), emissions.cuts)
             return tuple(Word.of(span, hop) for span in spans), ()
         phonemes = emissions.phoneme_log_probs
-        phonemes = None if phonemes is None else emissions.hush(phonemes)
-        return decode_words(letters, labels, hop, beam, phonemes, None, progress, emissions.wanted)
+        phonemes = None if phonemes is None else emissions.mask_non_speech(phonemes)
+        return decode_words(
+            letters, self.alphabet, hop, beam, phonemes, None, progress, emissions.wanted
+        )

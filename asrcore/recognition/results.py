@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asrcore.decoding.greedy import Span
+from asrcore.language.alphabet import Alphabet
 
 Progress = Callable[[float], object]  # hears the fraction done
 
@@ -26,7 +27,7 @@ class Emissions:
 
     features: Features
     log_probs: NDArray[np.float32]  # (steps, labels); step t starts at t * hop seconds
-    labels: tuple[str, ...]
+    alphabet: Alphabet
     hop: float
     duration: float
     device: str
@@ -36,8 +37,12 @@ class Emissions:
     cuts: tuple[int, ...] = ()  # steps at which a long recording was cut
     wanted: tuple[float, float] = (0, np.inf)  # seconds; the beam search skips other passages
 
-    def hush(self, log_probs: NDArray[np.float32]) -> NDArray[np.float32]:
-        """A head's output, with label 0 certain where there is no speech, whatever it heard."""
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.alphabet.labels
+
+    def mask_non_speech(self, log_probs: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Return a head's output, with label 0 made certain wherever there is no speech."""
         if self.speechless:
             log_probs = log_probs.copy()
         for steps in self.speechless:

@@ -10,21 +10,19 @@ from asrcore.errors import InputError
 from asrcore.recognition.delft.smoother import ElmanSmoother
 from asrcore.recognition.neural import Array, NeuralRecogniser
 from asrcore.sound.audio import Samples
-from asrcore.sound.features import FrontEnd
 
 
 class NetworkStream:
     """Gives, piece by piece, the features and log posteriors that `model.emit` gives at once."""
 
     def __init__(self, model: NeuralRecogniser) -> None:
-        network, front_end = getattr(model, "network", None), getattr(model, "front_end", None)
-        if not (getattr(network, "causal", False) and isinstance(front_end, FrontEnd)):
+        if not model.info.streams:
             raise InputError(
                 f"{model.name} needs the end of an utterance before it can answer; "
                 "choose a one-direction network, such as gru"
             )
         self.model = model
-        self._delay: int = getattr(network, "delay", 0)  # step t speaks of frame t - delay
+        self._delay = model.delay
         self._samples = self._steps = 0
         self._front_state: Any = None
         self._state: Any = None
@@ -37,7 +35,7 @@ class NetworkStream:
         features, self._front_state = model.front_end.stream(wave, self._front_state)
         self._samples += len(samples)
         if not features.shape[1]:
-            return features[0].cpu().numpy(), np.zeros((0, len(model.labels)), np.float32)
+            return features[0].cpu().numpy(), np.zeros((0, len(model.alphabet)), np.float32)
         output = model.network(features, None, self._state)
         log_probs = next(iter(output.heads.values()))[0]
         early = max(self._delay - self._steps, 0)

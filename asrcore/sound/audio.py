@@ -47,6 +47,15 @@ class Recording:
     def duration(self) -> float:
         return len(self.samples) / SAMPLE_RATE
 
+    @property
+    def notices(self) -> list[str]:
+        """Return what a user should know of how the file was read, as lines to follow its name."""
+        lines = {
+            "damaged or cut off; this is its good part": self.cut_off,
+            "too loud and clipped; its peaks were restored": self.declipped,
+        }
+        return [line for line, applies in lines.items() if applies]
+
 
 def read_audio(source: str | Path | bytes, name: str | None = None) -> Recording:
     """Read a file, or its bytes, by content. Raises `InputError` with the name and the cause."""

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
 
 from asrcore.errors import InputError
-from asrcore.store import CONFIG, HISTORY, ModelFolder, model_folders
+from asrcore.files import cached_until_changed
+from asrcore.store import ModelFolder, model_paths, open_model
 
 # Label -> the history's column, and what to divide it by.
 AXES = {
@@ -86,19 +86,22 @@ class Curves:
         return None if rows is None else float(rows.value.iloc[-1])
 
 
+@cached_until_changed(128)
 def read_curves(path: Path) -> Curves:
-    """Read again only when the run has written more."""
-    files = filter(Path.exists, (path / HISTORY, path / CONFIG))
-    return _read(path, tuple(file.stat().st_mtime_ns for file in files))
+    folder = open_model(path)
+    history = folder.history()
+    numbers = history.columns.difference(["split", "metric"])
+    history[numbers] = history[numbers].apply(pd.to_numeric, errors="coerce")
+    return Curves(folder, dict(iter(history.dropna().groupby(["split", "metric"]))))  # type: ignore[arg-type]
 
 
 def all_curves() -> tuple[dict[str, Curves], list[str]]:
     """Every shipped run and the user's own by name, and a line for each damaged folder."""
     found: dict[str, Curves] = {}
     problems = []
-    for folder in model_folders():
+    for path in model_paths():
         try:
-            run = named_apart(read_curves(folder.path), found)
+            run = named_apart(read_curves(path), found)
             found[run.name] = run
         except InputError as error:
             problems.append(str(error))
@@ -137,13 +140,3 @@ def facts_table(runs: Iterable[Curves]) -> pd.DataFrame:
         for run in runs
     ]
     return pd.DataFrame(rows)
-
-
-@lru_cache(maxsize=128)
-def _read(path: Path, changed: tuple[int, ...]) -> Curves:
-    folder = ModelFolder(path)
-    _ = folder.config  # a damaged one is refused here, not halfway down a page
-    history = folder.history()
-    numbers = history.columns.difference(["split", "metric"])
-    history[numbers] = history[numbers].apply(pd.to_numeric, errors="coerce")
-    return Curves(folder, dict(iter(history.dropna().groupby(["split", "metric"]))))  # type: ignore[arg-type]

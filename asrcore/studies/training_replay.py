@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from asrcore.corpora.examples import example_clips
-from asrcore.language.alphabet import CTC_LETTERS
+from asrcore.language.alphabet import Alphabet
 from asrcore.recognition.results import Emissions, Features
 from asrcore.sound.audio import Recording
 from asrcore.studies.training_curves import Curves
@@ -31,7 +31,13 @@ def snapshots(run: Curves) -> dict[int, Emissions]:
     nothing = Features(np.zeros((0, 0), np.float32), "", 0)
     return {
         step: Emissions(
-            nothing, kept.astype("f4"), CTC_LETTERS, duration / len(kept), duration, "", 0
+            nothing,
+            kept.astype("f4"),
+            Alphabet.of(run.folder),
+            duration / len(kept),
+            duration,
+            "",
+            0,
         )
         for step, kept in run.folder.example_posteriors().items()
     }

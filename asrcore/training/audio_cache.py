@@ -12,8 +12,9 @@ from tqdm import tqdm
 
 from asrcore.corpora.corpus import Utterance
 from asrcore.errors import InputError
+from asrcore.files import write_whole
 from asrcore.sound.audio import to_pcm
-from asrcore.store import home, write_whole
+from asrcore.store import home
 
 Pcm = NDArray[np.int16]
 

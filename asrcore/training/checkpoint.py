@@ -13,7 +13,7 @@ from torch import Tensor
 
 from asrcore import store
 from asrcore.errors import InputError
-from asrcore.store import write_whole
+from asrcore.files import write_whole
 from asrcore.training.tasks.task import Scores, Task
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -70,7 +70,12 @@ class Run:
             "seconds": round(clock.seconds, 1),
             "cpu_seconds": round(clock.cpu_seconds, 1),
         }
-        config = {"format_version": store.FORMAT_VERSION, "recipe": self.task.recipe, "run": run}
+        config = {
+            "format_version": store.FORMAT_VERSION,
+            "recipe": self.task.recipe,
+            "run": run,
+            "alphabet": asdict(self.task.alphabet),
+        }
         write_whole(self.folder / store.CONFIG, json.dumps(config, indent=2).encode() + b"\n")
 
     def write_model(self, finished: bool) -> None:

@@ -20,7 +20,7 @@ import psutil
 
 from asrcore.cores import spare_a_core
 from asrcore.errors import InputError
-from asrcore.store import write_whole
+from asrcore.files import write_whole
 
 RECORD, LOG = "job.json", "job.log"
 

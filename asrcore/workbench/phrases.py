@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
-from asrcore.language.alphabet import CTC_LETTERS
+from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.language.error_rates import ErrorCounts, count_errors
-from asrcore.language.normaliser import normalise
+from asrcore.language.normaliser import as_spoken
 from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import Recording, wav_bytes
 from asrcore.sound.pauses import has_speech
@@ -41,8 +41,8 @@ class Phrase(NamedTuple):
     recording: Recording
 
     def check(self) -> None:
-        text, seconds = normalise(self.text), self.recording.duration
-        if not text or set(text) - set(CTC_LETTERS):
+        text, seconds = as_spoken(self.text), self.recording.duration
+        if not text or ENGLISH_LETTERS.unknown(text):
             raise InputError("type what is said, in English letters")
         if seconds > LONGEST_SECONDS:
             raise InputError(f"a phrase may last up to {LONGEST_SECONDS} s")
@@ -77,7 +77,7 @@ class PhraseSet:
         recogniser, found = load_recogniser(model), []
         for table in (LEARNT, HELD_OUT):
             for utterance in read_corpus(self.path / table).utterances:
-                said = normalise(utterance.text)
+                said = as_spoken(utterance.text)
                 heard = recogniser.transcribe(utterance.read(), "greedy").text
                 found.append(Spelling(table == HELD_OUT, said, heard, count_errors(said, heard)))
         return found

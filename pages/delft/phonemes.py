@@ -18,7 +18,7 @@ from asrcore.figures.timeline import time_axis
 from asrcore.recognition.chain import Chain, Stage
 from asrcore.ui.phonemes import views as parts
 from asrcore.ui.phonemes.tables import beside_the_talk
-from asrcore.ui.shared.models import choose_model, emissions, ready_models, recogniser
+from asrcore.ui.shared.models import choose_model, emissions, frame_network, ready_models
 from asrcore.ui.shared.output import chart
 from asrcore.ui.shared.player import player
 from asrcore.ui.shared.recording import choose_recording, choose_window
@@ -32,7 +32,7 @@ recording = choose_recording()
 clip, offset = choose_window(recording)
 with st.grid(4, min_column_width=190):
     name = choose_model(ready_models("frames"), key="frame-model", default="recnet")
-    model = recogniser(name)
+    model = frame_network(name)
     hmm = replace(model.hmm, self_loop_weight=parts.choose_self_loop_weight(model))
     elman = parts.choose_elman()
     notation = parts.choose_notation()

@@ -51,7 +51,7 @@ def gates() -> None:
     picture, notes = lesson.beside()
     with notes:
         name = lesson.choose_rnn(False, "Network", "one-way-model")
-        model, heard = models.recogniser(name), models.emissions(name, clip)
+        model, heard = models.network(name), models.emissions(name, clip)
         layers = range(1, len(model.network.layers) + 1)
         layer = st.segmented_control("Layer", layers, default=1, required=True)
         look = partial(look_inside, model.network, heard.features.values, layer - 1)
@@ -114,7 +114,7 @@ def gradient() -> None:
         steps = len(first.log_probs)
         at = lesson.choose_step("Time of the answer, T", steps, 4 * steps // 5, first.hop, offset)
         for name, emissions in heard.items():
-            network, hop = models.recogniser(name).network, emissions.hop
+            network, hop = models.network(name).network, emissions.hop
             step = min(round(at * first.hop / hop), len(emissions.log_probs) - 1)
             reach = gradient_reach(network, emissions.features.values, step)
             reaches[name] = reach, hop

@@ -13,14 +13,14 @@ from asrcore.ui.shared.text import plain
 
 
 def describe(name: str, cut: Cut) -> str:
-    most, labels = cut.change.max(), cut.cut.labels
+    most, alphabet = cut.change.max(), cut.cut.alphabet
     if most < 1e-3:
         return f"**{plain(name)}** says just what it said before."
     told = f"**{plain(name)}** moves up to {most:.1%} of a step's probability"
     if cut.reach:
         told += f", and over {NOTICEABLE:.0%} as far as {cut.reach:.2f} s before the cut"
-    before = greedy_text(cut.whole.log_probs[: len(cut.change)], labels).split()
-    after = greedy_text(cut.cut.log_probs, labels).split()
+    before = greedy_text(cut.whole.log_probs[: len(cut.change)], alphabet).split()
+    after = greedy_text(cut.cut.log_probs, alphabet).split()
     if before == after:
         return f"{told}. Its best letters stay the same."
     same = next(i for i in range(len(before) + 1) if before[i : i + 1] != after[i : i + 1])
@@ -52,7 +52,7 @@ def cut_the_future() -> None:
         start = min(max(offset + inside_a_word(whole[two]), first), last)
         first, last, start = (round(time, 2) for time in (first, last, start))
         at = st.slider("Cut the recording at", first, last, start, 0.01, "%.2f s") - offset
-        cuts = {name: cut_future(models.recogniser(name), clip, whole[name], at) for name in whole}
+        cuts = {name: cut_future(models.network(name), clip, whole[name], at) for name in whole}
         player(clip, with_and_without(clip, offset, cuts, at))
     with notes:
         lesson.finding("\n\n".join(describe(name, cut) for name, cut in cuts.items()))

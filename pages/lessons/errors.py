@@ -73,7 +73,7 @@ def verdict(contest: Contest, weight: float) -> str:
 
 def sounding_alike() -> None:
     heard = lesson.listen()
-    model, text = models.recogniser(heard.model), lesson.ask_text("What was said", heard)
+    model, text = models.network(heard.model), lesson.ask_text("What was said", heard)
     key = (models.version(heard.model), "contests", text)
     found = remember(heard.clip, key, lambda: contests(heard.emissions.log_probs, text))
     if not found:

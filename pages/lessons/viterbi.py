@@ -80,7 +80,7 @@ def on_real_frames() -> None:
     picture, notes = lesson.beside()
     with notes:
         name = models.choose_model(models.ready_models("frames"), "lesson-recnet", "recnet")
-        model, heard = models.recogniser(name), models.emissions(name, clip)
+        model, heard = models.frame_network(name), models.emissions(name, clip)
         hmm = replace(model.hmm, self_loop_weight=choose_self_loop_weight(model))
         lesson.equations(RECURSION)
         st.markdown(

@@ -5,7 +5,7 @@ import streamlit as st
 from asrcore.errors import InputError
 from asrcore.figures.recognition import side_by_side
 from asrcore.recognition.baselines.catalogue import BASELINES
-from asrcore.recognition.models import PAPER_MODELS, recogniser_names
+from asrcore.recognition.models import PAPER_MODELS, model_info, recogniser_names
 from asrcore.ui.compare.views import short_reference, show_columns, show_costs, spoil
 from asrcore.ui.shared import models
 from asrcore.ui.shared.fetching import offer_model
@@ -37,7 +37,7 @@ sound = spoil(clip)
 
 results = {}
 for name in chosen:
-    if models.missing(name):
+    if model_info(name).missing():
         offer_model(name)
         continue
     try:

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from asrcore.figures.recognition import STAGES, sound_to_words
+from asrcore.recognition.interfaces import AcousticModel
 from asrcore.ui.shared import models
 from asrcore.ui.shared.fetching import offer_encoder
 from asrcore.ui.shared.player import player
@@ -35,7 +36,7 @@ model = models.recogniser(name)
 # The controls stand at the foot of the page, but what they set is shown above them.
 words_area, figure_area, check_area = st.container(gap="xsmall"), st.container(), st.container()
 beam = None
-if "beam" in model.decoders and hasattr(model, "beam"):
+if "beam" in model.decoders and isinstance(model, AcousticModel):
     st.subheader("Inside the beam search", anchor=False)
     controls, readings = st.columns([1, 2.6], gap="medium")
     with controls:
@@ -59,7 +60,7 @@ with figure_area:
     player(window.clip, figure)
 with toolbar:
     offer_downloads(whole, emissions, window)
-if beam:
+if beam and model.info.folder:
     with readings:
         show_n_best(window.readings(best), beam)
-    show_reliability(model.folder)
+    show_reliability(model.info.folder)

@@ -13,8 +13,7 @@ from asrcore.evaluation import leaderboard
 from asrcore.evaluation.delft.phoneme_errors import saved_scores
 from asrcore.evaluation.report import percent
 from asrcore.store import SHIPPED, ModelFolder
-from asrcore.studies import comparison
-from asrcore.studies import delft_phonemes
+from asrcore.studies import comparison, delft_phonemes
 from asrcore.studies.training_curves import all_curves
 from manual import speed_tables
 

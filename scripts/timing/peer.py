@@ -17,7 +17,7 @@ def convert() -> Path:
 
     folder = home() / PEER
     if not (folder / "model.bin").exists():
-        source = str(BASELINES["whisper-tiny"].download())
+        source = str(BASELINES["whisper-tiny"].fetch())
         converter = TransformersConverter(source, copy_files=["tokenizer.json"])
         converter.convert(str(folder), quantization="int8", force=True)
     return folder

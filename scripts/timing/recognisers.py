@@ -11,9 +11,9 @@ from typing import Any
 from unittest.mock import patch
 
 from asrcore.errors import InputError
-from asrcore.language.error_rates import count_errors
-from asrcore.language.normaliser import normalise
+from asrcore.language.error_rates import compare_texts
 from asrcore.recognition.baselines.catalogue import BASELINES
+from asrcore.recognition.interfaces import BatchRecogniser
 from asrcore.recognition.models import load_recogniser, recogniser_names
 from asrcore.sound.audio import SAMPLE_RATE, Recording
 from timing import peer
@@ -51,7 +51,9 @@ def _decoders(name: str) -> Iterator[tuple[str, Hear]]:
         yield "greedy", lambda clip: hear(clip.samples)
         return
     recogniser = load_recogniser(name, "cpu")
-    if hasattr(recogniser, "texts"):  # Whisper, spared the cost of word times as its twin is
+    if isinstance(
+        recogniser, BatchRecogniser
+    ):  # Whisper, spared the cost of word times as its twin is
         yield recogniser.decoders[0], lambda clip: recogniser.texts([clip])[0]
         return
     for decoder in recogniser.decoders:
@@ -65,10 +67,7 @@ def _measure(hear: Hear, clips: Clips) -> dict[str, float]:
         began = time.perf_counter()
         heard = [hear(recording) for recording, _ in clips]
         turns.append(time.perf_counter() - began)
-    counts = [
-        count_errors(normalise(said).split(), normalise(text).split())
-        for (_, said), text in zip(clips, heard, strict=True)
-    ]
+    counts = [compare_texts(said, text).words for (_, said), text in zip(clips, heard, strict=True)]
     return {
         "times_real_time": round(sum(recording.duration for recording, _ in clips) / min(turns), 1),
         "wer": round(sum(counts[1:], counts[0]).rate, 3),  # only to show that it did the work

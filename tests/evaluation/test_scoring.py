@@ -8,16 +8,16 @@ from pathlib import Path
 import jiwer
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 from asrcore.cli import main
 from asrcore.corpora.corpus import Corpus, Utterance
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
-from asrcore.evaluation import bootstrap, run
-from asrcore.evaluation import leaderboard
+from asrcore.evaluation import bootstrap, leaderboard, run
 from asrcore.evaluation.hypotheses import score_hypotheses
 from asrcore.evaluation.scores import Output, Scores, System
-from asrcore.language.alphabet import CTC_LETTERS
+from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.recognition.results import Emissions, Transcript, Word
 from asrcore.sound.audio import Recording
@@ -142,7 +142,7 @@ def test_hypotheses_find_their_parts_of_a_long_file(tmp_path):
 
 
 def emissions_of(probabilities):
-    return Emissions(None, np.log(probabilities, dtype="f4"), CTC_LETTERS, 0.03, 1, "cpu", 0)
+    return Emissions(None, np.log(probabilities, dtype="f4"), ENGLISH_LETTERS, 0.03, 1, "cpu", 0)
 
 
 def test_loss_sums_the_paths():
@@ -154,7 +154,7 @@ def test_loss_sums_the_paths():
 
 class Parrot:
     name, decoders, passes = "parrot", ("beam", "greedy"), 0
-    transcribe = None
+    transcribe = info = alphabet = hop = beam = ...
 
     def emit(self, recording):
         self.passes += recording.duration > 2  # the warm-up is shorter
@@ -168,10 +168,10 @@ class Parrot:
 def parrot(tmp_path):
     folder = tmp_path / "parrot"
     folder.mkdir()
-    recipe = {"task": {"kind": "ctc"}, "features": {}, "network": {}}
+    recipe = {"task": {"kind": "ctc"}, "features": {}, "network": {"kind": "rnn"}}
     config = {"format_version": 1, "recipe": recipe, "run": {"parameters": 1}}
     (folder / "config.json").write_text(json.dumps(config))
-    (folder / "weights.safetensors").write_bytes(b"first")
+    save_file({"bias": np.zeros(1)}, folder / "weights.safetensors")
     (folder / "trained-on.txt.gz").write_bytes(gzip.compress(b"river\nanother"))
     return folder
 
@@ -191,7 +191,7 @@ def test_one_pass_serves_both_decoders_and_a_run_resumes(parrot, tmp_path):
     journal.write_bytes(journal.read_bytes()[:-20])
     assert passes() == 1
     assert list(score_hypotheses(corpus, journal).table.hypothesis) == ["beam"] * 4
-    (parrot / "weights.safetensors").write_bytes(b"retrained")
+    save_file({"bias": np.ones(1)}, parrot / "weights.safetensors")
     assert passes() == 4
 
 
@@ -214,7 +214,7 @@ def test_offline_baseline_says_how_to_get_it(monkeypatch):
         raise ConnectionError
 
     monkeypatch.setattr("asrcore.recognition.baselines.catalogue.find_spec", lambda _: True)
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
     assert "asrcore download wav2vec2" in BASELINES["wav2vec2"].missing()
     with pytest.raises(InputError, match="asrcore download wav2vec2"):

@@ -9,7 +9,7 @@ import pytest
 from praatio.textgrid import openTextgrid
 
 from asrcore.exports import transcripts as exports
-from asrcore.language.alphabet import CTC_LETTERS
+from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.recognition.results import Emissions, Features, Transcript, Word
 
 WORDS = (
@@ -82,7 +82,7 @@ def test_no_text_becomes_a_formula_and_numbers_stay_numbers():
 def test_frame_tables_hold_probabilities_and_true_times():
     features = Features(np.arange(6, dtype=np.float32).reshape(3, 2), "MFCCs", 0.01)
     log_probs = np.full((2, 29), -np.log(29), np.float32)
-    emissions = Emissions(features, log_probs, CTC_LETTERS, 0.03, 0.06, "cpu", 0)
+    emissions = Emissions(features, log_probs, ENGLISH_LETTERS, 0.03, 0.06, "cpu", 0)
 
     posteriors = pd.read_csv(io.StringIO(exports.posteriors_csv(emissions, offset=20)))
     assert list(posteriors.columns[:5]) == ["time", "blank", "space", "apostrophe", "a"]

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrcore.decoding.greedy import best_path, greedy_text, spell
-from asrcore.language.alphabet import CTC_LETTERS
+from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.language.error_rates import align, count_errors
 from asrcore.language.normaliser import normalise
 
@@ -62,10 +62,10 @@ def test_an_alignment_holds_both_sides_in_order(said, heard):
 
 
 def test_greedy_decoding_finds_a_path_planted_in_noise():
-    path = [CTC_LETTERS.index(label) for label in " _hhel_llo  _ _it''s_ "]
+    path = [ENGLISH_LETTERS.labels.index(label) for label in " _hhel_llo  _ _it''s_ "]
     log_probs = np.log(np.random.default_rng(0).uniform(0.001, 0.01, (len(path), 29)))
     log_probs[np.arange(len(path)), path] = np.log(0.9)
-    assert greedy_text(log_probs, CTC_LETTERS) == "hello it's"
-    hello, its = spell(best_path(log_probs, CTC_LETTERS))
+    assert greedy_text(log_probs, ENGLISH_LETTERS) == "hello it's"
+    hello, its = spell(best_path(log_probs, ENGLISH_LETTERS.labels))
     assert (hello[:3], its[:3]) == (("hello", 2, 10), ("it's", 15, 20))
     assert its.confidence == pytest.approx(0.9**4)

@@ -13,11 +13,10 @@ from hypothesis import strategies as some
 
 from asrcore.corpora.examples import example_clips
 from asrcore.errors import InputError
-from asrcore.language.alphabet import CTC_LETTERS
+from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.language.error_rates import ErrorCounts
 from asrcore.language.normaliser import normalise
-from asrcore.lessons import ctc_paths
-from asrcore.lessons import homophones, memory, mfcc, prediction, viterbi
+from asrcore.lessons import ctc_paths, homophones, memory, mfcc, prediction, viterbi
 from asrcore.lessons.edit_grid import fill_grid
 from asrcore.lessons.typed import read_text, units
 from asrcore.networks.layers import CELLS
@@ -36,7 +35,7 @@ def speech():
 
 def posteriors(steps, seed=0, symbols="_ab"):
     """Random, and all but impossible outside `symbols`."""
-    logits = np.full((steps, len(CTC_LETTERS)), -60.0)
+    logits = np.full((steps, len(ENGLISH_LETTERS)), -60.0)
     logits[:, units(symbols)] = np.random.default_rng(seed).normal(size=(steps, len(symbols)))
     return torch.from_numpy(logits).log_softmax(1).numpy()
 
@@ -71,7 +70,7 @@ def test_more_coefficients_sound_more_like_the_recording(speech):
 @pytest.mark.parametrize("cell", CELLS)
 def test_gates_and_gradients_are_those_of_the_whole_network(cell):
     torch.manual_seed(0)
-    network = CtcRnn(4, cell, layers=2, units=6).eval().requires_grad_(False)
+    network = CtcRnn(4, 29, cell, layers=2, units=6).eval().requires_grad_(False)
     x = torch.randn(1, 3 * 80, 4, requires_grad=True)
     inside = memory.look_inside(network, x[0].detach().numpy(), layer=1)
     assert inside.values["h"].shape == (80, 6) and inside.difference < 1e-5
@@ -123,7 +122,7 @@ def test_each_prefix_in_the_beam_is_the_sum_of_the_parents_drawn():
     for t in (6, 7, 8):
         sums = [
             sum(beams[t - 1][i].share for i in prefix.parents)
-            * math.exp(log_probs[t, CTC_LETTERS.index(prefix.last)])
+            * math.exp(log_probs[t, ENGLISH_LETTERS.labels.index(prefix.last)])
             for prefix in beams[t]
         ]
         shares = [prefix.share for prefix in beams[t]]
@@ -170,7 +169,7 @@ def test_the_grid_ends_in_jiwers_rate_and_its_path_pays_for_each_edit(said, hear
 
 
 def test_the_language_weight_overrules_a_misspelling():
-    logits = torch.zeros(30, len(CTC_LETTERS))
+    logits = torch.zeros(30, len(ENGLISH_LETTERS))
     logits[range(30), units("_i_ _c_a_n_ _s_e_a_ _y_o_u____")] = 8
     found = homophones.contests(logits.log_softmax(1).numpy(), "i can see you")
     contest = next(contest for contest in found if contest.place == 2)

@@ -45,7 +45,7 @@ def test_peepholes_show_two_gates_the_old_memory_and_the_output_gate_the_new():
 
 
 def test_a_peephole_network_learns_its_peepholes_and_streams():
-    network = CtcRnn(4, "peephole-lstm", layers=2, units=12, stack=2, dropout=0.0)
+    network = CtcRnn(4, 29, "peephole-lstm", layers=2, units=12, stack=2, dropout=0.0)
     features, text = torch.randn(1, 30, 4), torch.tensor([[5, 9, 9, 1, 7]])
     optimiser = torch.optim.Adam(network.parameters(), 0.05)
     for _ in range(40):

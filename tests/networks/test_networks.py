@@ -18,7 +18,7 @@ def _seeded():
 
 def small(name):
     table = read_recipe(name, ["network.units=12", "network.dropout=0.0"])["network"]
-    return build_network(table, inputs=16)
+    return build_network(table, inputs=16, outputs=29)
 
 
 @pytest.mark.parametrize("device", DEVICES)

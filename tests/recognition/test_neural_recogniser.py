@@ -29,7 +29,7 @@ def babbler(tmp_path_factory):
     recipe = {"task": {"kind": "ctc"}, "features": {"kind": "log-mel"}, "network": NETWORK}
     (folder / CONFIG).write_text(json.dumps({"format_version": 1, "recipe": recipe, "run": {}}))
     torch.manual_seed(0)
-    network = build_network(NETWORK, inputs=40)
+    network = build_network(NETWORK, inputs=40, outputs=29)
     network.letters.bias.data[0] = network.phonemes.bias.data[0] = -10
     save_file(network.state_dict(), folder / WEIGHTS)
     build_language_model(["a cat sat"], everyday=False).save(folder / "language")
@@ -68,7 +68,7 @@ def test_a_long_recording_keeps_its_clock_and_reports_progress(babbler):
 @pytest.mark.skipif(not has_bfloat16(torch.device("cpu")), reason="this processor lacks bfloat16")
 def test_bfloat16_hardly_moves_the_posteriors():
     torch.manual_seed(0)
-    network = build_network({"kind": "conv-rnn", "layers": 1}, inputs=64).eval()
+    network = build_network({"kind": "conv-rnn", "layers": 1}, inputs=64, outputs=29).eval()
     features, lengths = torch.randn(1, 30, 64), torch.tensor([30])
     exact = network(features, lengths).heads["letters"]
     use_bfloat16(network)

@@ -47,7 +47,7 @@ def trained(tones, tmp_path_factory):
 
 def test_recnet_is_the_equations_of_the_talk():
     torch.manual_seed(0)
-    network, u = Recnet(3, units=5), torch.randn(6, 3)
+    network, u = Recnet(3, 40, units=5), torch.randn(6, 3)
     v, x, wanted = network.feedback, torch.zeros(5), []
     for frame in u:
         wanted.append(network.output(torch.cat([frame, x])))
@@ -55,7 +55,9 @@ def test_recnet_is_the_equations_of_the_talk():
     torch.testing.assert_close(network.logits(u[None], None)[0][0], torch.stack(wanted))
 
 
-@pytest.mark.parametrize("make", [lambda: Recnet(4, units=8), lambda: RecnetTdnn(4, width=8)])
+@pytest.mark.parametrize(
+    "make", [lambda: Recnet(4, 40, units=8), lambda: RecnetTdnn(4, 40, width=8)]
+)
 def test_chunks_of_a_stream_equal_the_whole_clip(make):
     torch.manual_seed(0)
     network, features = make().eval(), torch.randn(2, 40, 4)

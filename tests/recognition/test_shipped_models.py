@@ -11,7 +11,7 @@ from asrcore.corpora.examples import example_clips
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
 from asrcore.evaluation.run import evaluate
-from asrcore.pretrained import download_encoder, find_encoder
+from asrcore.pretrained import WhisperWeights
 from asrcore.recognition.models import load_recogniser, recogniser_names
 from asrcore.sound.audio import SAMPLE_RATE, Recording
 from asrcore.store import SHIPPED
@@ -44,11 +44,11 @@ NO_SPEECH = {
 
 @cache
 def loaded(name):
-    if name == "whisper-rnn" and not find_encoder():
+    if name == "whisper-rnn" and not WhisperWeights().find():
         if not IN_CI:
             pytest.skip("needs Whisper's encoder: asrcore download whisper-encoder")
         try:
-            download_encoder()
+            WhisperWeights().fetch()
         except InputError as error:
             pytest.fail(str(error))
     return load_recogniser(name)

@@ -8,7 +8,7 @@ import pytest
 
 from asrcore.decoding.beam import self_loops
 from asrcore.errors import InputError
-from asrcore.language.alphabet import CTC_LETTERS, CTC_PHONEMES, FRAME_PHONES
+from asrcore.language.alphabet import CTC_PHONEMES, ENGLISH_LETTERS, ENGLISH_PHONES, FRAME_PHONES
 from asrcore.language.lexicon import pronounce
 from asrcore.recognition.beam_settings import FILE, FRAME_SETTINGS, BeamSettings, read_own_words
 from asrcore.recognition.word_search.confidence import SIGNS, calibrate, confidences
@@ -40,7 +40,13 @@ def spikes(words, labels):
 
 def hear(spelled, settings, sounded=None):
     phonemes = sounded and spikes(pronounce(sounded), CTC_PHONEMES)
-    return decode_words(spikes(spelled.split(), CTC_LETTERS), CTC_LETTERS, HOP, settings, phonemes)
+    return decode_words(
+        spikes(spelled.split(), ENGLISH_LETTERS.labels),
+        ENGLISH_LETTERS,
+        HOP,
+        settings,
+        phonemes,
+    )
 
 
 def text(result):
@@ -86,10 +92,12 @@ def test_the_n_best_differ_and_their_scores_add_up(settings, sounded):
 
 
 def test_a_long_recording_is_decoded_in_passages(settings):
-    sentence = spikes(TEXT[0].split(), CTC_LETTERS)
-    log_probs = np.tile(np.concatenate([sentence, plant(" " + "_" * 40, CTC_LETTERS)]), (30, 1))
+    sentence = spikes(TEXT[0].split(), ENGLISH_LETTERS.labels)
+    log_probs = np.tile(
+        np.concatenate([sentence, plant(" " + "_" * 40, ENGLISH_LETTERS.labels)]), (30, 1)
+    )
     heard = []
-    result = decode_words(log_probs, CTC_LETTERS, HOP, settings, progress=heard.append)
+    result = decode_words(log_probs, ENGLISH_LETTERS, HOP, settings, progress=heard.append)
     assert text(result) == " ".join([TEXT[0]] * 30)
     assert result[0][-4].start == pytest.approx(29 * 120 * HOP)
     assert len(heard) > 2 and heard == sorted(heard) and heard[-1] == 1
@@ -100,7 +108,7 @@ def test_frame_posteriors_become_words(settings):
     topology = self_loops(np.log(0.8 * np.eye(40) + 0.005))
     settings = replace(FRAME_SETTINGS, language_model=settings.language_model)
     result = decode_words(
-        plant(path, FRAME_PHONES, 5), FRAME_PHONES, 0.01, settings, None, topology
+        plant(path, FRAME_PHONES, 5), ENGLISH_PHONES, 0.01, settings, None, topology
     )
     assert text(result) == TEXT[2]
     assert (result[0][0].start, result[0][0].end) == pytest.approx((0.09, 0.19))
@@ -118,7 +126,7 @@ def test_any_posteriors_give_orderly_words(settings, seed, width):
         settings, width=width, n_best=2, early=0.05, late=0.1, language_weight=seed % 3
     )
     for second in (None, phonemes):
-        words, _ = decode_words(letters, CTC_LETTERS, HOP, settings, second)
+        words, _ = decode_words(letters, ENGLISH_LETTERS, HOP, settings, second)
         times = [0, *(t for word in words for t in (word.start, word.end)), steps * HOP + 1e-6]
         assert times == sorted(times)
         assert all(word.word and 0 <= word.confidence <= 1 for word in words)

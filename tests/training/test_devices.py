@@ -11,13 +11,12 @@ from safetensors.torch import save_file
 
 from asrcore.devices import choose_device
 from asrcore.exports.transcripts import textgrid
-from asrcore.networks.build import NETWORKS
 from asrcore.networks.whisper import Encoder
-from asrcore.recognition.models import RECOGNISERS, load_recogniser
+from asrcore.recognition.models import load_recogniser
 from asrcore.recognition.streaming import NetworkStream
+from asrcore.registry import NETWORKS, TASKS
 from asrcore.sound.audio import SAMPLE_RATE, read_audio, wav_bytes
 from asrcore.training.recipe import read_recipe
-from asrcore.training.tasks.task import TASKS
 from asrcore.training.train import train
 
 CTC = ["network.units=8", "network.layers=1"]
@@ -73,12 +72,12 @@ def test_no_tensor_is_tied_to_the_cpu(name, corpus, tmp_path, tiny_whisper):
         for stop in (stopped, None):  # one step and a checkpoint, then the rest from there
             folder = train(recipe, [corpus], corpus, tmp_path / name, DEVICE.type, stop)
         assert folder.config["run"]["device"] == DEVICE.type
-        if folder.task not in RECOGNISERS:
+        if not TASKS[folder.task].recogniser:
             return  # smoothers and predictors run on the CPU once they are trained
         model = load_recogniser(folder.path, DEVICE.type)
         assert next(model.network.parameters()).device == DEVICE
         heard = model.emit(clip).log_probs
-        if model.network.causal:
+        if model.info.streams:
             stream = NetworkStream(model)
             parts = [stream.feed(part)[1] for part in np.split(clip.samples, [100, 500, 9000])]
             streamed = np.concatenate([*parts, stream.finish()])

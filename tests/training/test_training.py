@@ -13,10 +13,12 @@ import torch
 from asrcore.cli import main
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
+from asrcore.files import write_whole
+from asrcore.language.alphabet import ENGLISH_LETTERS, Alphabet
 from asrcore.language.normaliser import normalise
 from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import wav_bytes
-from asrcore.store import ROOT, ModelFolder, write_whole
+from asrcore.store import ROOT, ModelFolder
 from asrcore.training.checkpoint import CHECKPOINT
 from asrcore.training.loop import Loop
 from asrcore.training.recipe import read_recipe
@@ -66,7 +68,8 @@ def test_a_network_learns_a_sentence_and_its_folder_recognises_it(tmp_path, plai
 
     heard = load_recogniser(folder.path).transcribe(example.read(), "greedy")
     assert heard.text == normalise(example.text)
-    assert folder.config["format_version"] == 1
+    assert folder.config["format_version"] == 2
+    assert Alphabet.of(folder) == ENGLISH_LETTERS
     assert folder.config["run"]["finished"]
     assert folder.trained_on() == {read_corpus(corpus).utterances[0].id}
     assert folder.weights()["letters.weight"].dtype == np.float16

@@ -12,8 +12,7 @@ from asrcore.evaluation.scores import Output, Scores, System
 from asrcore.evaluation.systems import describe
 from asrcore.figures.curves import curves
 from asrcore.store import HISTORY_COLUMNS, ROOT, SHIPPED
-from asrcore.studies import comparison
-from asrcore.studies import training_replay
+from asrcore.studies import comparison, training_replay
 from asrcore.studies.training_curves import all_curves, read_curves
 from manual import documents
 

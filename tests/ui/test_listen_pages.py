@@ -2,6 +2,7 @@
 
 import re
 from html import escape
+from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 import numpy as np
@@ -11,10 +12,11 @@ from conftest import EXAMPLES
 from starlette.formparsers import MultiPartParser
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 
+from asrcore.pretrained import WhisperWeights
 from asrcore.recognition.neural import CtcRecogniser
 from asrcore.recognition.results import Alternative, Transcript, Word
 from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio, wav_bytes
-from asrcore.ui.shared import fetching, models
+from asrcore.ui.shared import models
 from asrcore.ui.transcribe.views import Window
 
 TRANSCRIBE, COMPARE = "pages/listen/transcribe.py", "pages/listen/compare.py"
@@ -110,12 +112,9 @@ def test_compare_reruns_models_for_a_new_sound_but_not_for_a_new_view(
 
 def test_one_click_gets_the_encoder_and_only_the_host_is_offered_it(run_page, monkeypatch):
     fetched = []
-    monkeypatch.setattr(fetching, "missing", lambda name: None if fetched else "not here")
-    monkeypatch.setattr(fetching, "download_encoder", lambda: fetched.append(True))
+    monkeypatch.setattr(WhisperWeights, "find", lambda self: fetched and Path("weights"))
+    monkeypatch.setattr(WhisperWeights, "fetch", lambda self: fetched.append(True))
     # So that the real encoder is not needed, a tiny network stands in under the name.
-    for module in (fetching, models):
-        monkeypatch.setattr(module, "recogniser_names", lambda *_: ["whisper-rnn", "tiny-gru"])
-    monkeypatch.setattr(models, "missing", lambda name: None)
     monkeypatch.setattr(models, "version", lambda name: ("tiny-gru", 0.0))
     assert not run_page(TRANSCRIBE, host=False, model="tiny-gru").button
     app = run_page(TRANSCRIBE, model="tiny-gru")

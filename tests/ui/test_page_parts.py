@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 
 from asrcore.errors import InputError
-from asrcore.figures import ctc_panels
-from asrcore.figures import panels
+from asrcore.figures import ctc_panels, panels
 from asrcore.figures.reliability import wilson_interval
 from asrcore.figures.timeline import time_axis
-from asrcore.language.alphabet import CTC_LETTERS
+from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.language.columns import word_columns
 from asrcore.recognition.alignment.reference import align_text, time_reference
 from asrcore.recognition.results import Emissions, Features, Transcript, Word
@@ -25,10 +24,10 @@ def recording():
 
 
 def emissions_of(path):
-    rows = np.eye(29)[[CTC_LETTERS.index(symbol) for symbol in path]]
+    rows = np.eye(29)[[ENGLISH_LETTERS.labels.index(symbol) for symbol in path]]
     features = Features(np.zeros((len(path), 2), np.float32), "MFCCs", 0.1)
     log_probs = np.log(rows * 0.71 + 0.01).astype(np.float32)
-    return Emissions(features, log_probs, CTC_LETTERS, 0.1, len(path) / 10, "cpu", 0)
+    return Emissions(features, log_probs, ENGLISH_LETTERS, 0.1, len(path) / 10, "cpu", 0)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +82,7 @@ def test_a_figure_of_an_hour_is_small_and_keeps_its_spikes():
     rows = [
         panels.waveform(rng.random(5_000_000, np.float32)),
         panels.heatmap("Features", rng.random((120_000, 40), np.float32), 0.03),
-        panels.probabilities("Posteriors", chances, 0.03, CTC_LETTERS),
+        panels.probabilities("Posteriors", chances, 0.03, ENGLISH_LETTERS.labels),
         panels.line("Line", rng.random(120_000), 0.03),
     ]
     assert len(time_axis(rows, 3600).to_json()) < 1_000_000  # the sound takes the other half

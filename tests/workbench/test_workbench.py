@@ -12,7 +12,8 @@ from asrcore.errors import InputError
 from asrcore.language.error_rates import ErrorCounts
 from asrcore.networks.build import build_front_end, build_network
 from asrcore.networks.layers import CELLS
-from asrcore.recognition.models import recogniser_names
+from asrcore.recognition.models import model_names
+from asrcore.registry import network_kind
 from asrcore.sound.audio import Recording
 from asrcore.store import TRAINING_LOCK, ModelFolder
 from asrcore.training.recipe import read_recipe
@@ -79,7 +80,7 @@ def test_a_run_on_phrases_stops_resumes_overfits_and_leaves_nothing(home, run_pa
         run.job.stop()
     assert run.state == "finished"
     assert f"resuming at step {stopped_at}" in (run.path / "job.log").read_text()
-    assert "mine" in recogniser_names("ctc")
+    assert "mine" in model_names("ctc")
 
     *learnt, held_out = saved.spellings(run.path)
     assert sum((spelling.errors for spelling in learnt), ErrorCounts()).rate < 0.1
@@ -153,7 +154,8 @@ def test_every_choice_reaches_the_recipe(recipe):
             assert made[name.split(".")[0]][name.split(".")[1]] == value
         width = build_front_end(made["features"]).width
         assert width == int(features.split()[0])
-        assert build_network(made["network"], inputs=width).causal
+        build_network(made["network"], inputs=width, outputs=29)
+        assert network_kind(made["network"]).causal(made["network"])
 
 
 @pytest.mark.parametrize(

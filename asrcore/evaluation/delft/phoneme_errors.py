@@ -15,13 +15,12 @@ from asrcore.corpora.phone_labels import Interval, find_labels, frame_labels, re
 from asrcore.errors import InputError
 from asrcore.evaluation import bootstrap
 from asrcore.language.alphabet import FRAME_UNITS, PHONES
-from asrcore.language.error_rates import ErrorCounts, count_errors
+from asrcore.language.error_rates import ErrorCounts, compare_texts, count_errors
 from asrcore.language.lexicon import pronounce
-from asrcore.language.normaliser import normalise
 from asrcore.recognition.alignment.phone_aligner import align_phones
 from asrcore.recognition.chain import SMOOTHERS, Chain, Stage
 from asrcore.recognition.delft.recnet import FrameRecogniser
-from asrcore.recognition.models import recogniser_names
+from asrcore.recognition.models import model_names
 from asrcore.recognition.results import Emissions
 from asrcore.sound.audio import Recording
 from asrcore.store import ModelFolder
@@ -80,7 +79,7 @@ class Tally:
         self.phonemes.append(count_errors(reference.phonemes, chain.phonemes))
         self.speakers.append(speaker)
         if self.with_words:
-            self.words += count_errors(normalise(text).split(), [w.word for w in chain.words])
+            self.words += compare_texts(text, " ".join(w.word for w in chain.words)).words
         if reference.timed and self.stage.correction == "none":
             truth = frame_labels(reference.timed, chain.model.hop, len(chain.path))
             np.add.at(self.confusions, (truth[truth >= 0], chain.path[truth >= 0]), 1)
@@ -142,7 +141,7 @@ def score_phonemes(
     device: str | None = None,
 ) -> list[dict[str, Any]]:
     """A row for every stage; or, if a smoother or correction is named, for those up to it."""
-    installed = ("none", "hmm", *recogniser_names("smoother"))
+    installed = ("none", "hmm", *model_names("smoother"))
     stages = [stage for stage in EVERY_STAGE if stage.smoother in installed]
     if smoother or correct:
         last = Stage.chosen(smoother, correct)

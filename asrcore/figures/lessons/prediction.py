@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from asrcore.figures.lessons.marks import bars, curve
 from asrcore.figures.plain import plain_figure
 from asrcore.figures.style import BLUE, GREY, ORANGE
-from asrcore.language.alphabet import CTC_LETTERS
+from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.lessons.prediction import Trial
 
 LETTERS_SHOWN = 56
@@ -17,7 +17,7 @@ def along_the_stream(trial: Trial, threshold: float) -> go.Figure:
     x, errors, starts = np.arange(n), reading.s_e[:n], trial.starts_word[:n]
     expected = np.array(
         [
-            ", ".join(f"{CTC_LETTERS[i]} {row[i]:.0%}" for i in np.argsort(-row)[:3])
+            ", ".join(f"{ENGLISH_LETTERS.labels[i]} {row[i]:.0%}" for i in np.argsort(-row)[:3])
             for row in reading.predictions[:n]
         ]
     )

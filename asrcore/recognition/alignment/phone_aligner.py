@@ -11,7 +11,7 @@ from asrcore.corpora.phone_labels import Interval
 from asrcore.errors import InputError
 from asrcore.language.alphabet import PHONES, SILENCE
 from asrcore.language.lexicon import pronunciations
-from asrcore.language.normaliser import normalise
+from asrcore.language.normaliser import as_spoken
 from asrcore.recognition.baselines.sphinx import listen
 from asrcore.sound.audio import Recording, Samples
 
@@ -29,7 +29,7 @@ class Alignment:
 
 def align_phones(recording: Recording, text: str) -> Alignment:
     """Raises `InputError` when the text does not fit the speech."""
-    words, duration = normalise(text).split(), recording.duration
+    words, duration = as_spoken(text).split(), recording.duration
     if duration > MAX_SECONDS:
         raise InputError(f"longer than the {MAX_SECONDS} s that can be aligned in one piece")
     if not words:

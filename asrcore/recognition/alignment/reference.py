@@ -9,7 +9,7 @@ from asrcore.decoding.forced_alignment import force_align
 from asrcore.decoding.greedy import runs, spell
 from asrcore.errors import InputError
 from asrcore.language.error_rates import align
-from asrcore.language.normaliser import normalise
+from asrcore.language.normaliser import as_spoken, normalise
 from asrcore.recognition.results import Emissions, Transcript, Word
 
 
@@ -21,10 +21,7 @@ class AlignedText:
 
 def align_text(emissions: Emissions, text: str) -> AlignedText:
     """When each word was said, if these are the words: the best path that spells them."""
-    letters = normalise(text)
-    if unknown := set(letters) - set(emissions.labels):
-        raise InputError(f"the network has no output for the letter {min(unknown)}")
-    alignment = force_align(emissions.log_probs, [emissions.labels.index(c) for c in letters])
+    alignment = force_align(emissions.log_probs, emissions.alphabet.encode(as_spoken(text)))
     if alignment is None:
         raise InputError("the text has more letters than fit into the recording")
     spans = spell(runs(alignment.path, emissions.log_probs, emissions.labels))

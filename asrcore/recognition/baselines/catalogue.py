@@ -4,9 +4,14 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING
 
 from asrcore.errors import InputError
+from asrcore.pretrained import WHISPER_HOURS, HubFiles
+from asrcore.recognition.model_info import ModelInfo
+
+if TYPE_CHECKING:
+    from asrcore.recognition.interfaces import Recogniser
 
 _PROCESSOR = ("config.json", "preprocessor_config.json", "tokenizer_config.json", "vocab.json")
 
@@ -22,44 +27,34 @@ class Baseline:
     repository: str = ""  # on the Hugging Face hub; empty if the model comes with its package
     files: tuple[str, ...] = ()
 
+    @property
+    def info(self) -> ModelInfo:
+        facts = self.parameters, self.hours
+        return ModelInfo(self.name, self.summary, "outside", *facts, load=self.load, needs=self)
+
     def missing(self) -> str | None:
-        """None if it is ready, or else a line on how to get it. Never touches the network."""
+        """Return None if it is ready, or else how to get it. Never touches the network."""
         if not self.repository:
             return None
         if not find_spec("transformers"):
-            return f"{self.name} needs the baselines extra: pip install 'transformers>=5'"
-        if not self._folder():
-            return f"{self.name} is not on this machine yet: asrcore download {self.name}"
+            return "needs the baselines extra: pip install 'transformers>=5'"
+        if not HubFiles(self.repository, self.files).find():
+            return f"is not on this machine yet: asrcore download {self.name}"
         return None
 
-    def download(self) -> Path | None:
-        """Fetch the model, with progress on standard error, unless it is here already."""
+    def fetch(self) -> Path | None:
+        """Download the model, with progress on standard error, unless it is here already."""
         if not self.repository:
             return None
         if not find_spec("transformers"):
-            raise InputError(self.missing())
-        from huggingface_hub import hf_hub_download
+            raise InputError(self.info.missing())
+        return HubFiles(self.repository, self.files).fetch(f"asrcore download {self.name}")
 
-        try:
-            for name in () if self._folder() else self.files:
-                hf_hub_download(self.repository, name)
-        except Exception as error:  # the hub's client raises many kinds for "not reachable"
-            raise InputError(
-                f"{self.name}: could not get {self.repository} from huggingface.co "
-                f"({type(error).__name__}); when online, run: asrcore download {self.name}"
-            ) from error
-        return self._folder()
-
-    def load(self, device: str | None = None) -> Any:
-        folder = self.download()
+    def load(self, device: str | None = None) -> "Recogniser":
+        folder = self.fetch()
         build = resolve_name(f"asrcore.recognition.baselines.{self.implementation}")
-        return build(folder, device) if folder else build()
-
-    def _folder(self) -> Path | None:
-        from huggingface_hub import try_to_load_from_cache
-
-        found = [try_to_load_from_cache(self.repository, name) for name in self.files]
-        return Path(str(found[0])).parent if all(isinstance(f, str) for f in found) else None
+        recogniser: Recogniser = build(self.info, folder, device) if folder else build(self.info)
+        return recogniser
 
 
 BASELINES = {
@@ -67,7 +62,7 @@ BASELINES = {
     for baseline in (
         Baseline(
             "pocketsphinx",
-            "CMU's GMM-HMM with a word trigram: how it was done before neural networks",
+            "outside baseline, CMU's GMM-HMM",
             parameters=2_387_712,  # 42 × 3 × 128 Gaussians of 13, and 5,126 × 3 × 128 weights
             megabytes=37,
             hours=None,
@@ -75,7 +70,7 @@ BASELINES = {
         ),
         Baseline(
             "wav2vec2",
-            "Meta's wav2vec 2.0 Base: a transformer with CTC, trained on all of LibriSpeech",
+            "outside baseline, Meta's transformer with CTC",
             parameters=94_396_320,
             megabytes=378,
             hours=960,
@@ -85,10 +80,10 @@ BASELINES = {
         ),
         Baseline(
             "whisper-tiny",
-            "OpenAI's smallest Whisper: a transformer that writes text a token at a time",
+            "outside baseline, OpenAI's smallest Whisper",
             parameters=37_760_640,
             megabytes=151,
-            hours=680_000,
+            hours=WHISPER_HOURS,
             implementation="whisper:Whisper",
             repository="openai/whisper-tiny",
             files=(*_PROCESSOR, "generation_config.json", "tokenizer.json", "model.safetensors"),

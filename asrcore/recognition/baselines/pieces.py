@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from asrcore.errors import InputError
+from asrcore.recognition.beam_settings import BeamSettings
+from asrcore.recognition.model_info import ModelInfo
 from asrcore.recognition.results import Progress, Transcript, Word
 from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
 from asrcore.sound.pauses import cut_at_pauses
@@ -21,8 +23,10 @@ def pieces(recording: Recording) -> Iterator[tuple[float, Samples]]:
 
 
 class PieceRecogniser(ABC):
-    name: str
     decoders: tuple[str, ...]
+
+    def __init__(self, info: ModelInfo) -> None:
+        self.info, self.name = info, info.name
 
     @abstractmethod
     def hear(self, samples: Samples) -> list[Word]:
@@ -32,9 +36,10 @@ class PieceRecogniser(ABC):
         self,
         recording: Recording,
         decoder: str | None = None,
+        beam: BeamSettings | None = None,
         progress: Progress | None = None,
     ) -> Transcript:
-        if decoder not in (None, *self.decoders):
+        if beam or decoder not in (None, *self.decoders):
             raise InputError(f"{self.name} has only its own decoder, {self.decoders[0]}")
 
         def within(seconds: float) -> float:

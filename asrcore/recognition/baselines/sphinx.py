@@ -5,6 +5,7 @@ from threading import Lock
 from pocketsphinx import Decoder
 
 from asrcore.recognition.baselines.pieces import PieceRecogniser
+from asrcore.recognition.model_info import ModelInfo
 from asrcore.recognition.results import Word
 from asrcore.sound.audio import SAMPLE_RATE, Samples, to_pcm
 
@@ -20,10 +21,10 @@ def listen(decoder: Decoder, samples: Samples) -> None:
 
 
 class PocketSphinx(PieceRecogniser):
-    name = "pocketsphinx"
     decoders = ("beam",)
 
-    def __init__(self) -> None:
+    def __init__(self, info: ModelInfo) -> None:
+        super().__init__(info)
         self._decoder = Decoder(samprate=SAMPLE_RATE, loglevel="FATAL")
         self._lock = Lock()
 

@@ -8,9 +8,10 @@ import transformers
 
 from asrcore.decoding.greedy import best_path, spell
 from asrcore.devices import choose_device
-from asrcore.language.alphabet import BLANK, CTC_LETTERS, SPACE
+from asrcore.language.alphabet import BLANK, ENGLISH_LETTERS, SPACE
 from asrcore.networks.precision import has_bfloat16
 from asrcore.recognition.baselines.pieces import PieceRecogniser
+from asrcore.recognition.model_info import ModelInfo
 from asrcore.recognition.results import Word
 from asrcore.sound.audio import SAMPLE_RATE, Samples
 
@@ -18,10 +19,10 @@ _HOP = 0.02
 
 
 class Wav2Vec2(PieceRecogniser):
-    name = "wav2vec2"
     decoders = ("greedy",)
 
-    def __init__(self, folder: Path, device: str | None) -> None:
+    def __init__(self, info: ModelInfo, folder: Path, device: str | None) -> None:
+        super().__init__(info)
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self._device = choose_device(device)
@@ -29,12 +30,14 @@ class Wav2Vec2(PieceRecogniser):
         self._model: Any = transformers.Wav2Vec2ForCTC.from_pretrained(folder)
         self._model.to(self._device)
         units, theirs = self._processor.tokenizer.get_vocab(), {BLANK: "<pad>", SPACE: "|"}
-        self._units = [units[theirs.get(label, label.upper())] for label in CTC_LETTERS]
+        self._units = [units[theirs.get(label, label.upper())] for label in ENGLISH_LETTERS.labels]
 
     @torch.inference_mode()
     def hear(self, samples: Samples) -> list[Word]:
         inputs = self._processor(audio=samples, sampling_rate=SAMPLE_RATE, return_tensors="pt")
         with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16(self._device)):
             logits = self._model(inputs.input_values.to(self._device)).logits[0, :, self._units]
-        spans = spell(best_path(logits.float().log_softmax(1).cpu().numpy(), CTC_LETTERS))
+        spans = spell(
+            best_path(logits.float().log_softmax(1).cpu().numpy(), ENGLISH_LETTERS.labels)
+        )
         return [Word.of(span, _HOP) for span in spans]

@@ -10,6 +10,7 @@ import transformers
 
 from asrcore.devices import choose_device
 from asrcore.recognition.baselines.pieces import PieceRecogniser, pieces
+from asrcore.recognition.model_info import ModelInfo
 from asrcore.recognition.results import Word
 from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
 
@@ -17,10 +18,10 @@ _MAX_TOKENS = 224  # Whisper's own limit for 30 s
 
 
 class Whisper(PieceRecogniser):
-    name = "whisper-tiny"
     decoders = ("greedy",)
 
-    def __init__(self, folder: Path, device: str | None) -> None:
+    def __init__(self, info: ModelInfo, folder: Path, device: str | None) -> None:
+        super().__init__(info)
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self._device = choose_device(device)

@@ -13,7 +13,7 @@ from asrcore.decoding.phoneme_runs import Run
 from asrcore.decoding.pprnn.error_model import doubt
 from asrcore.decoding.pprnn.indications import find_repairs
 from asrcore.decoding.pprnn.scorer import PredictorScorer
-from asrcore.language.alphabet import FRAME_PHONES, FRAME_UNITS
+from asrcore.language.alphabet import ENGLISH_PHONES, FRAME_UNITS
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.delft.predictor import Predictor, Thresholds, load_predictor
 from asrcore.recognition.parallel import in_processes
@@ -101,7 +101,7 @@ def to_words(
     )
     step = 1 / 25  # the decoder cuts by seconds, and speech has a dozen phonemes in each
     frames = doubt(runs, log_probs)
-    words, _ = decode_words(frames, FRAME_PHONES, step, settings, topology=ctc(FRAME_UNITS))
+    words, _ = decode_words(frames, ENGLISH_PHONES, step, settings, topology=ctc(FRAME_UNITS))
     edges, timed = _edges(runs), []
     for word, after in zip(words, [*words[1:], None], strict=False):
         first, last = round(word.start / step), round(word.end / step)

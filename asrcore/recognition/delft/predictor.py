@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import torch
 from asrcore.decoding.beam import Floats, Ints
 from asrcore.decoding.pprnn.indications import LOOK_AHEAD, START, Reading
 from asrcore.errors import InputError
+from asrcore.files import cached_until_changed
 from asrcore.language.alphabet import FRAME_UNITS
 from asrcore.networks.build import load_network
 from asrcore.store import ModelFolder, find_model
@@ -90,10 +90,9 @@ class Predictor:
 
 
 def load_predictor(name: str | Path = PPRNN) -> Predictor:
-    path = find_model(name).path
-    return _load(path, max(file.stat().st_mtime_ns for file in path.iterdir()))
+    return _load(find_model(name).path)
 
 
-@lru_cache(maxsize=8)
-def _load(path: Path, _version: int) -> Predictor:
+@cached_until_changed(8)
+def _load(path: Path) -> Predictor:
     return Predictor(ModelFolder(path))

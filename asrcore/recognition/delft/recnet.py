@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from asrcore.decoding.beam import Floats, Topology, self_loops
 from asrcore.decoding.viterbi import transition_probabilities, viterbi
 from asrcore.errors import InputError
-from asrcore.language.alphabet import FRAME_PHONES
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.neural import Array, NeuralRecogniser
 from asrcore.recognition.results import Emissions, Progress
@@ -47,11 +46,10 @@ class HmmSettings:
 
 class FrameRecogniser(NeuralRecogniser):
     decoders = ("beam",)  # phonemes become words only through the lexicon
-    labels = FRAME_PHONES
 
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         super().__init__(folder, device)
-        self.hmm = HmmSettings.of(folder)
+        self.hmm, self.delay = HmmSettings.of(folder), self.network.delay
         self.transitions: NDArray[np.int64] = self.network.transitions.cpu().numpy()
         frames = self.transitions.sum(axis=1) + 1
         self.log_priors = np.log(frames / frames.sum()).astype(np.float32)
@@ -63,7 +61,7 @@ class FrameRecogniser(NeuralRecogniser):
 
     def scaled(self, emissions: Emissions, prior_weight: float = _PRIOR_WEIGHT) -> Floats:
         """Log posteriors with the priors divided out, for a search that brings its own."""
-        scores = emissions.hush(emissions.log_probs) - prior_weight * self.log_priors
+        scores = emissions.mask_non_speech(emissions.log_probs) - prior_weight * self.log_priors
         return torch.from_numpy(scores).log_softmax(dim=1).numpy()
 
     def smooth(self, emissions: Emissions, hmm: HmmSettings | None = None) -> NDArray[np.int64]:
@@ -94,7 +92,7 @@ class FrameRecogniser(NeuralRecogniser):
     ) -> Decoded:
         scores, topology = self.search_inputs(emissions)
         return decode_words(
-            scores, self.labels, self.hop, beam, None, topology, progress, emissions.wanted
+            scores, self.alphabet, self.hop, beam, None, topology, progress, emissions.wanted
         )
 
 

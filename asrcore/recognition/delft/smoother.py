@@ -1,6 +1,5 @@
 """The Elman post-processor: a frame network's probabilities in, steadier ones out."""
 
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +8,11 @@ from numpy.typing import NDArray
 from torch.nn.functional import pad
 
 from asrcore.errors import InputError
+from asrcore.files import cached_until_changed
 from asrcore.language.alphabet import FRAME_UNITS
 from asrcore.networks.build import load_network
 from asrcore.recognition.results import Emissions
-from asrcore.store import WEIGHTS, ModelFolder, find_model
+from asrcore.store import ModelFolder, find_model
 
 
 class ElmanSmoother:
@@ -29,7 +29,7 @@ class ElmanSmoother:
     @torch.inference_mode()
     def smooth(self, emissions: Emissions) -> NDArray[np.int64]:
         """The likeliest label for each frame."""
-        heard = torch.from_numpy(emissions.hush(emissions.log_probs)).exp()
+        heard = torch.from_numpy(emissions.mask_non_speech(emissions.log_probs)).exp()
         heard = pad(heard.T, (0, self.look_ahead), mode="replicate").T
         state, path = None, []
         for chunk in heard[None].split(4096, dim=1):  # so that memory does not grow with length
@@ -42,9 +42,9 @@ def load_smoother(name: str | Path) -> ElmanSmoother:
     folder = find_model(name)
     if not folder.has_weights:
         raise InputError(f"{name}: this folder holds no weights")
-    return _load(folder, (folder.path / WEIGHTS).stat().st_mtime_ns)
+    return _load(folder.path)
 
 
-@lru_cache(maxsize=8)
-def _load(folder: ModelFolder, _version: int) -> ElmanSmoother:
-    return ElmanSmoother(folder)
+@cached_until_changed(8)
+def _load(path: Path) -> ElmanSmoother:
+    return ElmanSmoother(ModelFolder(path))

@@ -15,9 +15,10 @@ from asrcore.decoding.beam import Floats
 from asrcore.decoding.ngram.model import BOUNDARY, UNKNOWN, NGram
 from asrcore.decoding.ngram.scorer import LONGEST_WORD, SPELLING_COST, SpellingTree
 from asrcore.errors import InputError
-from asrcore.language.alphabet import CTC_LETTERS, PHONES, SILENCE, SPACE
+from asrcore.files import write_whole
+from asrcore.language.alphabet import ENGLISH_LETTERS, PHONES, SILENCE, SPACE, Alphabet
 from asrcore.language.lexicon import pronunciations
-from asrcore.store import SHIPPED, write_whole
+from asrcore.store import SHIPPED
 
 SHIPPED_LANGUAGE_MODEL = SHIPPED / "language-model"
 FILE = "ngram.safetensors"
@@ -32,7 +33,7 @@ class LanguageModel:
     phones: NDArray[np.uint8]  # each pronunciation in turn: 1 + position in PHONES, then a 0
     variants: NDArray[np.uint8]  # how many pronunciations each word has
     own_words: tuple[str, ...] = ()
-    _trees: dict[tuple[str, ...], SpellingTree] = field(default_factory=dict, init=False)
+    _trees: dict[Alphabet, SpellingTree] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, ngram: NGram, words: list[str]) -> "LanguageModel":
@@ -75,11 +76,12 @@ class LanguageModel:
             log_probs[i] -= SPELLING_COST * len(words[i])
         return log_probs
 
-    def tree(self, labels: tuple[str, ...]) -> SpellingTree:
+    def tree(self, alphabet: Alphabet) -> SpellingTree:
         """Every word, spelled in a network's labels: letters or phonemes."""
-        if labels not in self._trees:
+        if alphabet not in self._trees:
+            labels = alphabet.labels
             words = np.arange(len(self.words))
-            if labels == CTC_LETTERS:
+            if alphabet.spells:
                 words, codes = words[2:], np.zeros(256, np.uint8)
                 codes[[ord(letter) for letter in labels[2:]]] = range(2, len(labels))
                 symbols = codes[np.frombuffer("\n".join([*self.words[2:], ""]).encode(), np.uint8)]
@@ -90,8 +92,8 @@ class LanguageModel:
             known = slice(self.ngram.vocabulary)
             log_probs[known] = np.maximum(log_probs[known], self.ngram.unigrams)
             gap = labels.index(SPACE if SPACE in labels else SILENCE)
-            self._trees[labels] = SpellingTree(symbols, words, log_probs[words], len(labels), gap)
-        return self._trees[labels]
+            self._trees[alphabet] = SpellingTree(symbols, words, log_probs[words], len(labels), gap)
+        return self._trees[alphabet]
 
     def save(self, folder: Path) -> None:
         ngram = self.ngram
@@ -133,7 +135,7 @@ def language_model(folder: Path | None = None, own_words: tuple[str, ...] = ()) 
 
 
 def can_spell(word: str) -> bool:
-    return len(word) <= LONGEST_WORD and set(word) <= set(CTC_LETTERS[2:])
+    return len(word) <= LONGEST_WORD and SPACE not in word and not ENGLISH_LETTERS.unknown(word)
 
 
 @lru_cache(maxsize=2)

@@ -13,18 +13,20 @@ import numpy as np
 import torch
 
 from asrcore.decoding.beam import Floats, Ints
+from asrcore.decoding.ctc_loss import ctc_losses
 from asrcore.decoding.lattice import Detour, Timed
-from asrcore.language.alphabet import CTC_LETTERS, CTC_PHONEMES, SPACE
+from asrcore.language.alphabet import CTC_PHONEMES, SPACE, Alphabet
 from asrcore.language.lexicon import pronunciations
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.word_search.language_model import LanguageModel
 
 _IMPOSSIBLE = 1e4  # the cost of more symbols than there are frames
-_GAP = CTC_LETTERS.index(SPACE)
+_GAP = CTC_PHONEMES.index(SPACE)  # the same among letters
 
 
 @dataclass(frozen=True, eq=False)
 class Judge:
+    alphabet: Alphabet
     letters: Floats
     phonemes: Floats
     language: LanguageModel
@@ -59,7 +61,7 @@ class Judge:
     def acoustic(self, texts: list[list[str]], starts: Ints, ends: Ints) -> Floats:
         """The two heads' weighted log P(text) over each text's own stretch of frames."""
         share = self.settings.letter_share
-        spelled = [[_spell(word) for word in text] for text in texts]
+        spelled = [[_spell(word, self.alphabet) for word in text] for text in texts]
         sounded = [[_sound(word) for word in text] for text in texts]
         by_letters = _ctc_scores(self.letters, spelled, starts, ends)
         by_phonemes = _ctc_scores(self.phonemes, sounded, starts, ends)
@@ -92,19 +94,14 @@ def _ctc_scores(
 ) -> Floats:
     targets = [list(chain.from_iterable(text))[1:] for text in texts]
     frames = np.arange(max((ends - starts).max(), 1))[:, None] + starts
-    losses = torch.nn.functional.ctc_loss(
-        torch.from_numpy(log_probs.take(frames, axis=0, mode="clip")),  # (frames, texts, labels)
-        torch.from_numpy(np.fromiter(chain.from_iterable(targets), np.int64)),
-        torch.from_numpy(ends - starts),
-        torch.tensor(list(map(len, targets))),
-        reduction="none",
-    )
+    stretches = torch.from_numpy(log_probs.take(frames, axis=0, mode="clip")).transpose(0, 1)
+    losses = ctc_losses(stretches, targets, torch.from_numpy(ends - starts))
     return -np.minimum(losses.numpy(), _IMPOSSIBLE).astype(np.float64)
 
 
 @lru_cache(maxsize=20_000)
-def _spell(word: str) -> tuple[int, ...]:
-    return (_GAP, *map(CTC_LETTERS.index, word))
+def _spell(word: str, alphabet: Alphabet) -> tuple[int, ...]:
+    return (_GAP, *alphabet.encode(word))
 
 
 @lru_cache(maxsize=20_000)

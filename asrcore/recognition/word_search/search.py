@@ -16,7 +16,12 @@ from asrcore.decoding.greedy import best_path, spell
 from asrcore.decoding.lattice import Detour, Lattice, Timed, differing
 from asrcore.decoding.ngram.model import UNKNOWN
 from asrcore.decoding.ngram.scorer import WordScorer
-from asrcore.language.alphabet import BLANK, CTC_LETTERS, CTC_PHONEMES, SPACE
+from asrcore.language.alphabet import (
+    BLANK,
+    ENGLISH_PHONEMES,
+    SPACE,
+    Alphabet,
+)
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.parallel import in_processes
 from asrcore.recognition.results import Alternative, Progress, Word
@@ -34,7 +39,7 @@ Decoded = tuple[tuple[Word, ...], tuple[Alternative, ...]]
 
 def decode_words(
     log_probs: Floats,
-    labels: tuple[str, ...],
+    alphabet: Alphabet,
     hop: float,
     settings: BeamSettings,
     phoneme_log_probs: Floats | None = None,
@@ -42,14 +47,14 @@ def decode_words(
     progress: Progress | None = None,
     wanted: tuple[float, float] = (0, np.inf),
 ) -> Decoded:
-    """`labels` is CTC_LETTERS, or FRAME_PHONES with a `topology` of self-loops."""
+    """Return words and their runners-up. A frame network also gives a `topology` of self-loops."""
     words: list[Word] = []
     alternatives: list[Alternative] = []
     parts = _passages(log_probs, hop)
     parts = [part for part in parts if part.stop * hop > wanted[0] and part.start * hop < wanted[1]]
     first_head = (log_probs[part] for part in parts)
     second_head = (None if phoneme_log_probs is None else phoneme_log_probs[part] for part in parts)
-    same = map(repeat, (labels, hop, settings))
+    same = map(repeat, (alphabet, hop, settings))
     passages = in_processes(decode_passage, first_head, *same, second_head, repeat(topology))
     for part, passage in zip(parts, passages, strict=True):
         start, end = part.start * hop, part.stop * hop
@@ -72,23 +77,23 @@ class Passage:
 
 def decode_passage(
     log_probs: Floats,
-    labels: tuple[str, ...],
+    alphabet: Alphabet,
     hop: float,
     settings: BeamSettings,
     phonemes: Floats | None = None,
     topology: Topology | None = None,
 ) -> Passage:
     language = language_model(settings.language_model, settings.own_words)
-    searched = (log_probs, labels) if phonemes is None else (phonemes, CTC_PHONEMES)
+    searched = (log_probs, alphabet) if phonemes is None else (phonemes, ENGLISH_PHONEMES)
     rivals = 3 * settings.n_best + int(RIVALS_PER_SECOND * (len(log_probs) * hop + 1))
     guess, detours, score, on_path = _search(*searched, topology, language, settings, rivals)
 
     spelled = []
-    if labels == CTC_LETTERS:
-        spans = spell(best_path(log_probs, labels))
+    if alphabet.spells:
+        spans = spell(best_path(log_probs, alphabet.labels))
         spelled = [Timed(w, s.start, s.end) for s in spans if (w := s.label.strip("'"))]
     if phonemes is not None:
-        judge = Judge(log_probs, phonemes, language, settings)
+        judge = Judge(alphabet, log_probs, phonemes, language, settings)
         if detours := detours + spelled_detours(guess, spelled):
             detours = judge.rescore(guess, detours)
         if settings.n_best:
@@ -119,19 +124,19 @@ def decode_passage(
 
 def _search(
     log_probs: Floats,
-    labels: tuple[str, ...],
+    alphabet: Alphabet,
     topology: Topology | None,
     language: LanguageModel,
     settings: BeamSettings,
     rivals: int,
 ) -> tuple[list[Timed], list[Detour], float, Floats]:
     """The first guess, the detours from it, its score, and its log probability in each frame."""
-    is_ctc = labels[0] == BLANK
+    is_ctc = alphabet.blank == BLANK
     # A run of sure blanks decides nothing that its first frame did not.
     idle = is_ctc & (log_probs[:, 0] > _SURELY_BLANK)
     frames = (~(idle & np.append(False, idle[:-1]))).nonzero()[0]
-    scorer = _scorer(labels, settings)
-    topology = topology or ctc(len(labels))
+    scorer = _scorer(alphabet, settings)
+    topology = topology or ctc(len(alphabet))
     best, *others = beam_search(
         log_probs[frames], topology, scorer, settings.width, settings.margin, is_ctc, rivals
     )
@@ -145,7 +150,7 @@ def _search(
             word = language.words[hypothesis.words[i]]
             if hypothesis.words[i] == UNKNOWN:
                 own = hypothesis.symbols[np.isin(hypothesis.starts, sounding)]
-                word = "".join(labels[s] for s in own).strip("'") if labels == CTC_LETTERS else ""
+                word = alphabet.decode(own).strip("'") if alphabet.spells else ""
             if word:
                 yield i, Timed(word, int(frames[sounding[0]]), int(frames[sounding[-1]]) + 1)
 
@@ -168,16 +173,16 @@ def _search(
 
 
 @lru_cache(maxsize=4)
-def _scorer(labels: tuple[str, ...], settings: BeamSettings) -> WordScorer:
+def _scorer(alphabet: Alphabet, settings: BeamSettings) -> WordScorer:
     language = language_model(settings.language_model, settings.own_words)
     return WordScorer(
-        language.tree(labels),
+        language.tree(alphabet),
         language.ngram,
         language.floors,
         settings.language_weight,
         settings.word_bonus,
-        settings.unknown_penalty if labels == CTC_LETTERS else np.inf,  # phonemes spell nothing
-        marks_gaps=SPACE in labels,
+        settings.unknown_penalty if alphabet.spells else np.inf,  # phonemes spell nothing
+        marks_gaps=SPACE in alphabet.labels,
     )
 
 

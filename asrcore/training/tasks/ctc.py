@@ -2,23 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import torch
 from torch import Tensor
-from torch.nn.functional import ctc_loss
 
 from asrcore.corpora.corpus import Utterance
+from asrcore.decoding.ctc_loss import ctc_losses
 from asrcore.decoding.greedy import greedy_text
-from asrcore.language.alphabet import CTC_LETTERS, CTC_PHONEMES, SPACE
-from asrcore.language.error_rates import ErrorCounts, count_errors
+from asrcore.language.alphabet import CTC_PHONEMES, ENGLISH_LETTERS, SPACE
+from asrcore.language.error_rates import ErrorCounts, compare_texts
 from asrcore.language.lexicon import pronounce
-from asrcore.language.normaliser import normalise
+from asrcore.language.normaliser import as_spoken
 from asrcore.networks.layers import Output
 from asrcore.training.tasks.speech import Clip, SpeechOptions, SpeechTask, UnusableError
 from asrcore.training.tasks.task import Measured, Scores
 
-LETTER_INDEX = {label: i for i, label in enumerate(CTC_LETTERS)}
 PHONEME_INDEX = {label: i for i, label in enumerate(CTC_PHONEMES)}
 
 # Which target each head learns, and how much its loss counts.
@@ -45,18 +44,19 @@ class Target:
 
 class CtcTask(SpeechTask):
     Options = CtcOptions
+    alphabet = ENGLISH_LETTERS
 
     def target(self, utterance: Utterance, steps: int) -> Target:
-        text = normalise(utterance.text)
-        if foreign := set(text) - set(CTC_LETTERS):
+        text = as_spoken(utterance.text)
+        if foreign := self.alphabet.unknown(text):
             raise UnusableError(f"letters outside the alphabet: {''.join(sorted(foreign))}")
         # A doubled letter needs a blank between its halves.
         if len(text) + sum(a == b for a, b in pairwise(text)) > steps:
             raise UnusableError("too short for its text")
         phonemes = []
-        if hasattr(self.network, "phonemes"):
+        if "phonemes" in dict(self.network.named_children()):
             phonemes = [PHONEME_INDEX[p] for word in pronounce(text) for p in (SPACE, *word)][1:]
-        return Target(text, [LETTER_INDEX[letter] for letter in text], phonemes)
+        return Target(text, self.alphabet.encode(text), phonemes)
 
     @torch.no_grad()
     def begin(self) -> None:
@@ -100,9 +100,8 @@ class CtcTask(SpeechTask):
             for clip, loss, row, steps in zip(
                 clips, losses, log_probs, output.lengths, strict=True
             ):
-                said, heard = clip.target.text, greedy_text(row[:steps], CTC_LETTERS)
-                errors = count_errors(said, heard), count_errors(said.split(), heard.split())
-                results.append((clip.seconds, loss, *errors))
+                errors = compare_texts(clip.target.text, greedy_text(row[:steps], self.alphabet))
+                results.append((clip.seconds, loss, errors.characters, errors.words))
         splits = {"valid": results, "valid-10s": [r for r in results if r[0] <= 10]}
         return {split: _scores(part) for split, part in splits.items() if part}
 
@@ -110,16 +109,7 @@ class CtcTask(SpeechTask):
 def _losses(output: Output, head: str, clips: Sequence[Clip]) -> Tensor:
     """Each utterance's CTC loss in nats. One sped up past what its text needs counts as zero."""
     targets = [getattr(clip.target or Target(), HEADS[head][0]) for clip in clips]
-    log_probs = output.heads[head].transpose(0, 1)  # (steps, batch, labels)
-    home = log_probs.device
-    if home.type == "mps":  # it has no CTC kernel
-        log_probs = log_probs.cpu()
-    flat = torch.tensor(list(chain(*targets)), dtype=torch.long, device=log_probs.device)
-    lengths = torch.tensor([len(target) for target in targets])
-    losses = ctc_loss(
-        log_probs, flat, output.lengths, lengths, reduction="none", zero_infinity=True
-    )
-    return losses.to(home)
+    return ctc_losses(output.heads[head], targets, output.lengths, zero_infinity=True)
 
 
 def _scores(results: list[tuple[float, float, ErrorCounts, ErrorCounts]]) -> dict[str, float]:

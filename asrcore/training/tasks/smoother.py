@@ -29,10 +29,11 @@ from asrcore.corpora.phone_labels import (
     read_phones,
 )
 from asrcore.errors import InputError
+from asrcore.files import write_whole
 from asrcore.language.alphabet import FRAME_UNITS
 from asrcore.networks.build import build_network
 from asrcore.recognition.delft.recnet import load_recnet
-from asrcore.store import WEIGHTS, home, write_whole
+from asrcore.store import WEIGHTS, home
 from asrcore.training.recipe import Recipe
 from asrcore.training.tasks.frames import judge_frames, mean_metrics
 from asrcore.training.tasks.task import Measured, Scores, Task

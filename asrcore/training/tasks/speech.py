@@ -69,7 +69,8 @@ class SpeechTask(Task):
         self.front_end = build_front_end(recipe["features"]).to(device)
         if self.bfloat16:
             use_bfloat16(self.front_end)  # a pretrained encoder is frozen, so it needs no more
-        self.network = build_network(recipe["network"], inputs=self.front_end.width).to(device)
+        sizes = {"inputs": self.front_end.width, "outputs": len(self.alphabet)}
+        self.network = build_network(recipe["network"], **sizes).to(device)
         self.augmentation = from_table(Augmentation, "augmentation", recipe["augmentation"])
         self.augmenter = None
         if self.augmentation != Augmentation():

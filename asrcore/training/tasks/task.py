@@ -10,18 +10,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from asrcore.errors import InputError
+from asrcore.language.alphabet import ENGLISH_PHONES, Alphabet
 from asrcore.networks.build import from_table
 from asrcore.networks.precision import has_bfloat16
+from asrcore.registry import task_kind
 from asrcore.training.recipe import Recipe, Training
-
-# The `kind` of a recipe's [task] table.
-TASKS = {
-    "ctc": "asrcore.training.tasks.ctc:CtcTask",
-    "frames": "asrcore.training.tasks.frames:FrameTask",
-    "smoother": "asrcore.training.tasks.smoother:SmootherTask",
-    "next-symbol": "asrcore.training.tasks.next_symbol:NextSymbolTask",
-}
 
 Scores = dict[str, dict[str, float]]  # split -> metric -> value
 Metrics = dict[str, tuple[Tensor | float, Tensor | float]]  # name -> (total, count)
@@ -44,6 +37,7 @@ class Task(ABC):
     """
 
     network: Any  # a module on `device`; its state dict is what a model folder keeps
+    alphabet: Alphabet = ENGLISH_PHONES  # its output labels, which the folder keeps too
 
     def __init__(
         self, recipe: Recipe, train: Sequence[Path], valid: Path, device: torch.device
@@ -88,7 +82,5 @@ class Task(ABC):
 
 
 def build_task(recipe: Recipe, train: Sequence[Path], valid: Path, device: torch.device) -> Task:
-    if recipe["task"].get("kind") not in TASKS:
-        raise InputError(f"task.kind must be one of {', '.join(TASKS)}")
-    task: Task = resolve_name(TASKS[recipe["task"]["kind"]])(recipe, train, valid, device)
+    task: Task = resolve_name(task_kind(recipe["task"]).task)(recipe, train, valid, device)
     return task

@@ -11,7 +11,7 @@ import streamlit as st
 from asrcore.evaluation.systems import describe
 from asrcore.figures.style import model_colour
 from asrcore.language.columns import Column, word_columns
-from asrcore.language.error_rates import count_errors
+from asrcore.language.error_rates import compare_texts
 from asrcore.language.normaliser import normalise
 from asrcore.recognition.results import Transcript
 from asrcore.sound.audio import Recording
@@ -122,23 +122,22 @@ def show_costs(results: Mapping[str, tuple[Transcript, float]], reference: str) 
         ),
         "text": "Transcript",
     }
-    rows = [_costs(name, *result, normalise(reference)) for name, result in results.items()]
+    rows = [_costs(name, *result, reference.strip()) for name, result in results.items()]
     table(pd.DataFrame(rows), "comparison", column_config=columns, row_height=30)
 
 
 def _costs(name: str, transcript: Transcript, seconds: float, said: str) -> dict[str, Any]:
     row: dict[str, Any] = {"model": name, "decoder": transcript.decoder}
     if said:
-        heard = normalise(transcript.text)
-        row["wer"] = count_errors(said.split(), heard.split()).rate
-        row["cer"] = count_errors(said, heard).rate
+        errors = compare_texts(said, transcript.text)
+        row |= {"wer": errors.words.rate, "cer": errors.characters.rate}
     parameters, megabytes = _size(*version(name))
     row |= {"seconds": seconds, "times_real_time": transcript.duration / seconds}
     return row | {"million_parameters": parameters, "megabytes": megabytes, "text": transcript.text}
 
 
 @lru_cache(maxsize=64)
-def _size(name: str, saved: float) -> tuple[float, float]:
+def _size(name: str, version: object) -> tuple[float, float]:
     """Millions of parameters and megabytes, counted as on the leaderboard."""
     system = describe(name, "greedy")
     return (system.parameters or 0) / 1e6, system.megabytes or 0

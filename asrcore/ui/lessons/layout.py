@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from asrcore.decoding.greedy import greedy_text
 from asrcore.errors import InputError
-from asrcore.language.normaliser import normalise
+from asrcore.language.normaliser import as_spoken
 from asrcore.lessons.memory import plain_rnns
 from asrcore.lessons.typed import MAX_LETTERS, read_text
 from asrcore.recognition.results import Emissions
@@ -103,8 +103,8 @@ def listen() -> Heard:
 
 def ask_text(label: str, heard: Heard) -> str:
     """A box that starts with what was said, if that is known, or else with what was heard."""
-    said = normalise(current_reference()) if heard.clip is current_recording() else ""
-    start = said or greedy_text(heard.emissions.log_probs, heard.emissions.labels)
+    said = as_spoken(current_reference()) if heard.clip is current_recording() else ""
+    start = said or greedy_text(heard.emissions.log_probs, heard.emissions.alphabet)
     return read_text(st.text_input(label, start[:MAX_LETTERS], max_chars=MAX_LETTERS))
 
 

@@ -58,7 +58,7 @@ def choose_models() -> LiveModels:
             names = list(networks)
             name = models.choose_model(names, "live-smoother", "elman-1", "Smoother", **fixed)
             phonemes = [models.recogniser(networks[name]), load_smoother(name)]
-    chosen = LiveModels(models.recogniser(letters), models.recogniser(best), *phonemes)
+    chosen = LiveModels.of(models.recogniser(letters), models.recogniser(best), *phonemes)
     _warm_up(chosen, models.version(letters), models.version(best))
     return chosen
 
@@ -107,8 +107,8 @@ def _sent() -> Any:
 def _rows(chosen: LiveModels) -> list[dict[str, Any]]:
     """What to draw, from the top. Rows without a hop wait for the pause."""
     model, front_end = chosen.letters, chosen.letters.front_end
-    names = [ROW_NAMES.get(label, label) for label in model.labels]
-    marks = [PATH_MARKS.get(label, label) for label in model.labels]
+    names = [ROW_NAMES.get(label, label) for label in model.alphabet.labels]
+    marks = [PATH_MARKS.get(label, label) for label in model.alphabet.labels]
     title = front_end.name[0].upper() + front_end.name[1:]
     rows: list[dict[str, Any]] = [
         {"track": "sound", "title": "Sound", "colour": BLUE},

@@ -13,7 +13,7 @@ from asrcore.language.error_rates import align
 from asrcore.language.phones import NOTATIONS, Notation
 from asrcore.recognition.chain import Chain
 from asrcore.recognition.delft.recnet import FrameRecogniser
-from asrcore.recognition.models import recogniser_names
+from asrcore.recognition.models import model_names
 from asrcore.sound.audio import Recording
 from asrcore.store import find_model
 from asrcore.studies.delft_phonemes import sweep_findings
@@ -49,7 +49,7 @@ def choose_self_loop_weight(model: FrameRecogniser) -> float:
 def choose_elman() -> str | None:
     return st.selectbox(
         "Elman post-processor",
-        recogniser_names("smoother"),
+        model_names("smoother"),
         format_func=lambda name: _ELMANS.get(name, name),
         key="elman",
         persist_state="session",

@@ -3,37 +3,38 @@
 import streamlit as st
 
 from asrcore.errors import InputError
-from asrcore.pretrained import download_encoder
-from asrcore.recognition.baselines.catalogue import BASELINES
-from asrcore.recognition.models import recogniser_names
-from asrcore.ui.shared.models import missing
+from asrcore.recognition.model_info import ModelInfo
+from asrcore.recognition.models import model_info, recogniser_names
 from asrcore.ui.shared.text import plain, show_error
 from asrcore.ui.shared.visitors import is_host
 
 
 def offer_encoder() -> None:
-    """One click gets Whisper's encoder, and makes `whisper-rnn` the model. Call it first."""
-    if is_host() and "whisper-rnn" in recogniser_names() and missing("whisper-rnn"):
-        note = "`whisper-rnn` hears best, but listens through OpenAI's Whisper encoder."
-        if _offer("whisper-rnn", note, "Get the encoder (290 MB)"):
-            st.session_state["model"] = "whisper-rnn"
+    """Let one click complete the best model, and choose it. Call this before the model's picker."""
+    best = model_info(names[0]) if (names := recogniser_names()) else None
+    if is_host() and best and best.missing():
+        note = f"`{best.name}` hears best, but listens through OpenAI's Whisper encoder."
+        if _offer(best, note, "Get the encoder (290 MB)"):
+            st.session_state["model"] = best.name
             st.rerun()
 
 
 def offer_model(name: str) -> None:
     """Say how to get a model that is missing, with a button for the host."""
-    if _offer(name, plain(missing(name)), f"Download {name}"):
+    model = model_info(name)
+    if _offer(model, plain(model.missing()), f"Download {name}"):
         st.rerun()
 
 
-def _offer(name: str, note: str, action: str) -> bool:
+def _offer(model: ModelInfo, note: str, action: str) -> bool:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(note, width="content")
         if not (is_host() and st.button(action, icon=":material/cloud_download:", size="small")):
             return False
     try:
         with st.spinner("Downloading from huggingface.co…", show_time=True):
-            BASELINES[name].download() if name in BASELINES else download_encoder()
+            if model.needs:
+                model.needs.fetch()
     except InputError as error:
         show_error(error)
         return False

@@ -38,6 +38,6 @@ def run_app(sections: dict[str, list[StreamlitPage]]) -> None:
 
 def _name_damaged_models() -> None:
     """The pickers leave these out, and the user should know why."""
-    for folder in model_folders():
-        if damage := folder.damage:
-            st.sidebar.warning(plain(damage.replace(str(folder.path), f"Model {folder.name}")))
+    _, damaged = model_folders()
+    for path, damage in damaged.items():
+        st.sidebar.warning(plain(damage.replace(str(path), f"Model {path.name}")))

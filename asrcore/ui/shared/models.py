@@ -6,37 +6,33 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from threading import BoundedSemaphore
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import streamlit as st
 
 from asrcore.cores import CORES, THREADS
 from asrcore.errors import InputError
-from asrcore.pretrained import find_encoder
+from asrcore.files import file_version
 from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.recognition.beam_settings import BeamSettings
-from asrcore.recognition.models import default_model, load_recogniser, recogniser_names
+from asrcore.recognition.interfaces import AcousticModel, Recogniser
+from asrcore.recognition.models import (
+    default_model,
+    load_recogniser,
+    model_info,
+    model_names,
+    recogniser_names,
+    require,
+)
 from asrcore.recognition.results import Emissions, Progress, Transcript
 from asrcore.sound.audio import SAMPLE_RATE, Recording
-from asrcore.store import WEIGHTS, model_folders
+from asrcore.store import WEIGHTS, model_paths
 from asrcore.ui.shared.memory import remember
 
-SUMMARIES = {
-    "whisper-rnn": "our recurrent layers on Whisper's encoder",
-    "conv-rnn": "convolutions, then recurrent layers",
-    "srnn": "simple RNN, one direction",
-    "lstm": "LSTM, one direction",
-    "gru": "GRU, one direction",
-    "bisrnn": "simple RNN, two directions",
-    "bilstm": "LSTM, two directions",
-    "bigru": "GRU, two directions",
-    "recnet": "Robinson's phoneme network",
-    "recnet-tdnn": "Recnet with time delays",
-    "pocketsphinx": "outside baseline, GMM-HMM",
-    "wav2vec2": "outside baseline, pretrained",
-    "whisper-tiny": "outside baseline, pretrained",
-}
+if TYPE_CHECKING:  # they import torch, which the first page should not wait for
+    from asrcore.recognition.delft.recnet import FrameRecogniser
+    from asrcore.recognition.neural import NeuralRecogniser
 
 # When a class sends clips at once, they take turns: more at a time would only cost memory.
 # Long recordings queue apart, so that one visitor's lecture does not hold up the rest.
@@ -49,17 +45,13 @@ T = TypeVar("T")
 
 def ready_models(task: str | None = None) -> list[str]:
     """Those that need no download. With no task named, the outside baselines come last."""
-    names = recogniser_names(task) + ([] if task else list(BASELINES))
-    return [name for name in dict.fromkeys(names) if not missing(name)]
+    names = model_names(task) if task else [*recogniser_names(), *BASELINES]
+    return [name for name in dict.fromkeys(names) if not model_info(name).missing()]
 
 
-def missing(name: str) -> str | None:
-    """How to get a model that is not on this machine yet."""
-    if name in BASELINES:
-        return BASELINES[name].missing()
-    if name == "whisper-rnn" and not find_encoder():
-        return "whisper-rnn needs Whisper's encoder: asrcore download whisper-encoder"
-    return None
+def _with_summary(name: str) -> str:
+    describable = name in BASELINES or name in recogniser_names()
+    return f"{name}: {model_info(name).summary}" if describable else name
 
 
 def choose_model(
@@ -73,39 +65,52 @@ def choose_model(
     names = ready_models("ctc") if names is None else names
     if not names:
         raise InputError("no trained model was found")
-    default = default or (default_model() if recogniser_names("ctc") else None)
+    default = default or (default_model() if model_names("ctc") else None)
     return st.selectbox(
         label,
         names,
         index=names.index(default) if default in names else 0,
-        format_func=lambda name: f"{name}: {SUMMARIES[name]}" if name in SUMMARIES else name,
+        format_func=_with_summary,
         key=key,
         persist_state="session",
         **options,
     )
 
 
-def recogniser(name: str) -> Any:
-    """By name only, so that no visitor can name a path. Retrained weights are loaded anew."""
+def recogniser(name: str) -> Recogniser:
+    """Load a model by name only, so that no visitor can name a path."""
     return _load(*version(name))
 
 
-def version(name: str) -> tuple[str, float]:
-    """What tells these weights from any others, for the key of a remembered result."""
+def network(name: str) -> "NeuralRecogniser":
+    """Load one of our networks, to look inside it."""
+    from asrcore.recognition.neural import NeuralRecogniser
+
+    return require(recogniser(name), NeuralRecogniser, "be looked into")
+
+
+def frame_network(name: str) -> "FrameRecogniser":
+    from asrcore.recognition.delft.recnet import FrameRecogniser
+
+    return require(recogniser(name), FrameRecogniser, "label frames with phones")
+
+
+def version(name: str) -> tuple[str, Hashable]:
+    """Return what tells these weights from any others, for the key of a remembered result."""
     if name in BASELINES:
-        return name, 0.0
-    for folder in model_folders():
-        if folder.name == name and folder.has_weights:
-            return name, (folder.path / WEIGHTS).stat().st_mtime
+        return name, ()
+    for path in model_paths():
+        if path.name == name:
+            return name, file_version(path / WEIGHTS)
     raise InputError(f"{name}: there is no such model")
 
 
 @st.cache_resource(max_entries=20, show_spinner="Loading the model…")
-def _load(name: str, saved: float) -> Any:
-    if how := missing(name):
+def _load(name: str, version: Hashable) -> Recogniser:
+    if how := model_info(name).missing():
         raise InputError(how)
     model = load_recogniser(name)
-    if hasattr(model, "emit"):  # a first call is slow, and should not count as a visitor's time
+    if isinstance(model, AcousticModel):  # a first call is slow, and should not delay a visitor
         model.transcribe(Recording(np.zeros(SAMPLE_RATE // 4, np.float32)))
     return model
 
@@ -117,7 +122,7 @@ def emissions(name: str, clip: Recording) -> Emissions:
 
 def ctc_emissions(name: str, clip: Recording) -> Emissions | None:
     """None for a model that is not one of our CTC networks."""
-    return emissions(name, clip) if name in recogniser_names("ctc") else None
+    return emissions(name, clip) if name in model_names("ctc") else None
 
 
 def transcript(
@@ -140,7 +145,7 @@ def timed_transcript(
     """
     model = recogniser(name)
     decoder = decoder or model.decoders[0]
-    if not hasattr(model, "decode"):
+    if not isinstance(model, AcousticModel):
         return _run(name, clip, decoder, "Transcribing", partial(model.transcribe, clip, decoder))
     heard, listening = _emit(name, clip)
     beam, part = (beam, part) if decoder == "beam" else (None, None)
@@ -152,7 +157,8 @@ def timed_transcript(
 
 
 def _emit(name: str, clip: Recording) -> tuple[Emissions, float]:
-    return _run(name, clip, "emissions", "Listening", partial(recogniser(name).emit, clip))
+    model = require(recogniser(name), AcousticModel, "give posteriors")
+    return _run(name, clip, "emissions", "Listening", partial(model.emit, clip))
 
 
 def _run(

@@ -62,10 +62,8 @@ def _show_notices(recording: Recording) -> None:
     if problem := st.session_state.pop("recording-problem", None):
         show_error(problem)
     name = plain(recording.name)  # a refused upload may stand just above, and is another file
-    if recording.cut_off:
-        st.warning(f"{name} is damaged or cut off. This is the part that could be read.")
-    if recording.declipped:
-        st.info(f"{name} is far too loud. Its clipped peaks have been redrawn.")
+    for notice in recording.notices:
+        st.warning(f"{name}: {notice}.")
 
 
 def choose_window(recording: Recording) -> tuple[Recording, float]:

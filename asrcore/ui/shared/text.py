@@ -6,8 +6,7 @@ from html import escape
 
 import streamlit as st
 
-from asrcore.language.error_rates import Edit, ErrorCounts, align, count_errors
-from asrcore.language.normaliser import normalise
+from asrcore.language.error_rates import Edit, ErrorCounts, compare_texts
 from asrcore.ui.shared.visitors import without_server_paths
 
 WER_HELP = "Word error rate: substituted, deleted and inserted words, divided by the words said."
@@ -61,12 +60,11 @@ def show_diff(edits: Sequence[Edit]) -> None:
 
 def word_diff(reference: str, hypothesis: str) -> None:
     """Normalise two texts and show their differences, with WER and CER beside them."""
-    said, heard = normalise(reference), normalise(hypothesis)
-    edits = align(said.split(), heard.split())
+    errors = compare_texts(reference, hypothesis)
     with st.container(horizontal=True, gap="medium"):
-        with st.container(height=260 if len(edits) > 120 else "content", border=False):
-            show_diff(edits)
-        error_rates(ErrorCounts.of(edits).rate, count_errors(said, heard).rate)
+        with st.container(height=260 if len(errors.edits) > 120 else "content", border=False):
+            show_diff(errors.edits)
+        error_rates(errors.words.rate, errors.characters.rate)
 
 
 def error_rates(wer: float, cer: float) -> None:

@@ -12,8 +12,7 @@ from asrcore.figures.curves import curves, race_curves
 from asrcore.figures.panels import waveform
 from asrcore.figures.timeline import time_axis
 from asrcore.store import EXAMPLE
-from asrcore.studies import comparison
-from asrcore.studies import training_replay
+from asrcore.studies import comparison, training_replay
 from asrcore.studies.training_curves import (
     AXES,
     METRICS,
@@ -182,7 +181,7 @@ def show_replay(runs: Runs) -> None:
     phase = training_replay.phase(emissions)
     onward = "Move the slider to train on." if step < steps[-1] else ""
     st.markdown(f"**{phase}.** {training_replay.PHASES[phase]} {onward}")
-    word_diff(said, greedy_text(emissions.log_probs, emissions.labels))
+    word_diff(said, greedy_text(emissions.log_probs, emissions.alphabet))
     panels = [
         waveform(clip.samples),
         ctc_panels.posteriors(emissions, note=f"after {step:,} steps"),

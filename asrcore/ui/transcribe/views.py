@@ -12,9 +12,9 @@ import streamlit as st
 from asrcore.errors import InputError
 from asrcore.exports.transcripts import FORMATS, features_csv, posteriors_csv
 from asrcore.figures.ctc_panels import DOUBTFUL
-from asrcore.language.error_rates import count_errors
-from asrcore.language.normaliser import normalise
+from asrcore.language.error_rates import compare_texts
 from asrcore.recognition.alignment.reference import AlignedText, align_text, time_reference
+from asrcore.recognition.models import model_info
 from asrcore.recognition.results import Alternative, Emissions, Transcript, Word
 from asrcore.sound.audio import Recording
 from asrcore.ui.shared import models
@@ -27,7 +27,6 @@ _DECODERS = {
     "beam": ("Beam search", "with a lexicon and a language model"),
     "greedy": ("Greedy", "the network alone, letter by letter"),
 }
-_CREDITS = {"whisper-rnn": "The encoder is OpenAI's, and has heard 680,000 hours of speech."}
 _FORMAT_NAMES = {"text": "Text", "textgrid": "TextGrid", "csv": "Words as CSV"}
 
 # Gives the whole transcript. That takes a while for a lecture, so it is asked for only if needed.
@@ -108,7 +107,7 @@ def show_run(name: str, seconds: float, window: Window, emissions: Emissions | N
     lazily = "The beam search is timed on this passage. " * bool(emissions and window.part)
     st.caption(
         f"**{plain(name)}** {reads} in {seconds:.2f} s, {speed:.{int(speed < 10)}f}× real time. "
-        f"{lazily}{_CREDITS.get(name, '')} "
+        f"{lazily}{model_info(name).credit} "
         f"Dotted words have a confidence below {DOUBTFUL:.0%}."
     )
 
@@ -140,9 +139,8 @@ def check_against_reference(
 def _score_whole(
     reference: str, transcript: Transcript
 ) -> tuple[list[tuple[float, str]], float, float]:
-    said, heard = normalise(reference), normalise(transcript.text)
-    wer, cer = count_errors(said.split(), heard.split()), count_errors(said, heard)
-    return time_reference(said, transcript), wer.rate, cer.rate
+    errors = compare_texts(reference, transcript.text)
+    return time_reference(reference, transcript), errors.words.rate, errors.characters.rate
 
 
 def offer_downloads(transcribe: Transcribe, emissions: Emissions | None, window: Window) -> None:

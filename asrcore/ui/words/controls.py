@@ -7,7 +7,7 @@ import streamlit as st
 from asrcore.errors import InputError
 from asrcore.recognition.delft import correction
 from asrcore.recognition.delft.predictor import GATED, PPRNN, Predictor, Thresholds, load_predictor
-from asrcore.recognition.models import recogniser_names
+from asrcore.recognition.models import model_names
 
 _INDICATIONS = (1.0, 1.1, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0, 30.0, 100.0, 1000.0)
 _PREDICTORS = {
@@ -20,7 +20,7 @@ _PREDICTORS = {
 
 
 def choose_predictor() -> Predictor:
-    found = recogniser_names("next-symbol")
+    found = model_names("next-symbol")
     names = list(dict.fromkeys([name for name in _PREDICTORS if name in found] + found))
     if not names:
         raise InputError("no trained phoneme predictor was found")

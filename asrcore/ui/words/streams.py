@@ -64,7 +64,7 @@ class Spoken:
     def corrected(self, method: str, predictor: Predictor, limits: Thresholds) -> list[Run]:
         if method == "search":
             searcher = _searcher(predictor)
-            scores = models.recogniser(self.model).scaled(self.emissions)
+            scores = models.frame_network(self.model).scaled(self.emissions)
             key: Hashable = models.version(searcher.name)
             return self._once(key, lambda: correction.search(scores, self.hop, searcher))
         if method == "rule":
@@ -102,7 +102,7 @@ def spoken_stream() -> Spoken:
     with right:
         reference = typed_reference(clip, whole=clip is recording)
     heard = models.emissions(name, clip)
-    runs = phoneme_runs(models.recogniser(name).smooth(heard))
+    runs = phoneme_runs(models.frame_network(name).smooth(heard))
     text, said = (current_reference(), reference.phonemes) if reference else ("", [])
     return Spoken(runs, text, said, heard.hop, clip, offset, name, heard)
 
