@@ -5,6 +5,11 @@ import unicodedata
 
 from num2words import num2words
 
+# Score files record this. Change it whenever a change of the rules can change a score.
+NORMALISER = "asrcore 2"
+
+_IGNORE_MARKER = "ignore_time_segment_in_scoring"
+
 # Spelled as LibriSpeech spells them.
 _ABBREVIATIONS = {"mr": "mister", "mrs": "missus", "dr": "doctor", "etc": "et cetera"}
 _CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
@@ -34,6 +39,14 @@ def normalise(text: str) -> str:
 def as_spoken(text: str) -> str:
     """Return the words that were spoken, for training, alignment and the language model."""
     return normalise(text)
+
+
+def is_ignored(text: str) -> bool:
+    """Return whether a transcript marks its utterance as one not to score or to learn from.
+
+    NIST's STM files, TED-LIUM's among them, put this marker on speech that nobody transcribed.
+    """
+    return _IGNORE_MARKER in text.lower()
 
 
 def _say_number(match: re.Match[str]) -> str:
