@@ -34,6 +34,10 @@ _CONTAINERS = (
 _LENIENT_TAGS: Any = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 
 
+class TooLongError(InputError):
+    """A recording lasts longer than its reader allows."""
+
+
 @dataclass(frozen=True, eq=False)
 class Recording:
     """Mono samples between -1 and 1 at `SAMPLE_RATE`."""
@@ -57,19 +61,24 @@ class Recording:
         return [line for line, applies in lines.items() if applies]
 
 
-def read_audio(source: str | Path | bytes, name: str | None = None) -> Recording:
-    """Read a file, or its bytes, by content. Raises `InputError` with the name and the cause."""
+def read_audio(
+    source: str | Path | bytes, name: str | None = None, longest_seconds: float = MAX_SECONDS
+) -> Recording:
+    """Read a file, or its bytes, by content. Raises `InputError` with the name and the cause.
+
+    Sound that lasts more than `longest_seconds` raises `TooLongError` before it fills the memory.
+    """
     name = name or ("recording" if isinstance(source, bytes) else str(source))
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else _nameless(source) as file:
             if not file.read(1):
                 raise InputError(f"{name}: the file is empty")
-            samples, cut_off = _first_track_with_sound(file, name)
+            samples, cut_off = _first_track_with_sound(file, name, longest_seconds)
     except OSError as error:
         raise InputError(f"{name}: {error.strerror or error}") from error
 
     if level := clipping_level(samples):
-        samples = declip(samples, level)
+        declip(samples, level)
     samples /= max(samples.max(), -samples.min(), 1)  # restored peaks and floats can pass 1
     return Recording(samples, name, cut_off, declipped=bool(level))
 
@@ -99,7 +108,7 @@ def _open(file: BinaryIO) -> InputContainer:
     return av.open(file, "r", container_options={"format_whitelist": _CONTAINERS}, **_LENIENT_TAGS)
 
 
-def _first_track_with_sound(file: BinaryIO, name: str) -> tuple[Samples, bool]:
+def _first_track_with_sound(file: BinaryIO, name: str, longest: float) -> tuple[Samples, bool]:
     """Its samples, and whether it is cut off. Cameras and screen recorders add silent tracks."""
     samples, cut_off = np.zeros(0, np.float32), False
     try:
@@ -110,8 +119,8 @@ def _first_track_with_sound(file: BinaryIO, name: str) -> tuple[Samples, bool]:
             streams = sorted(container.streams.audio, key=lambda stream: stream is not best)
             tracks = [stream.index for stream in streams if stream.codec_context]
         for track in tracks:
-            _check_length(_seconds(file, track), name)
-            samples, cut_off = _decode(file, track, name)
+            _check_length(_seconds(file, track), name, longest)
+            samples, cut_off = _decode(file, track, name, longest)
             if samples.any():
                 break
     except av.FFmpegError as error:
@@ -137,12 +146,13 @@ def _seconds(file: BinaryIO, track: int) -> float:
         return float(ticks * stream.time_base)
 
 
-def _check_length(seconds: float, name: str) -> None:
-    if seconds > MAX_SECONDS:
-        raise InputError(f"{name}: longer than the limit of {MAX_SECONDS // 3600} h")
+def _check_length(seconds: float, name: str, longest: float) -> None:
+    if seconds > longest:
+        limit = f"{longest / 3600:.3g} h" if longest >= 3600 else f"{longest:.0f} s"
+        raise TooLongError(f"{name}: longer than the limit of {limit}")
 
 
-def _decode(file: BinaryIO, track: int, name: str) -> tuple[Samples, bool]:
+def _decode(file: BinaryIO, track: int, name: str, longest: float) -> tuple[Samples, bool]:
     damaged = torn = False
 
     def good_frames() -> Iterator[av.AudioFrame]:
@@ -168,7 +178,7 @@ def _decode(file: BinaryIO, track: int, name: str) -> tuple[Samples, bool]:
                 block = without_rounding_noise(block, rate) if bits == 8 else block
                 mono += block.tobytes()
                 seconds += len(block) / SAMPLE_RATE
-                _check_length(seconds, name)  # a header can lie
+                _check_length(seconds, name, longest)  # a header can lie
     short = seconds < stated - 0.2 if stated else damaged
     # Safari's MP4 is written in fragments, and states only the length of those that are there.
     return np.frombuffer(mono, np.float32), short or (torn and is_mp4(file))

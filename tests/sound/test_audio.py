@@ -8,7 +8,7 @@ import pytest
 
 from asrcore.errors import InputError
 from asrcore.sound import audio
-from asrcore.sound.audio import read_audio, to_pcm, wav_bytes
+from asrcore.sound.audio import TooLongError, read_audio, to_pcm, wav_bytes
 from asrcore.store import ROOT
 
 SPEECH = read_audio(ROOT / "asrcore/examples/listening.flac").samples
@@ -186,10 +186,9 @@ def test_an_extension_does_not_make_a_file_sound(name, tmp_path):
 
 @pytest.mark.parametrize("kind", ["FLAC", "a browser's WebM"])
 def test_too_long_is_refused_whether_or_not_the_header_says(kind, monkeypatch):
-    monkeypatch.setattr(audio, "MAX_SECONDS", 2)
     monkeypatch.delattr(audio, "_decode")  # the refusal comes before the slow part
-    with pytest.raises(InputError, match="longer than the limit"):
-        read_audio(FILES[kind]())
+    with pytest.raises(TooLongError, match="longer than the limit of 2 s"):
+        read_audio(FILES[kind](), longest_seconds=2)
 
 
 LOUD = 8 * SPEECH / np.abs(SPEECH).max()

@@ -41,14 +41,15 @@ def clipping_level(samples: Samples) -> float | None:
     return level if long > 1.5 * short + 1 else None
 
 
-def declip(samples: Samples, level: float) -> Samples:
-    """Redraw the samples beyond `level`, and leave the others as they are."""
-    restored = np.empty_like(samples)
+def declip(samples: Samples, level: float) -> None:
+    """Redraw the samples beyond `level` in place, and leave the others as they are."""
+    before = samples[:0]  # the end of the last block, as it was recorded
     for start in range(0, len(samples), _BLOCK):
-        before = min(start, _MARGIN)
-        block = _restore(samples[start - before : start + _BLOCK + _MARGIN], level)
-        restored[start : start + _BLOCK] = block[before : before + _BLOCK]
-    return restored
+        block = samples[start : start + _BLOCK]
+        restored = _restore(np.append(before, samples[start : start + _BLOCK + _MARGIN]), level)
+        restored = restored[len(before) : len(before) + _BLOCK]
+        before = block[-_MARGIN:].copy()
+        block[:] = restored
 
 
 def _restore(known: Samples, level: float) -> Samples:
