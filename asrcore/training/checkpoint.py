@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from torch import Tensor
 from asrcore import store
 from asrcore.errors import InputError
 from asrcore.files import write_whole
-from asrcore.training.tasks.task import Scores, Task
+from asrcore.training.metrics import Scores
+from asrcore.training.tasks.task import Task
 
 CHECKPOINT = "checkpoint.safetensors"
 SKIPPED = "skipped.tsv"
@@ -28,10 +30,21 @@ class Clock:
     epoch: int = 0
     batch: int = 0  # the next one of this epoch
     epochs: float = 0.0  # the two above as one number
-    hours: float = 0.0  # of speech heard
+    hours: float = 0.0  # of speech trained on
     cpu_seconds: float = 0.0
     seconds: float = 0.0
     progress: float = 0.0  # through the schedule, from 0 to 1
+
+    def advance(self, batches: int, speech: float, seconds: float, cpu_seconds: float) -> None:
+        """Count one step, on `speech` seconds of speech, of an epoch of so many `batches`."""
+        self.step += 1
+        self.batch += 1
+        self.epochs = self.epoch + self.batch / batches
+        if self.batch == batches:
+            self.epoch, self.batch = self.epoch + 1, 0
+        self.hours += speech / 3600
+        self.seconds += seconds
+        self.cpu_seconds += cpu_seconds
 
 
 @dataclass
@@ -44,11 +57,26 @@ class Run:
     history: list[str] = field(default_factory=list)
     examples: dict[str, Tensor] = field(default_factory=dict)
 
+    @property
+    def progress(self) -> float:
+        """Return how far the schedule has come, from 0 to 1: by epochs or by time, if further."""
+        training = self.task.training
+        by_time = self.clock.seconds / (training.minutes * 60 or math.inf)
+        return min(max(self.clock.epochs / training.epochs, by_time), 1.0)
+
+    @property
+    def finished(self) -> bool:
+        cpu_limit = self.task.training.stop_after_cpu_minutes * 60 or math.inf
+        return self.progress >= 1 or self.clock.cpu_seconds >= cpu_limit
+
     def record(self, scores: Scores) -> None:
-        c = self.clock
-        when = f"{c.step},{c.epochs:.4f},{c.hours:.6g},{c.cpu_seconds:.1f},{c.seconds:.1f}"
+        """Add a row to the history for each score."""
+        clock = self.clock
+        when = f"{clock.step},{clock.epochs:.4f},{clock.hours:.6g}"
+        when += f",{clock.cpu_seconds:.1f},{clock.seconds:.1f}"
         for split, metrics in scores.items():
-            self.history += [f"{when},{split},{name},{v:.5g}" for name, v in metrics.items()]
+            for name, value in metrics.items():
+                self.history.append(f"{when},{split},{name},{value:.5g}")
 
     def write_inputs(self) -> None:
         ids = "\n".join(self.task.trained_on).encode()
@@ -58,7 +86,7 @@ class Run:
             write_whole(self.folder / SKIPPED, lines.encode())
 
     def write_progress(self, finished: bool = False) -> None:
-        """The curves so far, and the config. A folder with a config is a model folder."""
+        """Write the history and the config, which makes the folder a model folder."""
         rows = [",".join(store.HISTORY_COLUMNS), *self.history, ""]
         write_whole(self.folder / store.HISTORY, "\n".join(rows).encode())
         clock = self.clock
@@ -86,7 +114,7 @@ class Run:
         self.write_progress(finished)
 
     def write_checkpoint(self) -> None:
-        """One file, so that a kill can never leave its parts out of step."""
+        """Write all that a resumed run needs as one file, so that its parts always agree."""
         notes = json.dumps({"clock": asdict(self.clock), "history": self.history}).encode()
         tensors = {"notes/json": torch.frombuffer(bytearray(notes), dtype=torch.uint8)}
         parts = {"network": self.task.network.state_dict(), "example": self.examples}

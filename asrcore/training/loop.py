@@ -1,160 +1,164 @@
-"""The one training loop. A task gives it examples, a loss and scores."""
+"""The training loop. A task gives it batches, a loss and validation scores."""
 
 import math
 import sys
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from threading import Event
-from typing import Any
 
 import torch
+from torch import nn
+from torch.nn.parallel import DistributedDataParallel
 from tqdm import tqdm
 
 from asrcore.errors import InputError
 from asrcore.training.checkpoint import Run
+from asrcore.training.distributed import all_reduce, rank, world_size
+from asrcore.training.metrics import MetricSums
 from asrcore.training.recipe import Training
-from asrcore.training.team import Team
+from asrcore.training.tasks.task import BatchLoss, Task
 
-MOST_BAD_STEPS = 50  # in a row, before a run counts as diverged
-# Each about 1.5 times the last: networks change fastest at the start.
+MAX_SKIPPED_STEPS = 50  # in a row, before a run counts as diverged
+# The example clip is kept at steps that lie ever further apart, as networks change fastest early.
 EXAMPLE_STEPS = frozenset(round(1.5**n) for n in range(4, 60))
 
 
-def build_optimiser(network: torch.nn.Module, training: Training) -> torch.optim.Optimizer:
-    weights = [p for p in network.parameters() if p.dim() > 1]
-    others = [p for p in network.parameters() if p.dim() <= 1]
+class TaskLoss(nn.Module):
+    """Presents a task as a module, since `DistributedDataParallel` must see each forward pass."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self.task, self.network = task, task.network
+
+    def forward(self, rows: Sequence[int]) -> BatchLoss:
+        return self.task.compute_loss(rows)
+
+
+def build_optimiser(network: nn.Module, training: Training) -> torch.optim.Optimizer:
+    matrices = [p for p in network.parameters() if p.dim() > 1]
+    biases_and_norms = [p for p in network.parameters() if p.dim() <= 1]
     groups = [
-        {"params": weights, "weight_decay": training.weight_decay},
-        {"params": others, "weight_decay": 0.0},  # biases and norms
+        {"params": matrices, "weight_decay": training.weight_decay},
+        {"params": biases_and_norms, "weight_decay": 0.0},
     ]
     if training.optimiser == "sgd":
         return torch.optim.SGD(groups, momentum=training.momentum, nesterov=training.momentum > 0)
     return torch.optim.AdamW(groups, betas=(training.momentum, 0.98), fused=True)
 
 
-class Loop:
-    def __init__(self, run: Run, team: Team, stop: Event) -> None:
-        self.run, self.team, self.stop = run, team, stop
-        self.task, self.training = run.task, run.task.training
-        self.parameters = list(self.task.network.parameters())
-        self.scaler = torch.amp.GradScaler("cuda", init_scale=4096, enabled=self.task.float16)
-        self.totals: dict[str, list[Any]] = defaultdict(lambda: [0.0, 0.0])
-        self.bad_steps = 0
-        self.stopping = False
+def fit(run: Run, stop: Event) -> None:
+    """Train until the schedule ends or `stop` is set."""
+    task, training, optimiser, clock = run.task, run.task.training, run.optimiser, run.clock
+    if clock.step == 0:
+        _keep_example(run)
+        if "parent" not in run.facts:
+            task.initialise()
+    model: nn.Module = TaskLoss(task)
+    if world_size() > 1:
+        model = DistributedDataParallel(model)
+    scaler = torch.amp.GradScaler("cuda", init_scale=4096, enabled=task.float16)
 
-    @property
-    def finished(self) -> bool:
-        limit = self.training.stop_after_cpu_minutes * 60 or math.inf
-        return self._progress() >= 1 or self.run.clock.cpu_seconds >= limit
-
-    def train(self) -> None:
-        """Until the schedule ends or `stop` is set."""
-        clock, saved = self.run.clock, time.monotonic()
-        bar = tqdm(
-            total=1000,
-            initial=int(1000 * self._progress()),
-            bar_format="{percentage:3.0f}%|{bar:20}| {elapsed} gone, {remaining} left",
-            smoothing=0.02,
-            disable=None if self.team.leads else True,
-        )
-        if clock.step == 0:
-            self._keep_example()
-            if "parent" not in self.run.facts:
-                self.task.begin()
-        plan = self.task.plan(clock.epoch)
-        while not (self.finished or self.stopping):
-            before = clock.epochs
-            self._step(plan[clock.batch])
-            clock.step, clock.batch = clock.step + 1, clock.batch + 1
-            clock.epochs = clock.epoch + clock.batch / len(plan)
-            clock.progress = self._progress()
-            if clock.batch == len(plan):
-                clock.epoch, clock.batch = clock.epoch + 1, 0
-                plan = self.task.plan(clock.epoch)
-
-            bar.update(int(1000 * clock.progress) - bar.n)
-            if clock.step in EXAMPLE_STEPS or self.finished:
-                self._keep_example()
-            if self._validation_due(before):
-                self._validate()
-            if self.team.leads and time.monotonic() - saved > self.training.checkpoint_seconds:
-                self.run.write_checkpoint()
-                self.run.write_model(finished=False)
-                saved = time.monotonic()
-        bar.close()
-
-    def _step(self, batch: Sequence[int]) -> None:
-        clock, team, optimiser = self.run.clock, self.team, self.run.optimiser
+    batches, metrics = task.batches(clock.epoch), MetricSums()
+    skipped_steps, stopping, last_saved = 0, False, time.monotonic()
+    bar = _progress_bar(run.progress)
+    while not (run.finished or stopping):
         began, began_cpu = time.perf_counter(), time.process_time()
-        torch.manual_seed(hash((self.training.seed, clock.step, team.rank)))
+
+        # The seed and the learning rate follow from the step, so a resumed run repeats them.
+        torch.manual_seed(hash((training.seed, clock.step, rank())))
         for group in optimiser.param_groups:
-            group["lr"] = self.training.rate(clock.step, self._progress())
+            group["lr"] = training.rate(clock.step, run.progress)
 
-        self.task.network.train()
+        # Forward and backward. A rank that a small batch leaves without rows must still join the
+        # all-reduce of the gradients, so it runs one row that counts for nothing.
+        model.train()
         optimiser.zero_grad()
-        rows = team.share(batch)
-        measured = self.task.measure(rows) if len(rows) else None
-        weight, speech = team.add_up(*((measured.weight, measured.seconds) if measured else (0, 0)))
-        if measured:
-            self.scaler.scale(measured.loss / max(weight, 1e-9)).backward()
-        team.add_up_gradients(self.parameters)
-        self.scaler.unscale_(optimiser)
-        norm = float(torch.nn.utils.clip_grad_norm_(self.parameters, self.training.clip))
+        batch = batches[clock.batch]
+        rows = batch[rank() :: world_size()]
+        result: BatchLoss = model(rows or batch[:1])
+        share = 1 if rows else 0
+        weight, speech = all_reduce(task.device, share * result.weight, share * result.seconds)
+        # The ranks' gradients are averaged, and multiplying by their number makes that a sum.
+        scaler.scale(share * world_size() * result.total / max(weight, 1e-9)).backward()
 
-        # An overflowed gradient would turn every weight into NaN, so its step is left out.
-        self.bad_steps = 0 if math.isfinite(norm) else self.bad_steps + 1
-        if self.bad_steps >= MOST_BAD_STEPS:
-            raise InputError("training diverged; start again with a lower training.learning_rate")
-        if not self.bad_steps:
+        # Clip and update. An overflowed gradient would make every weight NaN, so it is skipped.
+        scaler.unscale_(optimiser)
+        norm = float(nn.utils.clip_grad_norm_(model.parameters(), training.clip))
+        if math.isfinite(norm):
             optimiser.step()
-            metrics = (measured.metrics if measured else {}) | {"gradient_norm": (norm, 1)}
-            for name, pair in metrics.items():
-                self.totals[name] = [a + b for a, b in zip(self.totals[name], pair, strict=True)]
-        self.scaler.update()
+            metrics.add(result.metrics | {"gradient_norm": (norm, 1)})
+            skipped_steps = 0
+        else:
+            skipped_steps += 1
+        if skipped_steps >= MAX_SKIPPED_STEPS:
+            raise InputError("training diverged; start again with a lower training.learning_rate")
+        scaler.update()
 
-        # The processes agree on the time and on stopping, or one would wait for ever.
-        seconds, cpu_seconds, stops = team.add_up(
-            (time.perf_counter() - began) / team.size,
+        # All ranks must agree on the time and on stopping, or one would wait for ever.
+        seconds, cpu_seconds, stopping_ranks = all_reduce(
+            task.device,
+            (time.perf_counter() - began) / world_size(),
             time.process_time() - began_cpu,
-            self.stop.is_set(),
+            stop.is_set(),
         )
-        clock.hours += speech / 3600
-        clock.seconds += seconds
-        clock.cpu_seconds += cpu_seconds
-        self.stopping = stops > 0
+        stopping = stopping_ranks > 0
+        epochs_before = clock.epochs
+        clock.advance(len(batches), speech, seconds, cpu_seconds)
+        clock.progress = run.progress
+        if clock.batch == 0:
+            batches = task.batches(clock.epoch)
 
-    def _progress(self) -> float:
-        clock, training = self.run.clock, self.training
-        by_time = clock.seconds / (training.minutes * 60 or math.inf)
-        return min(max(clock.epochs / training.epochs, by_time), 1.0)
+        # Validate and save.
+        if rank() == 0:
+            bar.update(int(1000 * clock.progress) - bar.n)
+            if clock.step in EXAMPLE_STEPS or run.finished:
+                _keep_example(run)
+            if _validation_due(run, epochs_before):
+                _validate(run, metrics)
+                metrics = MetricSums()
+            if time.monotonic() - last_saved > training.checkpoint_seconds:
+                run.write_checkpoint()
+                run.write_model(finished=False)
+                last_saved = time.monotonic()
+    bar.close()
 
-    def _validation_due(self, epochs_before: float) -> bool:
-        clock, rate = self.run.clock, self.training.validations_per_epoch
-        point = int(clock.epochs * rate)
-        early = point == 0 and clock.step >= 16 and clock.step.bit_count() == 1
-        return early or point > int(epochs_before * rate) or self.finished
 
-    @torch.no_grad()
-    def _validate(self) -> None:
-        totals, self.totals = self.totals, defaultdict(lambda: [0.0, 0.0])
-        if not self.team.leads:
-            return
-        train = {name: float(total / count) for name, (total, count) in totals.items() if count}
-        train["learning_rate"] = self.run.optimiser.param_groups[0]["lr"]
-        self.task.network.eval()
-        scores = self.task.validate()
-        self.run.record({"train": train} | scores)
-        self.run.write_progress()
+def _validation_due(run: Run, epochs_before: float) -> bool:
+    """Return whether to validate now: at even intervals, and before the first at powers of two."""
+    clock, per_epoch = run.clock, run.task.training.validations_per_epoch
+    intervals = int(clock.epochs * per_epoch)
+    early = intervals == 0 and clock.step >= 16 and clock.step.bit_count() == 1
+    return early or intervals > int(epochs_before * per_epoch) or run.finished
 
-        clock = self.run.clock
-        shown = [f"{k} {v:.3f}" for k, v in scores.get("valid", {}).items() if "squared" not in k]
-        left = tqdm.format_interval(clock.seconds * (1 / clock.progress - 1))
-        line = f"epoch {clock.epochs:.2f}, step {clock.step}: {', '.join(shown)}; {left} left"
-        tqdm.write(line, file=sys.stderr)
 
-    @torch.no_grad()
-    def _keep_example(self) -> None:
-        self.task.network.eval()
-        if (log_probs := self.task.example()) is not None:
-            self.run.examples[str(self.run.clock.step)] = log_probs.half().cpu().contiguous()
+@torch.no_grad()
+def _validate(run: Run, metrics: MetricSums) -> None:
+    """Record and print the validation scores, with the training metrics since the last ones."""
+    run.task.network.eval()
+    scores = run.task.validate()
+    learning_rate = run.optimiser.param_groups[0]["lr"]
+    run.record({"train": metrics.means() | {"learning_rate": learning_rate}} | scores)
+    run.write_progress()
+
+    clock = run.clock
+    shown = [f"{k} {v:.3f}" for k, v in scores.get("valid", {}).items() if "squared" not in k]
+    left = tqdm.format_interval(clock.seconds * (1 / clock.progress - 1))
+    line = f"epoch {clock.epochs:.2f}, step {clock.step}: {', '.join(shown)}; {left} left"
+    tqdm.write(line, file=sys.stderr)
+
+
+@torch.no_grad()
+def _keep_example(run: Run) -> None:
+    run.task.network.eval()
+    if (log_probs := run.task.example_log_probs()) is not None:
+        run.examples[str(run.clock.step)] = log_probs.half().cpu().contiguous()
+
+
+def _progress_bar(progress: float) -> tqdm:
+    return tqdm(
+        total=1000,
+        initial=int(1000 * progress),
+        bar_format="{percentage:3.0f}%|{bar:20}| {elapsed} gone, {remaining} left",
+        smoothing=0.02,
+        disable=None if rank() == 0 else True,  # None shows it on a terminal only
+    )

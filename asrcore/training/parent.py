@@ -1,7 +1,6 @@
 """Start a run from the weights of a trained model, its parent."""
 
 import hashlib
-from typing import Any
 
 import torch
 
@@ -17,11 +16,11 @@ def inherit(task: Task, parent: ModelFolder) -> None:
         if name not in own or own[name].shape != weights.shape:
             raise InputError(f"{parent.name}: its {name} does not fit the recipe's network")
     task.network.load_state_dict({k: torch.from_numpy(v) for k, v in given.items()}, strict=False)
-    # What the parent has heard is no fair test of its child either.
+    # What the parent trained on is no fair test of its child either.
     task.trained_on += sorted(parent.trained_on() - set(task.trained_on))
 
 
-def describe_parent(parent: ModelFolder) -> dict[str, Any]:
+def describe_parent(parent: ModelFolder) -> dict[str, object]:
     """Return what the child's config records of its parent."""
     return {
         "name": parent.name,

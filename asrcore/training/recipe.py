@@ -42,6 +42,7 @@ class Training:
                 raise ValueError(f"{name} must be above zero")
 
     def rate(self, step: int, progress: float) -> float:
+        """Return the learning rate: it warms up, stays level, and falls to zero."""
         warm = min((step + 1) / max(self.warm_up_steps, 1), 1)
         cool = min((1 - progress) / self.cool_down, 1) if self.cool_down else 1
         return self.learning_rate * warm * cool / (1 + self.decay * step)
@@ -52,7 +53,7 @@ def recipe_names() -> list[str]:
 
 
 def read_recipe(name: str | Path, settings: Iterable[str] = ()) -> Recipe:
-    """A shipped recipe or a file, with settings such as `network.units=64` applied."""
+    """Return a shipped recipe or a file, with settings such as `network.units=64` applied."""
     recipe = _read(str(name), ())
     for setting in settings:
         key, equals, text = setting.partition("=")
@@ -87,5 +88,5 @@ def _read(name: str, children: tuple[Path, ...]) -> Recipe:
 
 
 def _extend(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    """A table that names another kind starts afresh, since its settings are different ones."""
+    """Merge two tables. One that names another kind starts afresh, since its keys differ."""
     return base | own if own.get("kind", base.get("kind")) == base.get("kind") else own

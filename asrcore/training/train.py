@@ -17,11 +17,11 @@ from asrcore.errors import InputError
 from asrcore.networks.build import from_table
 from asrcore.store import CONFIG, TRAINING_LOCK, ModelFolder, find_model
 from asrcore.training.checkpoint import CHECKPOINT, SKIPPED, Run
-from asrcore.training.loop import Loop, build_optimiser
+from asrcore.training.distributed import broadcast, process_group, rank, world_size
+from asrcore.training.loop import build_optimiser, fit
 from asrcore.training.parent import describe_parent, inherit
 from asrcore.training.recipe import Recipe, Training
 from asrcore.training.tasks.task import Task, build_task
-from asrcore.training.team import Team, join_team
 
 # These may differ when a run resumes; any other change would make it a different run.
 FREE_SETTINGS = (
@@ -53,15 +53,15 @@ def train(
     """
     parent_folder = find_model(parent) if parent else None
     out = Path(out).absolute()
-    with join_team(choose_device(device)) as team, ExitStack() as stack:
+    with process_group(choose_device(device)) as own_device, ExitStack() as stack:
         earlier = None
-        if team.leads:
+        if rank() == 0:
             stack.enter_context(_only_trainer(out))
             earlier = _earlier_run(out, recipe)
 
         torch.manual_seed(from_table(Training, "training", recipe["training"]).seed)
-        task = build_task(recipe, [Path(path) for path in corpora], Path(valid), team.device)
-        facts = _facts(task, team) | ({"command": command} if command else {})
+        task = build_task(recipe, [Path(path) for path in corpora], Path(valid), own_device)
+        facts = _facts(task) | ({"command": command} if command else {})
         if parent_folder:
             inherit(task, parent_folder)
             facts["parent"] = describe_parent(parent_folder)
@@ -70,27 +70,26 @@ def train(
             raise InputError(f"{out}: holds a run with another parent; choose another --out")
         if earlier and earlier["data"] != run.facts["data"]:
             raise InputError(f"{out}: holds a run on other training data; choose another --out")
-        if team.add_up(bool(earlier and earlier["finished"]))[0]:
+        if broadcast(earlier and earlier["finished"]):
             _say(f"{out} has finished training already")
             return ModelFolder(out)
 
         found = earlier and (out / CHECKPOINT).exists()
-        if checkpoint := team.from_leader((out / CHECKPOINT).read_bytes() if found else b""):
+        if checkpoint := broadcast((out / CHECKPOINT).read_bytes() if found else b""):
             run.resume(checkpoint)
-        if team.leads:
+        if rank() == 0:
             run.write_progress()
             run.write_inputs()
             _report(run)
 
-        loop = Loop(run, team, stop or Event())
-        loop.train()
-        if team.leads:
-            if not loop.finished:
+        fit(run, stop or Event())
+        if rank() == 0:
+            if not run.finished:
                 run.write_checkpoint()
-            run.write_model(loop.finished)
-            if loop.finished:
+            run.write_model(run.finished)
+            if run.finished:
                 (out / CHECKPOINT).unlink(missing_ok=True)
-            _say(f"wrote {out}" if loop.finished else "stopped; the same command resumes")
+            _say(f"wrote {out}" if run.finished else "stopped; the same command resumes")
     return ModelFolder(out)
 
 
@@ -127,14 +126,14 @@ def _flat(recipe: Recipe) -> dict[str, Any]:
     return {f"{name}.{k}": value for name, table in recipe.items() for k, value in table.items()}
 
 
-def _facts(task: Task, team: Team) -> dict[str, Any]:
-    device = team.device
+def _facts(task: Task) -> dict[str, Any]:
+    device = task.device
     return task.facts | {
         "parameters": sum(p.numel() for p in task.network.parameters()),
         "skipped": len(task.skipped),
         "data": hashlib.sha256(repr(task.trained_on).encode()).hexdigest()[:16],
         "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
-        "processes": team.size,
+        "processes": world_size(),
     }
 
 

@@ -20,8 +20,8 @@ from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import wav_bytes
 from asrcore.store import ROOT, ModelFolder
 from asrcore.training.checkpoint import CHECKPOINT
-from asrcore.training.loop import Loop
 from asrcore.training.recipe import read_recipe
+from asrcore.training.tasks.ctc import CtcTask
 from asrcore.training.train import train
 
 EXAMPLES = read_corpus(ROOT / "asrcore/examples/manifest.jsonl").utterances
@@ -85,14 +85,15 @@ def test_a_stopped_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, corpus
     recipe = read_recipe("lstm", TINY)
     unbroken = train(recipe, [corpus], corpus, tmp_path / "unbroken", "cpu")
 
-    stop, step = Event(), Loop._step
+    stop, steps, compute_loss = Event(), [], CtcTask.compute_loss
 
-    def stop_at_third(loop, batch):
-        if loop.run.clock.step == 2:
+    def stop_at_third(task, rows):
+        steps.append(rows)
+        if len(steps) == 3:
             stop.set()
-        step(loop, batch)
+        return compute_loss(task, rows)
 
-    monkeypatch.setattr(Loop, "_step", stop_at_third)
+    monkeypatch.setattr(CtcTask, "compute_loss", stop_at_third)
     stopped = train(recipe, [corpus], corpus, tmp_path / "broken", "cpu", stop)
     assert (stopped.config["run"]["steps"], stopped.config["run"]["finished"]) == (3, False)
     resumed = train(recipe, [corpus], corpus, tmp_path / "broken", "cpu")

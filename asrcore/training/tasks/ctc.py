@@ -1,13 +1,19 @@
-"""Learn to spell, and with a second head to pronounce, from text without times."""
+"""Train letters, and on a second head phonemes, with the CTC loss (Graves et al., 2006).
+
+CTC needs only each utterance's text, and no times.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from asrcore.corpora.corpus import Utterance
+from asrcore.corpora.examples import example_clips
 from asrcore.decoding.ctc_loss import ctc_losses
 from asrcore.decoding.greedy import greedy_text
 from asrcore.language.alphabet import CTC_PHONEMES, ENGLISH_LETTERS, SPACE
@@ -15,22 +21,19 @@ from asrcore.language.error_rates import ErrorCounts, compare_texts
 from asrcore.language.lexicon import pronounce
 from asrcore.language.normaliser import as_spoken
 from asrcore.networks.layers import Output
+from asrcore.training.audio_cache import Pcm
+from asrcore.training.metrics import Scores
 from asrcore.training.tasks.speech import Clip, SpeechOptions, SpeechTask, UnusableError
-from asrcore.training.tasks.task import Measured, Scores
+from asrcore.training.tasks.task import BatchLoss
 
 PHONEME_INDEX = {label: i for i, label in enumerate(CTC_PHONEMES)}
 
-# Which target each head learns, and how much its loss counts.
-HEADS = {
-    "letters": ("letters", 1.0),
-    "phonemes": ("phonemes", 1.0),
-    "early phonemes": ("phonemes", 0.5),
-}
+HEAD_WEIGHTS = {"letters": 1.0, "phonemes": 1.0, "early phonemes": 0.5}  # in the total loss
 
 
 @dataclass(frozen=True)
 class CtcOptions(SpeechOptions):
-    # The paper averages over utterances, which makes batches of long ones pull hardest.
+    # The paper averages over utterances, which gives long ones the largest gradients.
     loss_per_utterance: bool = False
     start_from_priors: bool = False
 
@@ -41,9 +44,23 @@ class Target:
     letters: Sequence[int] = ()
     phonemes: Sequence[int] = ()
 
+    def labels(self, head: str) -> Sequence[int]:
+        return self.letters if head == "letters" else self.phonemes
 
-class CtcTask(SpeechTask):
-    Options = CtcOptions
+
+@dataclass(frozen=True)
+class Validated:
+    """The greedy decoder's result on one validation clip."""
+
+    seconds: float
+    loss: float
+    characters: ErrorCounts
+    words: ErrorCounts
+
+
+class CtcTask(SpeechTask[CtcOptions, Target]):
+    options_class = CtcOptions
+    no_speech_target = Target()
     alphabet = ENGLISH_LETTERS
 
     def target(self, utterance: Utterance, steps: int) -> Target:
@@ -59,64 +76,73 @@ class CtcTask(SpeechTask):
         return Target(text, self.alphabet.encode(text), phonemes)
 
     @torch.no_grad()
-    def begin(self) -> None:
+    def initialise(self) -> None:
         """Set each output's bias to how common its label is.
 
         Batch norm gives the last layer a mean of zero, so only the bias can say "mostly blank".
-        Left to the optimiser that takes a thousand steps, and the layers twist to make up for it.
+        Left to the optimiser that takes a thousand steps, and distorts the layers below.
         """
-        if not self.settings.start_from_priors:
+        if not self.options.start_from_priors:
             return
-        steps = sum(clip.seconds for clip in self.clips) / self.front_end.hop / self.network.stride
+        steps = sum(clip.seconds for clip in self.clips) / self.front_end.hop / self.stride
         for name, head in self.network.named_children():
-            if name in HEADS:
-                said = [label for c in self.clips for label in getattr(c.target or Target(), name)]
-                counts = torch.tensor(said).long().bincount(minlength=len(head.bias)) + 1.0
-                counts[0] = max(steps - len(said), 1)
-                head.bias.copy_(counts.log() - counts.log().mean())
+            if name in HEAD_WEIGHTS:
+                bias = head.get_parameter("bias")
+                labels = [label for clip in self.clips for label in clip.target.labels(name)]
+                counts = torch.tensor(labels).long().bincount(minlength=len(bias)) + 1.0
+                counts[0] = max(steps - len(labels), 1)  # every other step is a blank
+                bias.copy_(counts.log() - counts.log().mean())
 
-    def measure(self, rows: Sequence[int]) -> Measured:
+    def compute_loss(self, rows: Sequence[int]) -> BatchLoss:
         clips = [self.clips[row] for row in rows]
-        output = self.hear([clip.pcm for clip in clips]).output
+        output = self.forward_batch([clip.pcm for clip in clips]).output
         losses = {head: _losses(output, head, clips) for head in output.heads}
-        total = torch.stack([HEADS[head][1] * loss.sum() for head, loss in losses.items()]).sum()
-        weight = len(clips) if self.settings.loss_per_utterance else int(output.lengths.sum())
+        total = torch.stack([HEAD_WEIGHTS[head] * losses[head].sum() for head in losses]).sum()
+        weight = len(clips) if self.options.loss_per_utterance else int(output.lengths.sum())
 
-        spoken = torch.tensor([clip.target is not None for clip in clips], device=self.device)
-        letters, count = losses["letters"].detach() * spoken, spoken.sum()
-        return Measured(
+        # The curves show the letter head on speech only, as validation does.
+        has_speech = torch.tensor([clip.has_speech for clip in clips], device=self.device)
+        shown, count = losses["letters"].detach() * has_speech, has_speech.sum()
+        return BatchLoss(
             total,
             weight,
-            sum(clip.seconds for clip in clips if clip.target),
-            {"loss": (letters.sum(), count), "loss_squared": (letters.square().sum(), count)},
+            sum(clip.seconds for clip in clips if clip.has_speech),
+            {"loss": (shown.sum(), count), "loss_squared": (shown.square().sum(), count)},
         )
 
     def validate(self) -> Scores:
         results = []
         for clips in self.validation_batches():
-            output = self.hear([clip.pcm for clip in clips]).output
+            output = self.forward_batch([clip.pcm for clip in clips]).output
             losses = _losses(output, "letters", clips).tolist()
             log_probs = output.heads["letters"].cpu().numpy()
-            for clip, loss, row, steps in zip(
-                clips, losses, log_probs, output.lengths, strict=True
-            ):
-                errors = compare_texts(clip.target.text, greedy_text(row[:steps], self.alphabet))
-                results.append((clip.seconds, loss, errors.characters, errors.words))
-        splits = {"valid": results, "valid-10s": [r for r in results if r[0] <= 10]}
+            for row, clip in enumerate(clips):
+                hypothesis = greedy_text(log_probs[row, : output.lengths[row]], self.alphabet)
+                errors = compare_texts(clip.target.text, hypothesis)
+                results.append(
+                    Validated(clip.seconds, losses[row], errors.characters, errors.words)
+                )
+        splits = {"valid": results, "valid-10s": [r for r in results if r.seconds <= 10]}
         return {split: _scores(part) for split, part in splits.items() if part}
 
+    def example_log_probs(self) -> Tensor:
+        return self.forward_batch([self._example]).output.heads["letters"][0]
 
-def _losses(output: Output, head: str, clips: Sequence[Clip]) -> Tensor:
-    """Each utterance's CTC loss in nats. One sped up past what its text needs counts as zero."""
-    targets = [getattr(clip.target or Target(), HEADS[head][0]) for clip in clips]
+    @cached_property
+    def _example(self) -> Pcm:
+        return (example_clips()[0].read().samples * 32767).astype(np.int16)
+
+
+def _losses(output: Output, head: str, clips: Sequence[Clip[Target]]) -> Tensor:
+    """Return each clip's CTC loss in nats, or zero if it was sped up past what its text needs."""
+    targets = [clip.target.labels(head) for clip in clips]
     return ctc_losses(output.heads[head], targets, output.lengths, zero_infinity=True)
 
 
-def _scores(results: list[tuple[float, float, ErrorCounts, ErrorCounts]]) -> dict[str, float]:
-    _, losses, letters, words = zip(*results, strict=True)
+def _scores(results: list[Validated]) -> dict[str, float]:
     return {
-        "loss": sum(losses) / len(losses),
-        "loss_squared": sum(loss**2 for loss in losses) / len(losses),
-        "cer": sum(letters, ErrorCounts()).rate,
-        "wer": sum(words, ErrorCounts()).rate,
+        "loss": sum(result.loss for result in results) / len(results),
+        "loss_squared": sum(result.loss**2 for result in results) / len(results),
+        "cer": sum((result.characters for result in results), ErrorCounts()).rate,
+        "wer": sum((result.words for result in results), ErrorCounts()).rate,
     }

@@ -21,15 +21,19 @@ from asrcore.corpora.phone_labels import (
 from asrcore.decoding.viterbi import count_transitions
 from asrcore.errors import InputError
 from asrcore.language.alphabet import FRAME_UNITS
+from asrcore.networks.recnet import FrameNetwork
 from asrcore.sound.audio import SAMPLE_RATE
 from asrcore.training.audio_cache import Pcm
+from asrcore.training.metrics import Metrics, MetricSums, Scores
 from asrcore.training.recipe import Recipe
 from asrcore.training.tasks.speech import Clip, SpeechOptions, SpeechTask, UnusableError
-from asrcore.training.tasks.task import Measured, Metrics, Scores
+from asrcore.training.tasks.task import BatchLoss
 
 # Labels are kept finer than frames, because cropping and changes of speed move the frames.
 TICK = 0.005
 TICK_SAMPLES = round(TICK * SAMPLE_RATE)
+
+Ticks = NDArray[np.int8]  # a phone for each tick
 
 
 @dataclass(frozen=True)
@@ -38,30 +42,33 @@ class FrameOptions(SpeechOptions):
     crop_seconds: float = 4.0
 
 
-class FrameTask(SpeechTask):
-    Options = FrameOptions
+class FrameTask(SpeechTask[FrameOptions, Ticks]):
+    network: FrameNetwork
+    options_class = FrameOptions
+    no_speech_target = np.zeros(0, np.int8)
 
     def __init__(
         self, recipe: Recipe, train: Sequence[Path], valid: Path, device: torch.device
     ) -> None:
         super().__init__(recipe, train, valid, device)
+        # The HMM's transitions are counted on the label in the middle of each frame.
         hop = self.front_end.hop / TICK
         paths = (
             clip.target[np.arange(hop / 2, len(clip.target) - 1, hop).astype(int)]
             for clip in self.clips
-            if clip.target is not None
+            if clip.has_speech
         )
         counts = count_transitions(paths, FRAME_UNITS)
         self.network.transitions.copy_(torch.from_numpy(counts))
 
     def select(self, utterances: list[Utterance]) -> list[Utterance]:
-        labelled = [u for u in utterances if find_labels(u, self.settings.alignments)]
+        labelled = [u for u in utterances if find_labels(u, self.options.alignments)]
         if not labelled:
             self.skipped |= {u.id: NO_LABELS for u in utterances}
         return labelled
 
-    def target(self, utterance: Utterance, steps: int) -> NDArray[np.int8]:
-        path = find_labels(utterance, self.settings.alignments)
+    def target(self, utterance: Utterance, steps: int) -> Ticks:
+        path = find_labels(utterance, self.options.alignments)
         assert path
         try:
             phones = read_phones(path)
@@ -69,73 +76,65 @@ class FrameTask(SpeechTask):
             raise UnusableError(f"unreadable labels: {error}") from error
         return frame_labels(phones, TICK, round((steps + 2) * self.front_end.hop / TICK))
 
-    def plan(self, epoch: int) -> list[list[int]]:
-        """Each clip as many times as it takes crops to cover it."""
+    def batches(self, epoch: int) -> list[list[int]]:
+        """Return batches that hold each clip as many times as it takes crops to cover it."""
         random = np.random.default_rng([self.training.seed, epoch])
-        crops = [max(round(clip.seconds / self.settings.crop_seconds), 1) for clip in self.clips]
+        crops = [max(round(clip.seconds / self.options.crop_seconds), 1) for clip in self.clips]
         order = random.permutation(np.repeat(np.arange(len(crops)), crops)).tolist()
-        rows = self.settings.batch_rows
+        rows = self.options.batch_rows
         return [order[start : start + rows] for start in range(0, len(order), rows)]
 
-    def measure(self, rows: Sequence[int]) -> Measured:
-        clips = map(self._crop, (self.clips[row] for row in rows), torch.rand(len(rows)).tolist())
-        pcms, ticks = zip(*clips, strict=True)
+    def compute_loss(self, rows: Sequence[int]) -> BatchLoss:
+        places = torch.rand(len(rows)).tolist()
+        crops = [self._crop(self.clips[row], at) for row, at in zip(rows, places, strict=True)]
+        pcms, ticks = zip(*crops, strict=True)
         log_probs, labels = self._listen(pcms, ticks)
-        loss, metrics = judge_frames(log_probs, labels.to(self.device))
+        loss, metrics = frame_loss(log_probs, labels.to(self.device))
         seconds = sum(map(len, pcms)) / SAMPLE_RATE
-        return Measured(loss, int((labels != UNLABELLED).sum()), seconds, metrics)
+        return BatchLoss(loss, int((labels != UNLABELLED).sum()), seconds, metrics)
 
     def validate(self) -> Scores:
-        results = []
+        sums = MetricSums()
         for clips in self.validation_batches():
             log_probs, labels = self._listen([c.pcm for c in clips], [c.target for c in clips])
-            results.append(judge_frames(log_probs, labels.to(self.device))[1])
-        return {"valid": mean_metrics(results)}
+            _, metrics = frame_loss(log_probs, labels.to(self.device))
+            sums.add(metrics)
+        return {"valid": sums.means()}
 
-    def example(self) -> None:  # type: ignore[override]
-        return None
-
-    def _crop(self, clip: Clip, where: float) -> tuple[Pcm, NDArray[np.int8]]:
-        size = round(self.settings.crop_seconds / TICK)
+    def _crop(self, clip: Clip[Ticks], where: float) -> tuple[Pcm, Ticks]:
+        """Return a stretch of the clip and its labels. `where` runs from 0 to 1."""
+        size = round(self.options.crop_seconds / TICK)
         spare = max(len(clip.pcm) // TICK_SAMPLES - size, 0)
-        # Overshooting both ends keeps them from being heard less often than the middle.
+        # Overshooting both ends keeps them from being drawn less often than the middle.
         start = min(max(round(where * (spare + size) - size / 2), 0), spare)
-        ticks = np.zeros(0, np.int8) if clip.target is None else clip.target[start : start + size]
+        ticks = clip.target[start : start + size]
         return clip.pcm[start * TICK_SAMPLES : (start + size) * TICK_SAMPLES], ticks
 
-    def _listen(
-        self, pcms: Sequence[Pcm], ticks: Sequence[NDArray[np.int8]]
-    ) -> tuple[Tensor, Tensor]:
-        """Log posteriors (batch, steps, phones), and each step's delayed label, on the CPU."""
-        heard = self.hear(pcms)
-        log_probs = heard.output.heads["phones"]
+    def _listen(self, pcms: Sequence[Pcm], ticks: Sequence[Ticks]) -> tuple[Tensor, Tensor]:
+        """Return log posteriors (batch, steps, phones), and on the CPU each step's label."""
+        batch = self.forward_batch(pcms)
+        log_probs = batch.output.heads["phones"]
         # A column of silence on either side stands for whatever was added around the speech.
         table = np.zeros((len(ticks), max(map(len, ticks)) + 2), np.int8)
         for row, labels in zip(table, ticks, strict=True):
             row[1 : 1 + len(labels)] = labels
 
+        # Undo the network's delay and the augmentation, to find the tick that each step names.
         steps = torch.arange(log_probs.shape[1])
         middles = (steps - self.network.delay + 0.5) * self.front_end.hop
-        seconds = middles / heard.stretch - heard.lead[:, None]
+        seconds = middles / batch.stretch - batch.lead[:, None]
         columns = (seconds / TICK + 1).long().clamp(0, table.shape[1] - 1)
-        real = (middles > 0) & (steps < heard.output.lengths[:, None])
+        real = (middles > 0) & (steps < batch.output.lengths[:, None])
         return log_probs, torch.from_numpy(table).gather(1, columns).long().where(real, UNLABELLED)
 
 
-def judge_frames(log_probs: Tensor, labels: Tensor) -> tuple[Tensor, Metrics]:
-    """The summed cross entropy of (batch, steps, phones), and how many frames are right."""
+def frame_loss(log_probs: Tensor, labels: Tensor) -> tuple[Tensor, Metrics]:
+    """Return the summed cross entropy of (batch, steps, phones), and the frame accuracies."""
     loss = nll_loss(log_probs.flatten(0, 1), labels.flatten(), reduction="sum")
-    right, frames, speech = log_probs.argmax(dim=2) == labels, labels != UNLABELLED, labels > 0
+    right = log_probs.argmax(dim=2) == labels
+    frames, speech = labels != UNLABELLED, labels > 0
     return loss, {
         "loss": (loss.detach(), frames.sum()),
         "frame_accuracy": (right.sum(), frames.sum()),
         "speech_frame_accuracy": ((right & speech).sum(), speech.sum()),
-    }
-
-
-def mean_metrics(batches: Sequence[Metrics]) -> dict[str, float]:
-    return {
-        name: sum(float(b[name][0]) for b in batches)
-        / max(sum(float(b[name][1]) for b in batches), 1)
-        for name in batches[0]
     }

@@ -1,4 +1,4 @@
-"""Predict the next phoneme in a stream with no word breaks, and say where words began."""
+"""Predict the next phoneme of a stream without word breaks (Elman, 1990), and mark word starts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,8 +15,9 @@ from asrcore.errors import InputError
 from asrcore.language.alphabet import FRAME_UNITS
 from asrcore.language.phoneme_streams import Stream, Text
 from asrcore.networks.build import build_network
+from asrcore.training.metrics import Metrics, MetricSums, Scores
 from asrcore.training.recipe import Recipe
-from asrcore.training.tasks.task import Measured, Metrics, Scores, Task
+from asrcore.training.tasks.task import BatchLoss, Task
 
 VALID_ROWS = 512
 
@@ -48,8 +49,9 @@ class Rows:
         return len(self.labels) // len(self.steps)
 
     def at(self, offsets: Tensor) -> tuple[Tensor, Tensor]:
-        """Labels and word starts, (rows, steps): whole words, then silence to look ahead into."""
+        """Return labels and word starts, each (rows, steps): whole words, then silence."""
         where = (offsets.to(self.steps.device)[:, None] + self.steps) % len(self.labels)
+        # Move each row on to the start of a word, and end it before the last word that starts.
         where = (where + self.starts[where].byte().argmax(1, keepdim=True)) % len(self.labels)
         starts = self.starts[where]
         end = (starts * self.steps)[:, : self.room].amax(1, keepdim=True)
@@ -63,61 +65,62 @@ class NextSymbolTask(Task):
         self, recipe: Recipe, train: Sequence[Path], valid: Path, device: torch.device
     ) -> None:
         super().__init__(recipe, train, valid, device)
-        self.settings = options = self.options(Options)
+        self.options = options = self.read_options(Options)
         self.network = build_network(recipe["network"], inputs=FRAME_UNITS, outputs=FRAME_UNITS + 1)
         self.network.to(device)
 
         rng = np.random.default_rng(self.training.seed)
-        unseen = Text.of(read_lines(valid))
+        valid_text = Text.of(read_lines(valid))
         text = Text.of(line for path in train for line in read_lines(path))
         self.trained_on = [*(path.name for path in train), f"{len(text.words)} words"]
         if options.vocabulary and len(text.words):
             words = text.commonest(options.vocabulary)
             text = Text.drawn_from(words, options.random_words, rng)
-            unseen = Text.drawn_from(words, 10_000, rng)
+            valid_text = Text.drawn_from(words, 10_000, rng)
             self.facts["words"] = " ".join(words)
-        self.train, self.valid = (Rows(t.stream(rng), options, device) for t in (text, unseen))
+        self.train, self.valid = (Rows(t.stream(rng), options, device) for t in (text, valid_text))
         for rows, name in ((self.train, train[0]), (self.valid, valid)):
             if not rows:
                 raise InputError(f"{name}: too little English text for {options.steps} phonemes")
         self.facts |= {"text_words": len(text.words), "phonemes": len(self.train.labels)}
 
-    def plan(self, epoch: int) -> Sequence[Sequence[int]]:
+    def batches(self, epoch: int) -> list[list[int]]:
         order = np.random.default_rng((self.training.seed, epoch)).permutation(len(self.train))
-        size = self.settings.rows
+        size = self.options.rows
         return [order[i : i + size].tolist() for i in range(0, len(order), size)]
 
-    def measure(self, rows: Sequence[int]) -> Measured:
-        steps = self.settings.steps
+    def compute_loss(self, rows: Sequence[int]) -> BatchLoss:
+        steps = self.options.steps
         offsets = torch.tensor(rows) * steps + torch.randint(steps, (len(rows),))
-        return self._measure(*self.train.at(offsets))
+        return self._loss(*self.train.at(offsets))
 
     def validate(self) -> Scores:
         rows = torch.linspace(0, len(self.valid) - 1, min(len(self.valid), VALID_ROWS)).long()
-        metrics = self._measure(*self.valid.at(rows * self.settings.steps)).metrics
-        scores = {name: float(total / count) for name, (total, count) in metrics.items()}
+        metrics = self._loss(*self.valid.at(rows * self.options.steps)).metrics
+        scores = MetricSums().add(metrics).means()
         return {"valid": scores | {"perplexity": float(np.exp(scores["loss"]))}}
 
-    def _measure(self, labels: Tensor, starts: Tensor) -> Measured:
+    def _loss(self, labels: Tensor, starts: Tensor) -> BatchLoss:
         with self.autocast():
             logits, _ = self.network(pad(labels, (1, -1)))  # silence, then all but the last
-        predicted, said = logits[..., :FRAME_UNITS].float(), labels > 0
+        predicted = logits[..., :FRAME_UNITS].float()
+        real = labels > 0  # the rest is the silence after the last word
         loss = cross_entropy(
             predicted.flatten(0, 1), labels.flatten(), ignore_index=0, reduction="sum"
         )
 
-        # Phoneme i is read at step i + 1, and judged once the look-ahead has been read too.
-        delay = 1 + self.settings.look_ahead
+        # Phoneme i is read at step i + 1, and its boundary is scored once the look-ahead is read.
+        delay = 1 + self.options.look_ahead
         boundary, starts = logits[:, delay:, FRAME_UNITS].float(), starts[:, :-delay]
-        judged = said[:, :-delay]
+        scored = real[:, :-delay]
         boundary_loss = binary_cross_entropy_with_logits(
-            boundary, starts.float(), judged.float(), reduction="sum"
+            boundary, starts.float(), scored.float(), reduction="sum"
         )
-        wrong = ((boundary > 0) != starts) & judged
+        wrong = ((boundary > 0) != starts) & scored
         metrics: Metrics = {
-            "loss": (loss.detach(), said.sum()),
-            "accuracy": (((predicted.argmax(2) == labels) & said).sum(), said.sum()),
-            "parsing_errors": (wrong[:, 1:].sum(), (starts & judged)[:, 1:].sum()),
+            "loss": (loss.detach(), real.sum()),
+            "accuracy": (((predicted.argmax(2) == labels) & real).sum(), real.sum()),
+            "parsing_errors": (wrong[:, 1:].sum(), (starts & scored)[:, 1:].sum()),
         }
-        total = loss + self.settings.boundary_weight * boundary_loss
-        return Measured(total, labels.numel(), 0.0, metrics)
+        total = loss + self.options.boundary_weight * boundary_loss
+        return BatchLoss(total, labels.numel(), 0.0, metrics)

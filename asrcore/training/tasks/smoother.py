@@ -34,9 +34,10 @@ from asrcore.language.alphabet import FRAME_UNITS
 from asrcore.networks.build import build_network
 from asrcore.recognition.delft.recnet import load_recnet
 from asrcore.store import WEIGHTS, home
+from asrcore.training.metrics import MetricSums, Scores
 from asrcore.training.recipe import Recipe
-from asrcore.training.tasks.frames import judge_frames, mean_metrics
-from asrcore.training.tasks.task import Measured, Scores, Task
+from asrcore.training.tasks.frames import frame_loss
+from asrcore.training.tasks.task import BatchLoss, Task
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class SmootherOptions:
     method: int = 1
     alpha: float = 0.9  # Recnet's share in method I
     look_ahead: int = 0  # frames
-    steadiness: float = 0.0  # the price of an output that moves between frames
+    steadiness: float = 0.0  # the weight of a penalty on change from frame to frame
     clips: int = 1000
     validation_clips: int = 100
     rows: int = 64
@@ -59,10 +60,10 @@ class SmootherOptions:
             raise ValueError("needs a row, and more steps than the look-ahead")
 
 
-def mix(heard: Tensor, labels: Tensor, method: int, alpha: float) -> Tensor:
-    """Recnet's probabilities (..., phones), moved towards the true labels (...)."""
-    truth = one_hot(labels.clamp(min=0), heard.shape[-1]) * (labels >= 0)[..., None]
-    mixed = alpha * heard + (1 - alpha) * truth if method == 1 else heard.maximum(truth)
+def mix(posteriors: Tensor, labels: Tensor, method: int, alpha: float) -> Tensor:
+    """Return Recnet's probabilities (..., phones), moved towards the true labels (...)."""
+    truth = one_hot(labels.clamp(min=0), posteriors.shape[-1]) * (labels >= 0)[..., None]
+    mixed = alpha * posteriors + (1 - alpha) * truth if method == 1 else posteriors.maximum(truth)
     return mixed / mixed.sum(dim=-1, keepdim=True).clamp(min=1e-9)
 
 
@@ -71,74 +72,77 @@ class SmootherTask(Task):
         self, recipe: Recipe, train: Sequence[Path], valid: Path, device: torch.device
     ) -> None:
         super().__init__(recipe, train, valid, device)
-        self.settings = options = self.options(SmootherOptions)
-        self.network = build_network(recipe["network"], inputs=FRAME_UNITS, outputs=FRAME_UNITS).to(
-            device
-        )
+        self.options = options = self.read_options(SmootherOptions)
+        self.network = build_network(recipe["network"], inputs=FRAME_UNITS, outputs=FRAME_UNITS)
+        self.network.to(device)
         self.recnet = load_recnet(options.model, str(device))
 
         chosen = self._labelled(train, options.clips)
-        self.heard, self.labels = self._stream(chosen)
-        self.unseen = self._stream(self._labelled([valid], options.validation_clips))
+        self.posteriors, self.labels = self._stream(chosen)
+        self.validation = self._stream(self._labelled([valid], options.validation_clips))
         self.trained_on = [utterance.id for utterance in chosen]
         hours = len(self.labels) * self.recnet.hop / 3600
         self.facts = {"hours": round(hours, 4), "utterances": len(chosen)}
 
-    def plan(self, epoch: int) -> list[list[int]]:
-        """An example is the frame at which a row starts."""
-        random, options = np.random.default_rng([self.training.seed, epoch]), self.settings
+    def batches(self, epoch: int) -> list[list[int]]:
+        """Return batches of the frames at which rows start."""
+        random, options = np.random.default_rng([self.training.seed, epoch]), self.options
         batches = max(len(self.labels) // (options.rows * options.steps), 1)
         return list(random.integers(len(self.labels), size=(batches, options.rows)).tolist())
 
-    def measure(self, rows: Sequence[int]) -> Measured:
-        options = self.settings
+    def compute_loss(self, rows: Sequence[int]) -> BatchLoss:
+        options = self.options
         frames = (torch.tensor(rows)[:, None] + torch.arange(options.steps)) % len(self.labels)
         labels = self.labels[frames]
-        heard = mix(self.heard[frames].float(), labels, options.method, options.alpha)
-        log_probs, labels = self._answer(heard, labels)
-        loss, metrics = judge_frames(log_probs, labels)
+        posteriors = mix(self.posteriors[frames].float(), labels, options.method, options.alpha)
+        log_probs, labels = self._forward(posteriors, labels)
+        loss, metrics = frame_loss(log_probs, labels)
         loss = loss + options.steadiness * log_probs.exp().diff(dim=1).square().sum()
-        return Measured(loss, labels.numel(), frames.numel() * self.recnet.hop, metrics)
+        return BatchLoss(loss, labels.numel(), frames.numel() * self.recnet.hop, metrics)
 
     def validate(self) -> Scores:
-        """On Recnet's real output: the truth is not there to mix in when it is used."""
-        heard, labels = self.unseen
+        """Return the scores on Recnet's own output, since in use there is no truth to mix in."""
+        posteriors, labels = self.validation
         steps = min(512, len(labels))
         whole = len(labels) // steps * steps
-        rows = heard[:whole].view(-1, steps, FRAME_UNITS).float(), labels[:whole].view(-1, steps)
-        return {"valid": mean_metrics([judge_frames(*self._answer(*rows))[1]])}
+        rows = posteriors[:whole].view(-1, steps, FRAME_UNITS).float()
+        log_probs, labels = self._forward(rows, labels[:whole].view(-1, steps))
+        _, metrics = frame_loss(log_probs, labels)
+        return {"valid": MetricSums().add(metrics).means()}
 
-    def _answer(self, heard: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """Log posteriors, and the labels that they speak of, `look_ahead` frames earlier."""
-        late = pad(labels, (self.settings.look_ahead, 0), value=UNLABELLED)[:, : labels.shape[1]]
-        return self.network(heard)[0].log_softmax(dim=2), late
+    def _forward(self, posteriors: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """Return log posteriors, and their labels, which are `look_ahead` frames old."""
+        late = pad(labels, (self.options.look_ahead, 0), value=UNLABELLED)[:, : labels.shape[1]]
+        return self.network(posteriors)[0].log_softmax(dim=2), late
 
     def _labelled(self, corpora: Sequence[Path], most: int) -> list[Utterance]:
         utterances = (u for path in corpora for u in read_corpus(path).utterances)
-        labelled = [u for u in utterances if find_labels(u, self.settings.alignments)]
+        labelled = [u for u in utterances if find_labels(u, self.options.alignments)]
         if not (chosen := spread(labelled, most)):
             raise InputError(f"{corpora[0]}: {NO_LABELS}")
         return chosen
 
     def _stream(self, utterances: list[Utterance]) -> tuple[Tensor, Tensor]:
-        """Probabilities (frames, phones) and true labels (frames,), utterance after utterance."""
-        heard = self._outputs(utterances)
-        paths = (find_labels(u, self.settings.alignments) for u in utterances)
+        """Return Recnet's probabilities (frames, phones) and the labels (frames,), end to end."""
+        posteriors = self._outputs(utterances)
+        paths = (find_labels(u, self.options.alignments) for u in utterances)
         labels = [
             frame_labels(read_phones(path), self.recnet.hop, len(output))
-            for path, output in zip(filter(None, paths), heard, strict=True)
+            for path, output in zip(filter(None, paths), posteriors, strict=True)
         ]
-        joined = (torch.from_numpy(np.concatenate(part)) for part in (heard, labels))
-        return next(joined).to(self.device), next(joined).long().to(self.device)
+        return (
+            torch.from_numpy(np.concatenate(posteriors)).to(self.device),
+            torch.from_numpy(np.concatenate(labels)).long().to(self.device),
+        )
 
     def _outputs(self, utterances: list[Utterance]) -> list[np.ndarray]:
-        """Kept on disk, since a sweep asks for the same ones many times."""
+        """Return Recnet's probabilities. They are cached, since a sweep needs them many times."""
         key = hashlib.sha256((self.recnet.folder.path / WEIGHTS).read_bytes())
         key.update(repr([(u, u.audio.stat().st_mtime_ns) for u in utterances]).encode())
         path = home() / "cache" / f"{key.hexdigest()[:24]}.npz"
         if not path.exists():
-            listening = tqdm(utterances, f"running {self.recnet.name}", unit="clip", disable=None)
-            outputs = (np.exp(self.recnet.emit(u.read()).log_probs) for u in listening)
+            progress = tqdm(utterances, f"running {self.recnet.name}", unit="clip", disable=None)
+            outputs = (np.exp(self.recnet.emit(u.read()).log_probs) for u in progress)
             np.savez(file := io.BytesIO(), *(output.astype(np.float16) for output in outputs))
             path.parent.mkdir(parents=True, exist_ok=True)
             write_whole(path, file.getvalue())

@@ -1,17 +1,16 @@
-"""What all tasks that hear speech share: clips, batches of like length, and augmentation."""
+"""What all tasks on speech share: clips, batches of like length, and augmentation."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from asrcore.corpora.corpus import Utterance, spread
-from asrcore.corpora.examples import example_clips
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
 from asrcore.networks.build import build_front_end, build_network, from_table
@@ -22,6 +21,11 @@ from asrcore.sound.augment import Augmentation, Augmenter
 from asrcore.training.audio_cache import Pcm, cached_audio
 from asrcore.training.recipe import Recipe
 from asrcore.training.tasks.task import Task
+
+TargetT = TypeVar("TargetT")
+OptionsT = TypeVar("OptionsT", bound="SpeechOptions")
+
+MIN_STEPS = 4  # of the network's output; a shorter clip is left out
 
 
 @dataclass(frozen=True)
@@ -35,10 +39,11 @@ class SpeechOptions:
 
 
 @dataclass(frozen=True, eq=False)
-class Clip:
+class Clip(Generic[TargetT]):
     id: str
     pcm: Pcm
-    target: Any  # whatever the task's `target` made; None for a clip without speech
+    target: TargetT
+    has_speech: bool = True
 
     @property
     def seconds(self) -> float:
@@ -46,11 +51,14 @@ class Clip:
 
 
 @dataclass(frozen=True)
-class Heard:
-    """The network's output for a batch. Second t of row i was heard at (t + lead[i]) * stretch."""
+class BatchOutput:
+    """The network's output for a batch, and how augmentation moved the sound in time.
+
+    Second t of row i reached the network at (t + lead[i]) * stretch.
+    """
 
     output: Output
-    lead: Tensor
+    lead: Tensor  # seconds of silence put before each row
     stretch: float
 
 
@@ -58,19 +66,22 @@ class UnusableError(Exception):
     """An utterance cannot be learnt from. The message says why."""
 
 
-class SpeechTask(Task):
-    Options: type[SpeechOptions] = SpeechOptions
+class SpeechTask(Task, Generic[OptionsT, TargetT]):
+    options_class: type[OptionsT]
+    no_speech_target: TargetT
 
     def __init__(
         self, recipe: Recipe, train: Sequence[Path], valid: Path, device: torch.device
     ) -> None:
         super().__init__(recipe, train, valid, device)
-        self.settings = self.options(self.Options)
+        self.options = self.read_options(self.options_class)
         self.front_end = build_front_end(recipe["features"]).to(device)
         if self.bfloat16:
             use_bfloat16(self.front_end)  # a pretrained encoder is frozen, so it needs no more
         sizes = {"inputs": self.front_end.width, "outputs": len(self.alphabet)}
-        self.network = build_network(recipe["network"], **sizes).to(device)
+        network = build_network(recipe["network"], **sizes).to(device)
+        self.network = network
+        self.stride: int = network.stride  # feature frames per output step
         self.augmentation = from_table(Augmentation, "augmentation", recipe["augmentation"])
         self.augmenter = None
         if self.augmentation != Augmentation():
@@ -80,13 +91,13 @@ class SpeechTask(Task):
 
         corpora = [read_corpus(path) for path in train]
         validation = read_corpus(valid, split="dev")
-        self.clips: list[Clip] = []
+        self.clips: list[Clip[TargetT]] = []
         hours: dict[str, float] = {}
         for corpus in corpora:
             clips = list(self._usable(self.select(corpus.utterances), corpus.name))
             hours[corpus.name] = hours.get(corpus.name, 0) + sum(c.seconds for c in clips) / 3600
             self.clips += clips
-        chosen = spread(self.select(validation.utterances), self.settings.validation_clips)
+        chosen = spread(self.select(validation.utterances), self.options.validation_clips)
         self.validation_clips = list(self._usable(chosen, validation.name))
         for clips, use in ((self.clips, "train"), (self.validation_clips, "validate")):
             if not clips:
@@ -101,32 +112,31 @@ class SpeechTask(Task):
             "validation": {"corpus": validation.name, "utterances": len(self.validation_clips)},
         }
         for seconds in np.linspace(1, 8, round(self.augmentation.no_speech * len(self.clips))):
-            self.clips.append(Clip("", np.zeros(int(seconds * SAMPLE_RATE), np.int16), None))
-
-        self.example_samples = example_clips()[0].read().samples
+            silence = np.zeros(int(seconds * SAMPLE_RATE), np.int16)
+            self.clips.append(Clip("", silence, self.no_speech_target, has_speech=False))
 
     def select(self, utterances: list[Utterance]) -> list[Utterance]:
-        """The utterances worth decoding: all of them, unless a task needs more than their text."""
+        """Return the utterances worth decoding: all, unless a task needs more than their text."""
         return utterances
 
     @abstractmethod
-    def target(self, utterance: Utterance, steps: int) -> Any:
-        """What the network should say in `steps` output steps. May raise `UnusableError`."""
+    def target(self, utterance: Utterance, steps: int) -> TargetT:
+        """Return what the network should output in `steps` steps, or raise `UnusableError`."""
 
-    def plan(self, epoch: int) -> list[list[int]]:
+    def batches(self, epoch: int) -> list[list[int]]:
         random = np.random.default_rng([self.training.seed, epoch])
         seconds = np.array([clip.seconds for clip in self.clips])
         # A little jitter gives each clip new neighbours in every epoch.
         order = np.argsort(-seconds * random.uniform(0.96, 1.04, len(seconds)))
-        batches = list(self._batches(order.tolist(), seconds.tolist()))
+        batches = list(self._group(order.tolist(), seconds.tolist()))
         return [batches[i] for i in random.permutation(len(batches))]
 
-    def validation_batches(self) -> Iterator[list[Clip]]:
+    def validation_batches(self) -> Iterator[list[Clip[TargetT]]]:
         clips = sorted(self.validation_clips, key=lambda clip: -clip.seconds)
-        for batch in self._batches(list(range(len(clips))), [clip.seconds for clip in clips]):
+        for batch in self._group(list(range(len(clips))), [clip.seconds for clip in clips]):
             yield [clips[i] for i in batch]
 
-    def hear(self, pcms: Sequence[Pcm]) -> Heard:
+    def forward_batch(self, pcms: Sequence[Pcm]) -> BatchOutput:
         """Pad, augment (in training only), compute features and run the network."""
         augmenter = self.augmenter if self.network.training else None
         lead, tail = self._silences(len(pcms)) if augmenter else torch.zeros(2, len(pcms)).long()
@@ -134,7 +144,9 @@ class SpeechTask(Task):
         batch = np.zeros((len(pcms), int(lengths.max())), np.int16)
         for row, pcm, start in zip(batch, pcms, lead.tolist(), strict=True):
             row[start : start + len(pcm)] = pcm
-        waves, stretch = torch.from_numpy(batch).to(self.device) / 32768, 1.0
+        waves = torch.from_numpy(batch).to(self.device) / 32768  # (batch, samples)
+
+        stretch = 1.0
         if augmenter:
             waves, stretch = augmenter(waves, lengths)
             lengths = (lengths.double() * stretch).long()
@@ -142,42 +154,40 @@ class SpeechTask(Task):
         frames = self.front_end.frames(lengths)
         if augmenter:
             features, tempo = augmenter.change_tempo(features)
-            frames, stretch = (frames.double() / tempo).long(), stretch / tempo
+            frames = (frames.double() / tempo).long()
+            stretch /= tempo
         with self.autocast():
             output = self.network(features, frames)
-        return Heard(output, lead / SAMPLE_RATE, stretch)
+        return BatchOutput(output, lead / SAMPLE_RATE, stretch)
 
-    def example(self) -> Tensor:
-        heads = self.hear([(self.example_samples * 32767).astype(np.int16)]).output.heads
-        return next(iter(heads.values()))[0]
-
-    def _usable(self, utterances: list[Utterance], name: str) -> Iterator[Clip]:
+    def _usable(self, utterances: list[Utterance], name: str) -> Iterator[Clip[TargetT]]:
         audio = cached_audio(utterances, name)
         frames = self.front_end.frames(torch.tensor([len(pcm) for pcm in audio], dtype=torch.long))
-        steps = (frames // self.network.stride).tolist()
+        steps = (frames // self.stride).tolist()
         for utterance, pcm, count in zip(utterances, audio, steps, strict=True):
             try:
                 if isinstance(pcm, str):
                     raise UnusableError(pcm)
-                if len(pcm) > self.settings.longest_seconds * SAMPLE_RATE:
-                    raise UnusableError(f"longer than {self.settings.longest_seconds:g} s")
-                if count < 4:
+                if len(pcm) > self.options.longest_seconds * SAMPLE_RATE:
+                    raise UnusableError(f"longer than {self.options.longest_seconds:g} s")
+                if count < MIN_STEPS:
                     raise UnusableError("too short")
                 yield Clip(utterance.id, pcm, self.target(utterance, count))
             except UnusableError as why:
                 self.skipped[utterance.id] = str(why)
 
-    def _batches(self, longest_first: list[int], seconds: list[float]) -> Iterator[list[int]]:
+    def _group(self, longest_first: list[int], seconds: list[float]) -> Iterator[list[int]]:
+        """Cut a list of clips into batches that last about `batch_seconds` with their padding."""
         start = 0
         while start < len(longest_first):
-            rows = round(self.settings.batch_seconds / seconds[longest_first[start]])
-            rows = rows if rows < 8 else 8 * round(rows / 8)  # GPU kernels like eights
-            rows = max(min(rows, self.settings.batch_rows), 1)
+            rows = round(self.options.batch_seconds / seconds[longest_first[start]])
+            rows = rows if rows < 8 else 8 * round(rows / 8)  # multiples of 8 suit GPU kernels
+            rows = max(min(rows, self.options.batch_rows), 1)
             yield longest_first[start : start + rows]
             start += rows
 
     def _silences(self, rows: int) -> Tensor:
-        """(2, rows): samples of silence to put before and after each row. Mostly short."""
+        """Return the samples of silence to put before and after each row, as (2, rows)."""
         longest = SAMPLE_RATE * (3.0 if torch.rand(()) < 0.05 else 0.4)
         chosen = torch.rand(2, rows) < self.augmentation.silence
         return (chosen * torch.rand(2, rows) * longest).long()

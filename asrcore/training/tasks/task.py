@@ -5,27 +5,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import TypeVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from asrcore.language.alphabet import ENGLISH_PHONES, Alphabet
 from asrcore.networks.build import from_table
 from asrcore.networks.precision import has_bfloat16
 from asrcore.registry import task_kind
+from asrcore.training.metrics import Metrics, Scores
 from asrcore.training.recipe import Recipe, Training
 
-Scores = dict[str, dict[str, float]]  # split -> metric -> value
-Metrics = dict[str, tuple[Tensor | float, Tensor | float]]  # name -> (total, count)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Measured:
-    """One batch's loss. Totals, not means, so that batches and processes can be added up."""
+class BatchLoss:
+    """One batch's loss. It holds totals, not means, so that batches and ranks can be added up."""
 
-    loss: Tensor  # a total; the gradient is that of loss / weight
-    weight: float
+    total: Tensor  # the gradient is that of total / weight
+    weight: float  # the number of steps or utterances to average over
     seconds: float  # of speech; 0 for text
     metrics: Metrics
 
@@ -36,7 +36,7 @@ class Task(ABC):
     The loop seeds torch before each step, so a task that draws from torch resumes exactly.
     """
 
-    network: Any  # a module on `device`; its state dict is what a model folder keeps
+    network: nn.Module  # on `device`; its state dict is what a model folder keeps
     alphabet: Alphabet = ENGLISH_PHONES  # its output labels, which the folder keeps too
 
     def __init__(
@@ -48,34 +48,34 @@ class Task(ABC):
         self.bfloat16 = self.training.half_precision and has_bfloat16(device)
         self.trained_on: list[str] = []  # utterance ids
         self.skipped: dict[str, str] = {}  # id -> why
-        self.facts: dict[str, Any] = {}  # for config.json, such as hours of speech
+        self.facts: dict[str, object] = {}  # for config.json, such as hours of speech
 
     @abstractmethod
-    def plan(self, epoch: int) -> Sequence[Sequence[int]]:
-        """The batches of one epoch, as numbers of examples. The same for the same epoch."""
+    def batches(self, epoch: int) -> list[list[int]]:
+        """Return one epoch's batches, as indices of examples. The same epoch gives the same."""
 
     @abstractmethod
-    def measure(self, rows: Sequence[int]) -> Measured:
-        """Run the network on these examples."""
+    def compute_loss(self, rows: Sequence[int]) -> BatchLoss:
+        """Run the network on the examples with these indices, and return their loss."""
 
     @abstractmethod
     def validate(self) -> Scores:
-        """Called without gradients, with the network in evaluation mode."""
+        """Return the validation scores. Gradients are off, and the network in evaluation mode."""
 
-    def begin(self) -> None:  # noqa: B027
-        """Called once, before the first step of a new run."""
+    def initialise(self) -> None:  # noqa: B027
+        """Set any weights that depend on the data, before the first step of a new network."""
 
-    def example(self) -> Tensor | None:
-        """Log posteriors of the example clip, for tasks that hear speech."""
+    def example_log_probs(self) -> Tensor | None:
+        """Return the example clip's log posteriors (steps, labels), if the task keeps them."""
         return None
 
-    def options(self, make: Any) -> Any:
-        """The rest of the `[task]` table, as the dataclass `make`."""
+    def read_options(self, options_class: type[T]) -> T:
+        """Return the `[task]` table, without its `kind`, as an instance of this dataclass."""
         table = {key: value for key, value in self.recipe["task"].items() if key != "kind"}
-        return from_table(make, "task", table)
+        return from_table(options_class, "task", table)
 
     def autocast(self) -> torch.autocast:
-        """Wrap the network's forward pass in this, and leave features and loss outside."""
+        """Return the context for the network's forward pass. Features and loss stay outside it."""
         if self.bfloat16:
             return torch.autocast("cpu", torch.bfloat16)
         return torch.autocast("cuda", torch.float16, enabled=self.float16)
