@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from asrcore.corpora.corpus import Corpus, Utterance
+from asrcore.corpora.columns import Columns
+from asrcore.corpora.corpus import AudioFile, Corpus, Utterance
 from asrcore.corpora.files import SOUND_SUFFIXES, Files, HeldFiles, bare
 from asrcore.corpora.tables import check_length, keyed_lines, read_rows, seconds
 from asrcore.corpora.timit import timit_utterances
@@ -18,7 +19,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".txt", ".xlsx", ".xls", "
 _PLAIN_PIPE = re.compile(r"\S*(?:flac(?: +-[cds]+)+|sph2pipe +-f +wav(?: +-p)?) +(\S+) *\|")
 
 
-def read_corpus(path: str | Path, split: str = "train") -> Corpus:
+def read_corpus(path: str | Path, split: str = "train", columns: Columns | None = None) -> Corpus:
     """Read a LibriSpeech tree, a Common Voice or Kaldi folder, a manifest, a table or a zip.
 
     A folder with a table for each split, as Common Voice has, gives the one for `split`.
@@ -29,23 +30,27 @@ def read_corpus(path: str | Path, split: str = "train") -> Corpus:
     if path.is_dir():
         is_split = path.name in ("train", "dev", "test")  # which says nothing without its corpus
         name = f"{path.parent.name}/{path.name}" if is_split else path.name
-        return _read_folder(Files(path), name, split)
+        return _read_folder(Files(path), name, split, columns)
     if path.suffix.lower() == ".zip":
-        return read_upload({path.name: path.read_bytes()}, split)
+        return read_upload({path.name: path.read_bytes()}, split, columns)
     if path.suffix.lower() in SOUND_SUFFIXES:
         raise InputError(f"{path}: a recording; a corpus is a folder or a table of transcripts")
     files = Files(path.parent)
-    utterances = _kaldi(files, path.parent) if path.name == "wav.scp" else _table(files, path)
+    utterances = (
+        _kaldi(files, path.parent) if path.name == "wav.scp" else _table(files, path, columns)
+    )
     return _corpus(f"{path.parent.name}/{path.stem}", utterances, files)
 
 
-def read_upload(given: Mapping[str, bytes], split: str = "test") -> Corpus:
+def read_upload(
+    given: Mapping[str, bytes], split: str = "test", columns: Columns | None = None
+) -> Corpus:
     """The same layouts in memory: a zip, or recordings and a table, as bytes by file name."""
     zips = [Path(name).stem for name in given if name.lower().endswith(".zip")]
-    return _read_folder(HeldFiles(given), zips[0] if zips else "upload", split)
+    return _read_folder(HeldFiles(given), zips[0] if zips else "upload", split, columns)
 
 
-def _read_folder(files: Files, name: str, split: str) -> Corpus:
+def _read_folder(files: Files, name: str, split: str, columns: Columns | None) -> Corpus:
     def folders() -> Iterator[Path]:
         yield files.root  # first, because listing a large corpus is slow
         if files.paths:
@@ -54,14 +59,14 @@ def _read_folder(files: Files, name: str, split: str) -> Corpus:
     for folder in folders():
         for table in (f"{split}.tsv", f"{split}.csv", f"{split}.jsonl"):
             if files.has(folder / table):
-                return _corpus(f"{name}/{split}", _table(files, folder / table), files)
+                return _corpus(f"{name}/{split}", _table(files, folder / table, columns), files)
         for table in ("validated.tsv", "manifest.jsonl"):
             if files.has(folder / table):
-                return _corpus(name, _table(files, folder / table), files)
-    return _corpus(name, _other_layouts(files, name), files)
+                return _corpus(name, _table(files, folder / table, columns), files)
+    return _corpus(name, _other_layouts(files, name, columns), files)
 
 
-def _other_layouts(files: Files, name: str) -> Iterable[Utterance]:
+def _other_layouts(files: Files, name: str, columns: Columns | None) -> Iterable[Utterance]:
     if kaldi := [path.parent for path in files.paths if path.name == "wav.scp"]:
         outermost = min(len(folder.parts) for folder in kaldi)  # below it lie splits of the same
         return (u for f in kaldi if len(f.parts) == outermost for u in _kaldi(files, f))
@@ -81,17 +86,19 @@ def _other_layouts(files: Files, name: str) -> Iterable[Utterance]:
             listed = ", ".join(str(path.relative_to(files.root)) for path in tables[:4])
             raise InputError(f"{name}: several tables ({listed}); give just the one to use")
         if tables:
-            return _table(files, tables[0])
+            return _table(files, tables[0], columns)
     return []
 
 
 def _corpus(name: str, found: Iterable[Utterance], files: Files) -> Corpus:
     by_id: dict[str, Utterance] = {}
+    sources: dict[Path, AudioFile] = {}
     for utterance in found:
         check_length(utterance.text, utterance.origin)
         if first := by_id.get(utterance.id):
             raise InputError(f"{utterance.origin}: {utterance.id} is also in {first.origin}")
-        by_id[utterance.id] = replace(utterance, content=files.content(utterance.audio))
+        source = AudioFile(utterance.audio, files.content(utterance.audio))
+        by_id[utterance.id] = replace(utterance, source=sources.setdefault(utterance.audio, source))
     if not by_id:
         raise InputError(f"{name}: found no transcripts; a table of 'file' and 'text' would do")
     return Corpus(name, list(by_id.values()))
@@ -136,15 +143,17 @@ def _segment(origin: str, line: str) -> tuple[str, float, float | None]:
     return recording, seconds(start, origin), None if end == "-1" else seconds(end, origin)
 
 
-def _table(files: Files, table: Path) -> Iterator[Utterance]:
-    rows = read_rows(files.text(table), table)
+def _table(files: Files, table: Path, columns: Columns | None) -> Iterator[Utterance]:
+    rows = read_rows(files.text(table), table, columns=columns)
     names = {row.file for row in rows}
     sharing_a_stem = Counter(map(bare, names))
     for row in rows:
         audio = files.find_audio(row.file, [table.parent, table.parent / "clips"], row.origin)
         key = bare(row.file) if sharing_a_stem[bare(row.file)] == 1 else row.file
         key += f"@{row.start:g}" if row.start else ""
-        yield Utterance(key, audio, row.text, row.speaker, row.start, row.end, row.origin)
+        yield Utterance(
+            key, audio, row.text, row.speaker, row.start, row.end, row.origin, row.fields
+        )
 
 
 def _pairs(files: Files) -> Iterator[Utterance]:

@@ -6,11 +6,12 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import eq
 from pathlib import Path
 from typing import Any
 
+from asrcore.corpora.columns import Columns
 from asrcore.corpora.files import SOUND_SUFFIXES, as_path
 from asrcore.errors import InputError
 
@@ -40,24 +41,29 @@ class Row:
     speaker: str = ""
     start: float = 0.0
     end: float | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)
 
 
-def read_rows(text: str, name: str | Path, wanted: tuple[str, ...] = REFERENCE) -> list[Row]:
+def read_rows(
+    text: str, name: str | Path, wanted: tuple[str, ...] = REFERENCE, columns: Columns | None = None
+) -> list[Row]:
     """Rows of JSON lines, a delimited table, or lines of an id and its words.
 
     `wanted` lists the headings that the text's column may have.
     """
     text = re.sub(r"\r+\n?", "\n", text)
+    named = {role: (_heading(heading),) for role, heading in (columns or {}).items()}
+    wanted = named.get("text", wanted)
     suffix = Path(name).suffix.lower()
     if text.lstrip().startswith("{") or suffix in (".json", ".jsonl"):
         records = _json_records(text, name)
-    elif table := _find_table(text, wanted):
+    elif table := _find_table(text, named.get("file", FILE), wanted):
         records = _table_records(text, name, *table)
     elif suffix in (".csv", ".tsv") and text.strip():
         raise InputError(f"{name}: no header row names a 'file' column and a 'text' column")
     else:
         return _plain_rows(text, name)
-    return [_row(origin, record, wanted) for origin, record in records]
+    return [_row(origin, record, wanted, named) for origin, record in records]
 
 
 def keyed_lines(text: str, name: str | Path) -> Iterator[tuple[str, str, str]]:
@@ -94,26 +100,33 @@ def _heading(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell.lower())
 
 
-def _row(origin: str, record: Mapping[str, Any], wanted: tuple[str, ...]) -> Row:
+def _row(
+    origin: str,
+    record: Mapping[str, Any],
+    wanted: tuple[str, ...],
+    named: Mapping[str, tuple[str, ...]],
+) -> Row:
     def cell(headings: tuple[str, ...]) -> str | None:
         value = next((record[heading] for heading in headings if heading in record), None)
         if isinstance(value, list | dict):
             raise InputError(f"{origin}: found a list or an object where text belongs")
         return None if value is None else str(value).strip()
 
-    file, text = cell(FILE), cell(wanted)
+    file, text = cell(named.get("file", FILE)), cell(wanted)
     if not file:
         raise InputError(f"{origin}: names no file")
     if text is None:
         raise InputError(f"{origin}: has no text for {file}")
-    start, end = cell(("start", "offset")), cell(("end",))
+    start, end = cell(named.get("start", ("start", "offset"))), cell(named.get("end", ("end",)))
     begins = seconds(start, origin) if start else 0.0
     ends = seconds(end, origin) if end else None
-    if start and not end and (length := cell(("duration",))):
+    if start and not end and (length := cell(named.get("duration", ("duration",)))):
         ends = begins + seconds(length, origin)
     if ends is not None and ends <= begins:
         raise InputError(f"{origin}: ends at {ends:g} s, which is not after its start")
-    return Row(origin, file, text, cell(SPEAKER) or "", begins, ends)
+    speaker = cell(named.get("speaker", SPEAKER)) or ""
+    fields = {key: str(value) for key, value in record.items() if key not in (*FILE, *wanted)}
+    return Row(origin, file, text, speaker, begins, ends, fields)
 
 
 def _json_records(text: str, name: str | Path) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -130,14 +143,16 @@ def _json_records(text: str, name: str | Path) -> Iterator[tuple[str, dict[str, 
             raise InputError(f"{origin}: not a JSON object") from error
 
 
-def _find_table(text: str, wanted: tuple[str, ...]) -> tuple[str, list[str], int] | None:
+def _find_table(
+    text: str, file: tuple[str, ...], wanted: tuple[str, ...]
+) -> tuple[str, list[str], int] | None:
     """The delimiter, the headings and the number of lines before the data."""
     lines = text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]
     for number, line in enumerate(lines):
         for delimiter in _DELIMITERS:
             cells = line.split(delimiter)
             headings = list(map(_heading, cells))
-            if set(headings) & set(FILE) and set(headings) & set(wanted):
+            if set(headings) & set(file) and set(headings) & set(wanted):
                 headings = list(map(_heading, next(_reader(line, delimiter))))
                 # A spreadsheet pads the header where a comma has split a text over several cells.
                 last = max((i for i, heading in enumerate(headings) if heading), default=0)
