@@ -9,10 +9,11 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.functional import pad
 
+from asrcore.decoding.boundaries import write_spaces
 from asrcore.decoding.greedy import best_path, spell
 from asrcore.devices import choose_device
 from asrcore.errors import InputError
-from asrcore.language.alphabet import ENGLISH_LETTERS, Alphabet
+from asrcore.language.alphabet import CTC_PHONEMES, ENGLISH_LETTERS, Alphabet
 from asrcore.networks.build import build_front_end, load_network
 from asrcore.networks.precision import has_bfloat16, use_bfloat16
 from asrcore.recognition.beam_settings import BeamSettings
@@ -25,7 +26,6 @@ from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
 from asrcore.sound.pauses import cut_at_pauses, has_speech
 from asrcore.store import ModelFolder
 
-SHORTEST_SAMPLES = SAMPLE_RATE // 4  # shorter clips are padded, so that there is a step to read
 _OVERLAP = SAMPLE_RATE // 10  # the last step of a piece needs a window that reaches past its end
 
 Array = NDArray[np.float32]
@@ -52,7 +52,7 @@ class NeuralRecogniser(ABC):
         """A long recording is cut at pauses, so that only its posteriors grow with its length."""
         began = time.perf_counter()
         samples, step = recording.samples, round(self.hop * SAMPLE_RATE)
-        steps = max(len(samples) // step, 1)
+        steps = max(self._count_steps(len(samples)), 1)
         cuts = [piece.start // step for piece in cut_at_pauses(samples)]
         parts: list[list[Array]] = []
         speechless = []
@@ -60,7 +60,8 @@ class NeuralRecogniser(ABC):
         def hear(piece: tuple[int, int]) -> tuple[Array, list[Array], bool]:
             first, last = piece
             features, heads = self._run(samples[first * step :], last - first)
-            return features, heads, has_speech(samples[first * step : last * step])
+            end = last * step if last < steps else len(samples)
+            return features, heads, has_speech(samples[first * step : end])
 
         pieces = list(pairwise([*cuts, steps]))
         for (first, last), heard in zip(pieces, in_threads(hear, pieces), strict=True):
@@ -113,6 +114,10 @@ class NeuralRecogniser(ABC):
         report(1.0)
         return transcript
 
+    def _count_steps(self, samples: int) -> int:
+        """Return the number of output steps for a recording of this many samples."""
+        return samples // round(self.hop * SAMPLE_RATE)
+
     @abstractmethod
     def _run(self, samples: Samples, steps: int) -> tuple[Array, list[Array]]:
         """The features of the first `steps` steps of `samples`, and each head's log posteriors."""
@@ -130,11 +135,26 @@ class CtcRecogniser(NeuralRecogniser):
         # The beam search needs a language model whose words these labels can spell.
         self.decoders = ("beam", "greedy") if self.alphabet == ENGLISH_LETTERS else ("greedy",)
 
+    def emit(self, recording: Recording, progress: Progress | None = None) -> Emissions:
+        """Run the network, and part the words on either side of each cut with a space."""
+        emissions = super().emit(recording, progress)
+        heads = {emissions.labels: emissions.log_probs, CTC_PHONEMES: emissions.phoneme_log_probs}
+        for labels, log_probs in heads.items():
+            if log_probs is not None and emissions.cuts:
+                path = emissions.mask_non_speech(log_probs).argmax(axis=1)
+                write_spaces(log_probs, path, labels, emissions.cuts)
+        return emissions
+
+    def _count_steps(self, samples: int) -> int:
+        # Training counts them in this way too. The last step often holds the last letter.
+        return int(self.front_end.frames(torch.tensor(samples))) // self.network.stride
+
     @torch.inference_mode()
     def _run(self, samples: Samples, steps: int) -> tuple[Array, list[Array]]:
-        wanted = steps * round(self.hop * SAMPLE_RATE) + _OVERLAP
+        step = round(self.hop * SAMPLE_RATE)
+        wanted = steps * step + _OVERLAP
         wave = torch.from_numpy(samples[:wanted])[None].to(self.device)
-        wave = pad(wave, (0, max(SHORTEST_SAMPLES - wave.shape[1], 0)))
+        wave = pad(wave, (0, max(step + _OVERLAP - wave.shape[1], 0)))
         length = torch.tensor([wave.shape[1]])
         features = self.front_end(wave, length)
         heads = self.network(features, self.front_end.frames(length)).heads

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -13,27 +14,33 @@ from asrcore.evaluation.reliability import reliability, saved_reliability
 from asrcore.figures.reliability import reliability_figure
 from asrcore.networks.build import build_network
 from asrcore.networks.precision import has_bfloat16, use_bfloat16
+from asrcore.recognition.alignment.reference import align_text
 from asrcore.recognition.beam_settings import FILE
 from asrcore.recognition.models import load_recogniser
 from asrcore.recognition.word_search.language_model_training import build_language_model
 from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio
+from asrcore.sound.features import FrontEnd
 from asrcore.store import CONFIG, ROOT, WEIGHTS, ModelFolder
 
 SPEECH = read_audio(ROOT / "asrcore" / "examples" / "morning.flac").samples
 NETWORK = {"kind": "conv-rnn", "layers": 1, "width": 16, "units": 8}
 
 
+def untrained(folder, options):
+    recipe = {"task": {"kind": "ctc"}, "features": {"kind": "log-mel"}, "network": options}
+    (folder / CONFIG).write_text(json.dumps({"format_version": 1, "recipe": recipe, "run": {}}))
+    torch.manual_seed(0)
+    network = build_network(options, inputs=40, outputs=29)
+    network.letters.bias.data[0] = network.phonemes.bias.data[0] = -10
+    save_file(network.state_dict(), folder / WEIGHTS)
+    return load_recogniser(folder, "cpu")
+
+
 @pytest.fixture(scope="module")
 def babbler(tmp_path_factory):
     folder = tmp_path_factory.mktemp("babbler")
-    recipe = {"task": {"kind": "ctc"}, "features": {"kind": "log-mel"}, "network": NETWORK}
-    (folder / CONFIG).write_text(json.dumps({"format_version": 1, "recipe": recipe, "run": {}}))
-    torch.manual_seed(0)
-    network = build_network(NETWORK, inputs=40, outputs=29)
-    network.letters.bias.data[0] = network.phonemes.bias.data[0] = -10
-    save_file(network.state_dict(), folder / WEIGHTS)
+    recogniser = untrained(folder, NETWORK)
     build_language_model(["a cat sat"], everyday=False).save(folder / "language")
-    recogniser = load_recogniser(folder, "cpu")
     recogniser.beam = replace(recogniser.beam, width=8, language_model=folder / "language")
     return recogniser
 
@@ -46,13 +53,48 @@ def test_hiss_and_silence_give_no_words_whatever_the_network_says(babbler, decod
         assert babbler.transcribe(Recording(sound), decoder).words == ()
 
 
-def test_greedy_words_are_not_joined_across_a_cut():
-    model = load_recogniser("bigru", "cpu")
+@pytest.mark.parametrize("name", ["bigru", "conv-rnn"])
+def test_words_are_not_joined_across_a_cut(name):
+    model = load_recogniser(name, "cpu")
     emissions = model.emit(Recording(np.tile(SPEECH, 15)))
-    words = model.decode(emissions, "greedy").words
+    once = model.transcribe(Recording(SPEECH)).text
+    readings = [model.decode(emissions, decoder).words for decoder in ("greedy", "beam")]
+    readings.append(align_text(emissions, " ".join([once] * 15)).words)
     assert len(emissions.cuts) >= 2
-    for cut in emissions.cuts:
-        assert [w.word for w in words if w.start < cut * emissions.hop][-1] == "morning"
+    for words, cut in product(readings, emissions.cuts):
+        before = [word for word in words if word.start < cut * emissions.hop][-1]
+        assert before.word == "morning" and before.end <= cut * emissions.hop
+
+
+class Framer(FrontEnd):
+    """Counts frames as Whisper's front end does, which has one for the last few samples too."""
+
+    def frames(self, samples):
+        return (samples // 160 + 1) // 2
+
+    def forward(self, waves, lengths):
+        return super().forward(torch.nn.functional.pad(waves, (0, 240)))
+
+
+@pytest.mark.parametrize("samples", [2400, 3000, 3690, 16_500])
+def test_a_clip_has_the_posteriors_that_training_validates(babbler, monkeypatch, samples):
+    wave, length = torch.from_numpy(SPEECH[4000:][:samples])[None], torch.tensor([samples])
+    monkeypatch.setattr(babbler, "front_end", Framer("log-mel", hop_ms=20))
+    monkeypatch.setattr(babbler, "hop", 0.06)
+    with torch.inference_mode():
+        output = babbler.network(babbler.front_end(wave, length), babbler.front_end.frames(length))
+    expected = output.heads["letters"][0, : output.lengths[0]].numpy()
+    np.testing.assert_array_equal(babbler.emit(Recording(wave[0].numpy())).log_probs, expected)
+
+
+def test_pieces_stay_in_time_when_the_network_upsamples(tmp_path):
+    model = untrained(tmp_path, NETWORK | {"upsample": 3})
+    samples = np.tile(SPEECH, 20)
+    emissions, step = model.emit(Recording(samples)), round(model.hop * SAMPLE_RATE)
+    assert any(cut % 3 for cut in emissions.cuts)
+    assert len(emissions.log_probs) * model.hop == pytest.approx(emissions.duration, abs=0.06)
+    last = model.emit(Recording(samples[emissions.cuts[-1] * step :])).log_probs
+    np.testing.assert_array_equal(emissions.log_probs[emissions.cuts[-1] :], last)
 
 
 def test_a_long_recording_keeps_its_clock_and_reports_progress(babbler):

@@ -103,6 +103,14 @@ def test_a_long_recording_is_decoded_in_passages(settings):
     assert len(heard) > 2 and heard == sorted(heard) and heard[-1] == 1
 
 
+def test_passages_are_cut_between_words_even_where_a_word_is_the_quietest_place(settings):
+    path = "the knight rode home we met the col" + "_" * 40 + "onel "
+    log_probs = plant(path * 40, ENGLISH_LETTERS.labels)
+    result = decode_words(log_probs, ENGLISH_LETTERS, HOP, replace(settings, n_best=1))
+    assert len(result[1]) > 2
+    assert text(result).split() == path.replace("_", "").split() * 40
+
+
 def test_frame_posteriors_become_words(settings):
     path = ["SIL"] * 9 + [p for word in pronounce(TEXT[2]) for p in word for _ in range(5)]
     topology = self_loops(np.log(0.8 * np.eye(40) + 0.005))

@@ -12,6 +12,7 @@ from itertools import pairwise, repeat
 import numpy as np
 
 from asrcore.decoding.beam import Floats, Hypothesis, Topology, beam_search, ctc
+from asrcore.decoding.boundaries import inside_word
 from asrcore.decoding.greedy import best_path, spell
 from asrcore.decoding.lattice import Detour, Lattice, Timed, differing
 from asrcore.decoding.ngram.model import UNKNOWN
@@ -50,7 +51,7 @@ def decode_words(
     """Return words and their runners-up. A frame network also gives a `topology` of self-loops."""
     words: list[Word] = []
     alternatives: list[Alternative] = []
-    parts = _passages(log_probs, hop)
+    parts = _passages(log_probs, alphabet, hop)
     parts = [part for part in parts if part.stop * hop > wanted[0] and part.start * hop < wanted[1]]
     first_head = (log_probs[part] for part in parts)
     second_head = (None if phoneme_log_probs is None else phoneme_log_probs[part] for part in parts)
@@ -186,12 +187,13 @@ def _scorer(alphabet: Alphabet, settings: BeamSettings) -> WordScorer:
     )
 
 
-def _passages(log_probs: Floats, hop: float) -> list[slice]:
+def _passages(log_probs: Floats, alphabet: Alphabet, hop: float) -> list[slice]:
     """Stretches of frames, cut where the network hears least. Label 0 is blank or silence."""
     cuts, longest = [], int(LONGEST_PASSAGE / hop)
     if len(log_probs) > longest:
-        heard = log_probs.argmax(axis=1) != 0
-        cuts = cut_at_minima(np.convolve(heard, np.hanning(int(1.5 / hop)), "same"), longest)
+        path, window = log_probs.argmax(axis=1), np.hanning(int(1.5 / hop))
+        activity = np.convolve(path != 0, window / window.sum(), "same")  # from 0 to 1
+        cuts = cut_at_minima(activity + inside_word(path, alphabet.labels), longest)
     return [slice(a, b) for a, b in pairwise([0, *cuts, len(log_probs)]) if a < b]
 
 
