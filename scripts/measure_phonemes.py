@@ -19,9 +19,9 @@ from asrcore.corpora.layouts import read_corpus
 from asrcore.evaluation.delft.phoneme_errors import (
     EVERY_STAGE,
     SCORES_FILE,
-    Heard,
+    Sample,
     Tally,
-    listen,
+    emit_all,
     tally_stages,
 )
 from asrcore.files import write_whole
@@ -47,12 +47,12 @@ SWEEP: list[tuple[str, str, Mapping[str, float]]] = [
 ]
 
 
-def tune(model: FrameRecogniser, heard: list[Heard], args: argparse.Namespace) -> None:
+def tune(model: FrameRecogniser, samples: list[Sample], args: argparse.Namespace) -> None:
     totals: dict[HmmSettings, float] = {}
 
     def total(settings: HmmSettings) -> float:
         if settings not in totals:
-            totals[settings] = hmm_row(model, heard, settings)["total"]
+            totals[settings] = hmm_row(model, samples, settings)["total"]
         return totals[settings]
 
     best, before = HmmSettings(), None
@@ -64,9 +64,9 @@ def tune(model: FrameRecogniser, heard: list[Heard], args: argparse.Namespace) -
     save(model.folder.path / HMM_FILE, asdict(best))
 
 
-def sweep(model: FrameRecogniser, heard: list[Heard], args: argparse.Namespace) -> None:
+def sweep(model: FrameRecogniser, samples: list[Sample], args: argparse.Namespace) -> None:
     def row(smoother: str) -> dict[str, Any]:
-        return tally_stages(model, heard, [Stage(smoother)], words=False)[0].row()
+        return tally_stages(model, samples, [Stage(smoother)], words=False)[0].row()
 
     folder, rows = find_model("elman-1").path, [row("none"), row("hmm")]
     for name, base, changes in SWEEP:
@@ -78,19 +78,19 @@ def sweep(model: FrameRecogniser, heard: list[Heard], args: argparse.Namespace) 
         out = args.runs / "-".join([base, *(f"{value:g}" for value in settings.values())])
         train(recipe, args.train, args.corpus, out)
         rows.append(row(str(out)) | {"stage": name} | settings)
-    report(folder, args, len(heard), rows)
+    report(folder, args, len(samples), rows)
 
 
-def score(model: FrameRecogniser, heard: list[Heard], args: argparse.Namespace) -> None:
-    tallies = tally_stages(model, heard, EVERY_STAGE)
+def score(model: FrameRecogniser, samples: list[Sample], args: argparse.Namespace) -> None:
+    tallies = tally_stages(model, samples, EVERY_STAGE)
     rows = [tally.row() for tally in tallies]
-    rows.insert(1, hmm_row(model, heard, HmmSettings()) | {"stage": "hmm, untuned"})
-    report(model.folder.path, args, len(heard), rows, confusions=tallies[0].confusions.tolist())
+    rows.insert(1, hmm_row(model, samples, HmmSettings()) | {"stage": "hmm, untuned"})
+    report(model.folder.path, args, len(samples), rows, confusions=tallies[0].confusions.tolist())
 
 
-def hmm_row(model: FrameRecogniser, heard: list[Heard], settings: HmmSettings) -> dict[str, Any]:
+def hmm_row(model: FrameRecogniser, samples: list[Sample], settings: HmmSettings) -> dict[str, Any]:
     tally = Tally(Stage("hmm"), with_words=False)
-    for utterance, emissions, reference in heard:
+    for utterance, emissions, reference in samples:
         chain = Chain(model, emissions, tally.stage, settings)
         tally.add(chain, reference, speaker=utterance.speaker)
     return tally.row()
@@ -125,7 +125,7 @@ def main() -> None:
         parser.error("sweep needs --train")
     model = load_recnet(args.model)
     utterances = spread(read_corpus(args.corpus, split="test").utterances, args.limit)
-    steps[args.step](model, list(listen(model, utterances, args.alignments)), args)
+    steps[args.step](model, list(emit_all(model, utterances, args.alignments)), args)
 
 
 if __name__ == "__main__":

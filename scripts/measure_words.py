@@ -194,7 +194,7 @@ def tune_words(predictor: Predictor, clips: list[Clip]) -> None:
         )
         total = 0
         for clip in clips:
-            words = to_words(clip.viterbi, clip.model.hop, clip.emissions.log_probs, tried)
+            words = to_words(clip.viterbi, clip.model.hop, tried, clip.emissions.log_probs)
             total += count_errors([w.label for w in clip.words], [w.word for w in words]).errors
         return total
 

@@ -7,34 +7,34 @@ from asrcore.exports.transcripts import rounded, textgrid, timed_csv
 from asrcore.recognition.results import Phoneme, PhonemeTranscript
 
 
-def as_text(heard: PhonemeTranscript, audio: str) -> str:
-    """One line: the phonemes with a bar where a word starts, a tab, and the words."""
-    stream = " ".join("| " * p.starts_word + p.phoneme for p in heard.phonemes)
-    return f"{stream.removeprefix('| ')}\t{heard.text}\n"
+def as_text(transcript: PhonemeTranscript, audio: str) -> str:
+    """Return one line: the phonemes with a bar where a word starts, a tab, and the words."""
+    stream = " ".join(f"| {p.phoneme}" if p.starts_word else p.phoneme for p in transcript.phonemes)
+    return f"{stream.removeprefix('| ')}\t{transcript.text}\n"
 
 
-def as_json(heard: PhonemeTranscript, audio: str) -> str:
+def as_json(transcript: PhonemeTranscript, audio: str) -> str:
     record = {
         "audio_filepath": audio,
-        "model": heard.model,
-        "smoother": heard.smoother,
-        "correct": heard.correction,
-        "duration": round(heard.duration, 3),
-        "text": heard.text,
-        "phonemes": [rounded(phoneme) for phoneme in heard.phonemes],
-        "words": [rounded(word) for word in heard.words],
+        "model": transcript.model,
+        "smoother": transcript.smoother,
+        "correct": transcript.correction,
+        "duration": round(transcript.duration, 3),
+        "text": transcript.text,
+        "phonemes": [rounded(phoneme) for phoneme in transcript.phonemes],
+        "words": [rounded(word) for word in transcript.words],
     }
     return json.dumps(record) + "\n"
 
 
-def as_textgrid(heard: PhonemeTranscript, audio: str) -> str:
-    words = [(word.start, word.end, word.word) for word in heard.words]
-    phones = [(phoneme.start, phoneme.end, phoneme.phoneme) for phoneme in heard.phonemes]
-    return textgrid({"words": words, "phones": phones}, heard.duration)
+def as_textgrid(transcript: PhonemeTranscript, audio: str) -> str:
+    words = [(word.start, word.end, word.word) for word in transcript.words]
+    phones = [(phoneme.start, phoneme.end, phoneme.phoneme) for phoneme in transcript.phonemes]
+    return textgrid({"words": words, "phones": phones}, transcript.duration)
 
 
-def as_csv(heard: PhonemeTranscript, audio: str, header: bool = True) -> str:
-    return timed_csv(heard.phonemes, Phoneme, audio, heard.model, header)
+def as_csv(transcript: PhonemeTranscript, audio: str, header: bool = True) -> str:
+    return timed_csv(transcript.phonemes, Phoneme, audio, transcript.model, header)
 
 
 FORMATS: dict[str, tuple[str, Callable[..., str]]] = {

@@ -1,5 +1,10 @@
-"""The Delft chain: a frame network's posteriors, a smoother, a correction, and then words."""
+"""The Delft chain: a frame network's posteriors, a smoother, a correction, and then words.
 
+It follows "Automatic Speech Recognition Using Recurrent Neural Networks", a talk from the
+Knowledge-Based Systems group of Delft University of Technology.
+"""
+
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,11 +15,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asrcore.decoding.beam import Floats
-from asrcore.decoding.phoneme_runs import Run, phoneme_runs
+from asrcore.decoding.phoneme_runs import Run, confidences, phoneme_runs
 from asrcore.errors import InputError
 from asrcore.language.alphabet import FRAME_PHONES
-from asrcore.recognition.delft.correction import CORRECTIONS, annotate, repair, search, to_words
-from asrcore.recognition.delft.predictor import GATED, load_predictor
+from asrcore.recognition.delft.correction import (
+    CORRECTIONS,
+    repair,
+    search,
+    search_symbols,
+    to_words,
+)
+from asrcore.recognition.delft.predictor import GATED, PPRNN, Predictor, Thresholds, load_predictor
 from asrcore.recognition.delft.recnet import FrameRecogniser, HmmSettings
 from asrcore.recognition.delft.smoother import load_smoother
 from asrcore.recognition.results import Emissions, Phoneme, PhonemeTranscript, Word
@@ -28,7 +39,7 @@ class Stage(NamedTuple):
 
     @classmethod
     def chosen(cls, smoother: str | None = None, correction: str | None = None) -> "Stage":
-        """The search needs no smoother, so it is the default only when none is asked for."""
+        """Fill in the defaults. The search, which ignores a smoother, is one only without it."""
         if smoother not in (None, "none", "hmm"):
             load_smoother(smoother)  # so that a wrong name is refused before any work
         return cls(smoother or "hmm", correction or ("none" if smoother else "search"))
@@ -39,63 +50,140 @@ class Stage(NamedTuple):
         return first if self.correction == "none" else f"{first} + {self.correction}"
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PredictorStages(ABC):
+    """The stages from the PPRNN on. Each is computed when it is first asked for."""
+
+    pprnn: str | Path = PPRNN  # the name or folder of a phoneme predictor
+    thresholds: Thresholds | None = None  # in place of the predictor's own
+
+    @property
+    @abstractmethod
+    def correction(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def hop(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def log_probs(self) -> Floats | None:
+        """Return the frame network's log posteriors, or None if there was no sound."""
+
+    @property
+    @abstractmethod
+    def uncorrected(self) -> list[Run]: ...
+
+    @abstractmethod
+    def _search(self) -> list[Run]: ...
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        return load_predictor(self.pprnn)
+
+    @cached_property
+    def corrector(self) -> Predictor:
+        """Return the predictor that corrects. The search takes the gated one in place of pprnn."""
+        if self.correction == "search" and self.pprnn == PPRNN:
+            return load_predictor(GATED)
+        return self.predictor
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """Return the phonemes after the correction, with their frames."""
+        if self.correction not in CORRECTIONS:
+            raise InputError(f"correction {self.correction}: choose from {', '.join(CORRECTIONS)}")
+        if self.correction == "search":
+            return self._search()
+        if self.correction == "rule":
+            return repair(self.uncorrected, self.corrector, self.thresholds)
+        return self.uncorrected
+
+    @property
+    def phonemes(self) -> list[str]:
+        return [run.phoneme for run in self.runs]
+
+    @cached_property
+    def words(self) -> Sequence[Word]:
+        thresholds = self.thresholds or self.predictor.thresholds
+        return to_words(self.runs, self.hop, thresholds, self.log_probs)
+
+
 @dataclass(frozen=True, eq=False)
-class Chain:
-    """One recording's way through the stages. Each is computed when it is first asked for."""
+class Chain(PredictorStages):
+    """One recording's way through the stages."""
 
     model: FrameRecogniser
     emissions: Emissions
     stage: Stage
     hmm: HmmSettings | None = None  # in place of the model's own
 
+    @property
+    def correction(self) -> str:
+        return self.stage.correction
+
+    @property
+    def hop(self) -> float:
+        return self.model.hop
+
+    @cached_property
+    def log_probs(self) -> Floats:
+        return self.emissions.mask_non_speech(self.emissions.log_probs)
+
     @cached_property
     def path(self) -> NDArray[np.int64]:
-        """The smoother's label for each frame."""
+        """Return the smoother's label for each frame."""
         if self.stage.smoother == "none":
-            return self._log_probs.argmax(axis=1)
+            return self.log_probs.argmax(axis=1)
         if self.stage.smoother == "hmm":
             return self.model.smooth(self.emissions, self.hmm)
         return load_smoother(self.stage.smoother).smooth(self.emissions)
 
     @cached_property
-    def runs(self) -> list[Run]:
-        """The rule mends the smoother's phonemes. The search starts again from the frames."""
-        method = self.stage.correction
-        if method not in CORRECTIONS:
-            raise InputError(f"correction {method}: choose from {', '.join(CORRECTIONS)}")
-        if method == "search":
-            return search(self.model.scaled(self.emissions), self.model.hop, load_predictor(GATED))
-        runs = phoneme_runs(self.path)
-        return repair(runs, load_predictor()) if method == "rule" else runs
-
-    @property
-    def phonemes(self) -> list[str]:
-        return [FRAME_PHONES[run.label] for run in self.runs]
-
-    @cached_property
-    def words(self) -> Sequence[Word]:
-        return to_words(self.runs, self.model.hop, self._log_probs)
+    def uncorrected(self) -> list[Run]:
+        return phoneme_runs(self.path)
 
     def transcript(self) -> PhonemeTranscript:
-        hop, duration = self.model.hop, self.emissions.duration
-        indications, starts_word = annotate(self.runs)
+        duration = self.emissions.duration
+        reading = self.predictor.read([run.label for run in self.runs])
+        confidence = confidences(self.runs, self.log_probs).tolist()
+        e_indication = reading.e_indication.tolist()
+        starts_word = reading.starts_by_output().tolist()
         phonemes = tuple(
             Phoneme(
-                FRAME_PHONES[label],
-                start * hop,
-                min(end * hop, duration),
-                float(np.exp(self._log_probs[start:end, label]).mean()),
-                float(indication),
-                bool(starts),
+                run.phoneme,
+                start=run.start * self.hop,
+                end=min(run.end * self.hop, duration),
+                confidence=confidence[i],
+                error_indication=e_indication[i],
+                starts_word=starts_word[i],
             )
-            for (label, start, end), indication, starts in zip(
-                self.runs, indications, starts_word, strict=True
-            )
+            for i, run in enumerate(self.runs)
         )
+        smoother, words = self.stage.smoother, tuple(self.words)
         return PhonemeTranscript(
-            self.model.name, *self.stage, duration, phonemes, tuple(self.words)
+            self.model.name, smoother, self.correction, duration, phonemes, words
         )
 
+    def _search(self) -> list[Run]:
+        """Search the frames afresh, so that the smoother has no effect."""
+        return search(self.model.scaled(self.emissions), self.hop, self.corrector)
+
+
+@dataclass(frozen=True, eq=False)
+class TypedChain(PredictorStages):
+    """The way of typed phonemes through the same stages. Each lasts one unit of time."""
+
+    typed: Sequence[str]
+    correction: str = "none"
+
+    hop = 0.5  # a phoneme has two frames, which leaves room to restore one after it
+    log_probs = None
+
     @cached_property
-    def _log_probs(self) -> Floats:
-        return self.emissions.mask_non_speech(self.emissions.log_probs)
+    def uncorrected(self) -> list[Run]:
+        labels = map(FRAME_PHONES.index, self.typed)
+        return [Run(label, 2 * i, 2 * i + 2) for i, label in enumerate(labels)]
+
+    def _search(self) -> list[Run]:
+        return search_symbols(self.uncorrected, self.corrector)

@@ -110,23 +110,23 @@ def test_both_parsers_find_the_words_of_a_small_vocabulary(predictor):
 
 
 def test_the_boundary_output_hears_only_four_phonemes_ahead(predictor):
-    said = labels_of(WORDS)
-    first, second = predictor.read(said), predictor.read([*said[:10], 7, *said[11:]])
+    reference = labels_of(WORDS)
+    first, second = predictor.read(reference), predictor.read([*reference[:10], 7, *reference[11:]])
     assert (first.boundary != second.boundary).argmax() == 10 - 4
     assert (first.predictions != second.predictions).any(axis=1).argmax() == 11
 
 
 @pytest.mark.parametrize("error", [[], [FRAME_PHONES.index("OY")]], ids=["deleted", "substituted"])
 def test_an_error_inside_a_word_is_mended(predictor, error):
-    said = labels_of(WORDS)
-    heard = runs_of([*said[:3], *error, *said[4:]])
-    assert predictor.read([run.label for run in heard]).e_indication.argmax() in (3, 4)
-    rule = repair(heard, predictor, Thresholds(gain=2))
-    for mended in rule, search_symbols(heard, predictor):
-        assert [run.label for run in mended] == said
+    reference = labels_of(WORDS)
+    hypothesis = runs_of([*reference[:3], *error, *reference[4:]])
+    assert predictor.read([run.label for run in hypothesis]).e_indication.argmax() in (3, 4)
+    rule = repair(hypothesis, predictor, Thresholds(gain=2))
+    for mended in rule, search_symbols(hypothesis, predictor):
+        assert [run.label for run in mended] == reference
         assert in_order(mended)
-    assert repair(heard, predictor, Thresholds(e_indication=np.inf)) == heard
-    assert repair(runs_of(said), predictor, Thresholds(gain=2)) == runs_of(said)
+    assert repair(hypothesis, predictor, Thresholds(e_indication=np.inf)) == hypothesis
+    assert repair(runs_of(reference), predictor, Thresholds(gain=2)) == runs_of(reference)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -134,8 +134,8 @@ def test_an_unpruned_search_equals_exhaustive_search(predictor, seed):
     scores = np.random.default_rng(seed).normal(size=(4, 3)) * 8  # silence and two phonemes
 
     def total(path):
-        said = [label for label, _ in groupby(path) if label]
-        language = np.log(predictor.read(said).predictions[range(len(said)), said])
+        reference = [label for label, _ in groupby(path) if label]
+        language = np.log(predictor.read(reference).predictions[range(len(reference)), reference])
         return scores[range(4), path].sum() + (0.5 * language + 1).sum()
 
     scorer = PredictorScorer(predictor, weight=0.5, bonus=1)
@@ -145,13 +145,13 @@ def test_an_unpruned_search_equals_exhaustive_search(predictor, seed):
 
 @pytest.mark.parametrize("hop", [0.01, 0.016])
 def test_the_search_finds_words_planted_in_noise(predictor, hop):
-    said = labels_of(WORDS)
-    path = np.repeat([0, *said, 0], 5)
+    reference = labels_of(WORDS)
+    path = np.repeat([0, *reference, 0], 5)
     scores = np.random.default_rng(0).normal(size=(len(path), 40)) * 0.5
     scores[range(len(path)), path] += 4
     scores[20:25, FRAME_PHONES.index("OY")] += 4.5  # the sound alone would get this one wrong
     found = search(scores, hop, predictor)
-    assert [run.label for run in found] == said
+    assert [run.label for run in found] == reference
     assert in_order(found)
     assert all(abs(run.start - 5 * (i + 1)) <= 1 for i, run in enumerate(found))
 
@@ -159,16 +159,18 @@ def test_the_search_finds_words_planted_in_noise(predictor, hop):
 def test_nothing_in_gives_nothing_out(predictor):
     assert len(predictor.read([]).starts_by_output()) == 0
     assert repair([], predictor) == search_symbols([], predictor) == []
-    assert to_words([], 0.01) == ()
+    assert to_words([], 0.01, Thresholds()) == ()
 
 
 def test_words_come_through_a_wrong_and_a_lost_phoneme():
-    said = labels_of("he had plunged into the dark woods beyond")
-    heard = runs_of([*said[:7], FRAME_PHONES.index("ER"), *said[8:20], *said[21:]])
-    words = to_words(heard, 0.02, thresholds=Thresholds())
+    reference = labels_of("he had plunged into the dark woods beyond")
+    hypothesis = runs_of(
+        [*reference[:7], FRAME_PHONES.index("ER"), *reference[8:20], *reference[21:]]
+    )
+    words = to_words(hypothesis, 0.02, thresholds=Thresholds())
     assert " ".join(word.word for word in words) == "he had plunged into the dark woods beyond"
     assert in_order([Run(0, w.start, w.end) for w in words])
-    assert (words[0].start, words[0].end, words[-1].end) == (0, 0.16, heard[-1].end * 0.02)
+    assert (words[0].start, words[0].end, words[-1].end) == (0, 0.16, hypothesis[-1].end * 0.02)
 
 
 def test_damaged_thresholds_are_named(tmp_path):

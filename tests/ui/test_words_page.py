@@ -10,7 +10,7 @@ from asrcore.language.error_rates import count_errors
 from asrcore.recognition.delft.predictor import load_predictor
 from asrcore.sound.audio import Recording
 from asrcore.ui.shared.recording import _Current
-from asrcore.ui.words.streams import SENTENCE
+from asrcore.ui.words.inputs import SENTENCE
 
 PAGE = "pages/delft/words.py"
 TYPED = {"words-input": "A typed sentence"}

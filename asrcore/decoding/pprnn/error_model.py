@@ -1,7 +1,7 @@
-"""A string of phonemes as scores that a search can doubt, as a spelling checker doubts letters.
+"""A noisy-channel model of phoneme errors, which lets a search correct a string of phonemes.
 
 Each phoneme becomes two frames for the CTC topology, with silence as the blank. In the first, the
-phoneme may be another one or nothing. In the second, a phoneme that went unheard may appear.
+phoneme may be a substitution or an insertion. In the second, a deleted phoneme may be restored.
 """
 
 from collections.abc import Sequence
@@ -10,27 +10,46 @@ import numpy as np
 
 from asrcore.decoding.beam import Floats
 from asrcore.decoding.phoneme_runs import Run
-from asrcore.language.alphabet import FRAME_PHONES
+from asrcore.language.alphabet import PHONES
 
-SUBSTITUTED, INSERTED, DELETED = 0.1, 0.03, 0.03  # chances, per phoneme
-_ANY = 0.1  # the share of doubt that goes to every phoneme alike, whatever the sound says
+# The probabilities of a substitution, an insertion and a deletion, for each phoneme.
+RECOGNISED_ERRORS = (0.1, 0.03, 0.03)
+_UNIFORM = 0.1  # the share of the errors that is spread over all phonemes, whatever the sound says
 
 
-def doubt(runs: Sequence[Run], log_probs: Floats | None = None) -> Floats:
-    """(2 × phonemes, labels) log scores. The frames' `log_probs` say which rivals are likely."""
-    phones = len(FRAME_PHONES) - 1
-    rivals = np.ones((len(runs), 2, phones))
-    if log_probs is not None:
-        for i, (run, after) in enumerate(zip(runs, [*runs[1:], *runs[-1:]], strict=True)):
-            between = slice((run.start + run.end) // 2, (after.start + after.end) // 2 + 1)
-            rivals[i, 0] = np.exp(log_probs[run.start : run.end, 1:]).sum(axis=0)
-            rivals[i, 1] = np.exp(log_probs[between, 1:]).sum(axis=0)
-            rivals[i, :, run.label - 1] = rivals[i, 1, after.label - 1] = 0
-    rivals = (1 - _ANY) * rivals / (rivals.sum(axis=2, keepdims=True) + 1e-9) + _ANY / phones
+def channel_scores(runs: Sequence[Run], log_probs: Floats | None = None) -> Floats:
+    """Return log P(observed phoneme | true label), with shape (2 × phonemes, labels).
 
-    # Each is the chance of hearing what was heard, had this label been said.
-    chances = np.empty((len(runs), 2, 1 + phones))
-    chances[:, :, 0] = INSERTED / phones, 1 - DELETED
-    chances[:, :, 1:] = rivals * [[SUBSTITUTED], [DELETED * phones]]
-    chances[np.arange(len(runs)), 0, [run.label for run in runs]] = 1 - SUBSTITUTED - INSERTED
-    return np.log(chances).reshape(-1, 1 + phones)
+    The frame network's `log_probs` say which confusions are likely. Typed phonemes have none.
+    """
+    substituted, inserted, deleted = RECOGNISED_ERRORS
+    rivals = np.ones((len(runs), 2, len(PHONES))) if log_probs is None else _rivals(runs, log_probs)
+    rivals /= rivals.sum(axis=2, keepdims=True) + 1e-9
+    rivals = (1 - _UNIFORM) * rivals + _UNIFORM / len(PHONES)
+
+    probs = np.empty((len(runs), 2, 1 + len(PHONES)))
+    own_frame, gap_frame = probs[:, 0], probs[:, 1]
+    own_frame[:, 0] = inserted / len(PHONES)
+    own_frame[:, 1:] = substituted * rivals[:, 0]
+    own_frame[np.arange(len(runs)), [run.label for run in runs]] = 1 - substituted - inserted
+    gap_frame[:, 0] = 1 - deleted
+    gap_frame[:, 1:] = deleted * len(PHONES) * rivals[:, 1]
+    return np.log(probs).reshape(-1, 1 + len(PHONES))
+
+
+def frame_starts(runs: Sequence[Run]) -> list[int]:
+    """Return the real frame at which each row of `channel_scores` starts, and then the end."""
+    starts = [frame for run in runs for frame in (run.start, run.middle)]
+    return [*starts, runs[-1].end if runs else 0]
+
+
+def _rivals(runs: Sequence[Run], log_probs: Floats) -> Floats:
+    """Return the other phonemes' posterior mass within each run, and between it and the next."""
+    rivals = np.empty((len(runs), 2, len(PHONES)))
+    for i, run in enumerate(runs):
+        following = runs[min(i + 1, len(runs) - 1)]
+        rivals[i, 0] = np.exp(log_probs[run.start : run.end, 1:]).sum(axis=0)
+        rivals[i, 1] = np.exp(log_probs[run.middle : following.middle + 1, 1:]).sum(axis=0)
+        rivals[i, :, run.label - 1] = 0
+        rivals[i, 1, following.label - 1] = 0
+    return rivals

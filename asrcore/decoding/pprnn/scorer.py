@@ -19,7 +19,7 @@ class PredictorScorer:
 
     def __init__(self, predictor: Predicts, weight: float, bonus: float, context: int = 5) -> None:
         self.predictor, self.weight, self.bonus = predictor, weight, bonus
-        self._mask = (1 << _BITS * context) - 1
+        self._context_mask = (1 << _BITS * context) - 1
         # For each state, the network's memory before its last phoneme ...
         self._before: dict[int, Floats] = {self.start: empty_memory(predictor)[0]}
         # ... and, for those in the beam, its prediction and memory after that phoneme.
@@ -30,14 +30,13 @@ class PredictorScorer:
         self._run_network(asked.tolist())
         log_probs = np.stack([prediction for prediction, _ in self._after.values()])[rows, symbols]
 
-        sounds = symbols != START
-        grown = np.where(sounds, (states << _BITS | symbols) & self._mask, states)
+        is_phoneme = symbols != START
+        grown = np.where(is_phoneme, (states << _BITS | symbols) & self._context_mask, states)
+        moves = list(zip(states[is_phoneme].tolist(), grown[is_phoneme].tolist(), strict=True))
         # The best token asks first, so writing backwards lets its memory stand for a shared state.
-        for old, new in zip(
-            states[sounds][::-1].tolist(), grown[sounds][::-1].tolist(), strict=True
-        ):
+        for old, new in reversed(moves):
             self._before[new] = self._after[old][1]
-        scores = np.where(sounds, self.weight * log_probs + self.bonus, 0)
+        scores = np.where(is_phoneme, self.weight * log_probs + self.bonus, 0)
         return self.finish(grown)._replace(score=scores)
 
     def finish(self, states: Ints) -> Arcs:
@@ -45,9 +44,11 @@ class PredictorScorer:
         return Arcs(np.arange(n), states, np.zeros(n), np.full(n, NONE))
 
     def _run_network(self, states: list[int]) -> None:
-        """One batch for the states that are new. Most that `extend` offers never come back."""
+        """Step the network for the states that are new to the beam, and forget those that left."""
         if new := [state for state in states if state not in self._after]:
-            last = np.array(new) & (1 << _BITS) - 1
-            log_probs, memory = self.predictor.step(last, np.stack([self._before[s] for s in new]))
-            self._after.update(zip(new, zip(log_probs, memory, strict=True), strict=True))
+            last_phonemes = np.array(new) % (1 << _BITS)
+            before = np.stack([self._before[state] for state in new])
+            log_probs, after = self.predictor.step(last_phonemes, before)
+            for row, state in enumerate(new):
+                self._after[state] = log_probs[row], after[row]
         self._after = {state: self._after[state] for state in states}

@@ -14,7 +14,7 @@ TOLERANCE = 0.02  # the customary one for a boundary
 
 
 def agreement(ours: Path, theirs: Path) -> dict[str, float]:
-    """Over the TextGrids under `theirs` that have a namesake in `ours`."""
+    """Compare each TextGrid under `theirs` with the one of the same name in `ours`."""
     files = [path for path in sorted(theirs.rglob("*.TextGrid")) if (ours / path.name).exists()]
     if not files:
         raise InputError(f"{theirs}: no TextGrid there has the name of one in {ours}")
@@ -24,15 +24,15 @@ def agreement(ours: Path, theirs: Path) -> dict[str, float]:
         count = round(max(phone.end for side in both for phone in side) / HOP)
         frames.append([frame_labels(side, HOP, count) for side in both])
 
-        said, found = ([phone for phone in side if phone.label in PHONES] for side in both)
-        edits = align([phone.label for phone in said], [phone.label for phone in found])
+        reference, hypothesis = ([p for p in side if p.label in PHONES] for side in both)
+        edits = align([phone.label for phone in reference], [phone.label for phone in hypothesis])
         errors += ErrorCounts.of(edits)
-        next_said, next_found = iter(said), iter(found)
+        their_phones, our_phones = iter(reference), iter(hypothesis)
         for edit in edits:
-            a = next(next_said) if edit.reference else None
-            b = next(next_found) if edit.hypothesis else None
-            if a and b and a.label == b.label:
-                gaps.append(abs(a.start - b.start))
+            their_start = next(their_phones).start if edit.reference else 0
+            our_start = next(our_phones).start if edit.hypothesis else 0
+            if edit.kind == "correct":
+                gaps.append(abs(their_start - our_start))
 
     truth, labels = np.concatenate(frames, axis=1)
     return {

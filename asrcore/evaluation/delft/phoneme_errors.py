@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,14 +41,14 @@ EVERY_STAGE = (
 
 @dataclass(frozen=True)
 class Reference:
-    """What was said. It has no times when the text could not be aligned with the speech."""
+    """The true phonemes. They have no times if the text could not be aligned with the speech."""
 
     phonemes: list[str]
     timed: list[Interval] | None = None
 
     @classmethod
     def of(cls, recording: Recording, text: str, labels: Path | None = None) -> "Reference":
-        """From a label file, or else by alignment, which hears which pronunciation was used."""
+        """Read a label file, or else align the text, which finds the pronunciations used."""
         timed = read_phones(labels) if labels else None
         with suppress(InputError):
             timed = timed or align_phones(recording, text).phones
@@ -85,15 +85,15 @@ class Tally:
             np.add.at(self.confusions, (truth[truth >= 0], chain.path[truth >= 0]), 1)
 
     def row(self) -> dict[str, Any]:
-        """Fractions of the phonemes said, then of the frames, then of the words."""
+        """Return the error rates of the phonemes, of the frames and of the words."""
         total = sum(self.phonemes, ErrorCounts())
-        said = max(total.reference_length, 1)
+        length = max(total.reference_length, 1)
         errors = [counts.errors for counts in self.phonemes]
         lengths = [counts.reference_length for counts in self.phonemes]
         right, frames = self.confusions.diagonal(), self.confusions.sum(axis=1)
         return {
             "stage": self.stage.name,
-            **{kind: getattr(total, kind) / said for kind in KINDS},
+            **{kind: getattr(total, kind) / length for kind in KINDS},
             "total": total.rate,
             "total_interval": bootstrap.interval(errors, lengths, self.speakers),
             "frame_accuracy": _share(right, frames),
@@ -102,31 +102,36 @@ class Tally:
         }
 
 
-Heard = tuple[Utterance, Emissions, Reference]
+class Sample(NamedTuple):
+    """An utterance, with the frame network's output for it and its true phonemes."""
+
+    utterance: Utterance
+    emissions: Emissions
+    reference: Reference
 
 
-def listen(
+def emit_all(
     model: FrameRecogniser, utterances: Sequence[Utterance], alignments: Path | None = None
-) -> Iterator[Heard]:
-    """Recordings that cannot be read are left out; scoring the words names them."""
+) -> Iterator[Sample]:
+    """Run the model on each utterance. One that cannot be read is left out."""
     for utterance in tqdm(utterances, f"{model.name}: phonemes", leave=False, disable=None):
         try:
             recording = utterance.read()
         except InputError:
             continue
         reference = Reference.of(recording, utterance.text, find_labels(utterance, alignments))
-        yield utterance, model.emit(recording), reference
+        yield Sample(utterance, model.emit(recording), reference)
 
 
 def tally_stages(
-    model: FrameRecogniser, heard: Iterable[Heard], stages: Sequence[Stage], words: bool = True
+    model: FrameRecogniser, samples: Iterable[Sample], stages: Sequence[Stage], words: bool = True
 ) -> list[Tally]:
-    """Words are decoded only where a chain ends: after the HMM, a correction or the last stage."""
-    tallies = [
-        Tally(stage, words and (stage in (Stage("hmm"), stages[-1]) or stage.correction != "none"))
-        for stage in stages
-    ]
-    for utterance, emissions, reference in heard:
+    """Count each stage's errors. Words are decoded only where a chain may end."""
+    tallies = []
+    for stage in stages:
+        is_end = stage in (Stage("hmm"), stages[-1]) or stage.correction != "none"
+        tallies.append(Tally(stage, with_words=words and is_end))
+    for utterance, emissions, reference in samples:
         for tally in tallies:
             chain = Chain(model, emissions, tally.stage)
             tally.add(chain, reference, utterance.text, utterance.speaker)
@@ -140,18 +145,19 @@ def score_phonemes(
     correct: str | None = None,
     device: str | None = None,
 ) -> list[dict[str, Any]]:
-    """A row for every stage; or, if a smoother or correction is named, for those up to it."""
+    """Return a row for every stage, or for those up to the named smoother or correction."""
     installed = ("none", "hmm", *model_names("smoother"))
     stages = [stage for stage in EVERY_STAGE if stage.smoother in installed]
     if smoother or correct:
         last = Stage.chosen(smoother, correct)
         stages = list(dict.fromkeys([Stage("none"), Stage(last.smoother), last]))
     model = FrameRecogniser(folder, device)
-    return [t.row() for t in tally_stages(model, listen(model, corpus.utterances), stages)]
+    samples = emit_all(model, corpus.utterances)
+    return [tally.row() for tally in tally_stages(model, samples, stages)]
 
 
 def saved_scores(folder: ModelFolder) -> dict[str, Any] | None:
-    """What `scripts/measure_phonemes.py` wrote for this model, if anything."""
+    """Return what `scripts/measure_phonemes.py` saved for this model, if anything."""
     return folder.read_json(SCORES_FILE, dict)
 
 

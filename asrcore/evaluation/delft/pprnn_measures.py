@@ -13,24 +13,27 @@ RECALLS = np.linspace(0.02, 1, 50)
 
 
 def parsing_errors(found: Sequence[Flags], true: Sequence[Flags]) -> dict[str, float]:
-    """Missed and false boundaries, per true one. The start of an utterance is no boundary."""
-    marked, real = (np.concatenate([starts[1:] for starts in side]) for side in (found, true))
-    missed, false = (int(n.sum()) / max(int(real.sum()), 1) for n in (real > marked, marked > real))
+    """Return missed and false boundaries per true one. An utterance's start does not count."""
+    marked = np.concatenate([starts[1:] for starts in found])
+    real = np.concatenate([starts[1:] for starts in true])
+    boundaries = max(int(real.sum()), 1)
+    missed = int((real & ~marked).sum()) / boundaries
+    false = int((marked & ~real).sum()) / boundaries
     return {"missed": missed, "false": false, "total": missed + false}
 
 
-def wrong_places(said: Sequence[str], heard: Sequence[str]) -> Flags:
-    """For each phoneme heard: is it wrong, or does it come straight after a lost one?"""
-    wrong, lost = [], False
-    for edit in align(said, heard):
+def wrong_places(reference: Sequence[str], hypothesis: Sequence[str]) -> Flags:
+    """Flag each phoneme of the hypothesis that is wrong, or that follows a deletion."""
+    wrong, after_deletion = [], False
+    for edit in align(reference, hypothesis):
         if edit.hypothesis is not None:
-            wrong.append(lost or edit.kind != "correct")
-        lost = edit.hypothesis is None
+            wrong.append(after_deletion or edit.kind != "correct")
+        after_deletion = edit.hypothesis is None
     return np.array(wrong, bool)
 
 
 def precisions(suspicion: Floats, wrong: Flags) -> Floats:
-    """The precision at each of RECALLS, as the threshold falls. Their mean sums the curve up."""
+    """Return the precision at each of RECALLS, as the threshold on `suspicion` falls."""
     order = np.argsort(-suspicion, kind="stable")
     # A threshold cannot part equal values, so only the last of each is a point on the curve.
     ends = np.flatnonzero(np.diff(suspicion[order], append=-np.inf))

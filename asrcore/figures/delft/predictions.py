@@ -1,4 +1,4 @@
-"""What a phoneme predictor makes of a stream, as panels for the time axis."""
+"""A phoneme predictor's outputs for a stream, as panels for the time axis."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,11 +25,11 @@ _LEGIBLE = 45  # phonemes across a page
 
 
 def names(runs: Sequence[Run], notation: Notation) -> list[str]:
-    return [notation[FRAME_PHONES[run.label]] for run in runs]
+    return [notation[run.phoneme] for run in runs]
 
 
 def expectations(reading: Reading, notation: Notation) -> list[str]:
-    """For each phoneme, such as "D 61%, T 20%, S 4%"."""
+    """Return the three best guesses at each phoneme, such as "D 61%, T 20%, S 4%"."""
     return [
         ", ".join(f"{notation[FRAME_PHONES[i]]} {row[i]:.0%}" for i in np.argsort(-row)[:3])
         for row in reading.predictions
@@ -44,7 +44,15 @@ class StreamPanels:
     hop: float
     reading: Reading
     notation: Notation
-    said: Sequence[str]  # the true phonemes, if they are known
+
+    def phonemes(self, reference: Sequence[str]) -> Panel:
+        """Draw the phonemes, with their errors if the reference is known."""
+        if not reference:
+            return self._phonemes("Phonemes", self.runs)
+        wrong = wrong_places(reference, [run.phoneme for run in self.runs])
+        colours = [RED if flag else BLUE for flag in wrong]
+        note = "red if wrong, or after a lost one"
+        return self._phonemes("Phonemes", self.runs, colour=colours, note=note)
 
     def boundaries(self, threshold: float, rise: float) -> list[Panel]:
         reading = self.reading
@@ -52,14 +60,13 @@ class StreamPanels:
         s_e = self._curve(reading.s_e, threshold, peaks, ORANGE)
         output = self._curve(reading.boundary, 0.5, marked, VIOLET)
         return [
-            self._heard(),
             Panel("S_e", 95, s_e, _axis(0, 2.1), "the prediction error; ◆ starts a word"),
             self._chunks("Cut at the peaks of S_e", peaks, ORANGE),
             Panel("Boundary output", 60, output, _axis(-0.12, 1.12), "chance that a word starts"),
             self._chunks("Cut by the boundary output", marked, VIOLET),
         ]
 
-    def errors(self, threshold: float, mended: Sequence[Run]) -> list[Panel]:
+    def suspects(self, threshold: float) -> list[Panel]:
         reading, notation = self.reading, self.notation
         suspects = reading.e_indication > threshold
         curve = self._curve(reading.e_indication, threshold, suspects, RED)
@@ -69,21 +76,15 @@ class StreamPanels:
         where, guesses = suspects.nonzero()[0].tolist(), expectations(reading, notation)
         expected = [self.runs[i]._replace(label=int(reading.expected[i])) for i in where]
         hover = [guesses[i] for i in where]
-        edits = align(names(self.runs, notation), names(mended, notation))
-        changed = [GREY if edit.kind == "correct" else GREEN for edit in edits if edit.hypothesis]
         return [
             Panel("E_indication", 95, curve, axis, "◆ is a suspect"),
             self._phonemes("Expected in place of the suspects", expected, colour=RED, hover=hover),
-            self._phonemes("Corrected", mended, colour=changed, note="repairs are green"),
         ]
 
-    def _heard(self) -> Panel:
-        if not self.said:
-            return self._phonemes("Phonemes", self.runs)
-        wrong = wrong_places(self.said, [FRAME_PHONES[run.label] for run in self.runs])
-        colours = [RED if flag else BLUE for flag in wrong]
-        note = "red if wrong, or after a lost one"
-        return self._phonemes("Phonemes", self.runs, colour=colours, note=note)
+    def corrected(self, runs: Sequence[Run]) -> Panel:
+        edits = align(names(self.runs, self.notation), names(runs, self.notation))
+        changed = [GREY if edit.kind == "correct" else GREEN for edit in edits if edit.hypothesis]
+        return self._phonemes("Corrected", runs, colour=changed, note="repairs are green")
 
     def _curve(
         self, values: Floats, threshold: float, flags: Flags, colour: str
@@ -130,12 +131,13 @@ class StreamPanels:
 
 
 def phoneme_axis(panels: Sequence[Panel], count: int) -> go.Figure:
-    """`time_axis` for typed phonemes. A long sentence shows its start, and is dragged along."""
-    figure, more = time_axis(panels, count), count > _LEGIBLE
-    title = "Phonemes (any errors are simulated)" + "; drag to see the rest" * more
-    figure.layout.xaxis.title.text = title
-    if more:
-        figure.layout.xaxis.range, figure.layout.dragmode = [0, _LEGIBLE], "pan"
+    """Stack the panels of typed phonemes. A long sentence shows its start, and can be dragged."""
+    figure = time_axis(panels, count)
+    figure.layout.xaxis.title.text = "Phonemes (any errors are simulated)"
+    if count > _LEGIBLE:
+        figure.layout.xaxis.title.text += "; drag to see the rest"
+        figure.layout.xaxis.range = [0, _LEGIBLE]
+        figure.layout.dragmode = "pan"
     return figure
 
 

@@ -24,15 +24,15 @@ _STEPS_AT_ONCE = 2048
 
 @dataclass(frozen=True)
 class Thresholds:
-    """`scripts/measure_words.py` tunes these on validation speech."""
+    """A predictor's settings, which `scripts/measure_words.py` tunes on validation speech."""
 
     s_e: float = 0.7  # a peak above it starts a word
     rise: float = 0.0  # from the S_e before, for a peak; at -2 every phoneme may be one
     e_indication: float = 4.0  # a phoneme above it is a suspect
     gain: float = 8.0  # nats by which a repair must help
-    language_weight: float = 1.0  # these two steer the step from phonemes to words
-    word_bonus: float = 0.0
-    # The search's (weight, bonus), by the hop in milliseconds of the network that heard the speech.
+    language_weight: float = 1.25  # these two steer the step from phonemes to words
+    word_bonus: float = -1.0
+    # The search's (weight, bonus), by the hop of the frame network in milliseconds.
     search: dict[int, tuple[float, float]] = field(default_factory=lambda: {16: (2.0, 1.0)})
 
     @classmethod
@@ -41,12 +41,15 @@ class Thresholds:
 
     @classmethod
     def _parse(cls, saved: dict[str, Any]) -> "Thresholds":
-        search = {int(ms): (float(w), float(b)) for ms, (w, b) in saved.pop("search").items()}
+        search = {
+            int(milliseconds): (float(weight), float(bonus))
+            for milliseconds, (weight, bonus) in saved.pop("search").items()
+        }
         numbers = {name: float(value) for name, value in saved.items()}
         return cls(**numbers, search=search or cls().search)
 
     def search_weights(self, hop: float) -> tuple[float, float]:
-        """Those of the nearest hop, scaled: more frames count the same evidence more often."""
+        """Return the nearest hop's weight and bonus, scaled: more frames repeat the evidence."""
         nearest = min(self.search, key=lambda ms: abs(ms - 1000 * hop))
         weight, bonus = self.search[nearest]
         scale = nearest / (1000 * hop)
@@ -54,7 +57,7 @@ class Thresholds:
 
 
 class Predictor:
-    """Runs on the CPU, where steps this small cost less than a trip to a GPU."""
+    """A PPRNN. It runs on the CPU, where steps this small cost less than a trip to a GPU."""
 
     def __init__(self, folder: ModelFolder) -> None:
         if folder.task != "next-symbol":
@@ -69,7 +72,7 @@ class Predictor:
         self.vocabulary: list[str] = folder.config["run"].get("words", "").split()  # none if open
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process loads it once, instead of being sent its weights with every piece."""
+        """Make another process load the folder once, so that no piece carries the weights."""
         return load_predictor, (self._path,)
 
     def step(self, labels: Ints, memory: Floats) -> tuple[Floats, Floats]:
@@ -77,7 +80,7 @@ class Predictor:
         return logits[:, :FRAME_UNITS].log_softmax(1).numpy(), after.numpy()
 
     def read(self, labels: Sequence[int]) -> Reading:
-        """Labels are positions in FRAME_PHONES, without silence."""
+        """Run the network over phonemes, given as positions in FRAME_PHONES without silence."""
         stream = torch.tensor([[START, *labels, *[START] * self.look_ahead]])
         parts, state = [], None
         for piece in stream.split(_STEPS_AT_ONCE, dim=1):

@@ -1,4 +1,4 @@
-"""The Elman post-processor: a frame network's probabilities in, steadier ones out."""
+"""The Delft talk's Elman post-processor, which steadies a frame network's posteriors."""
 
 from pathlib import Path
 
@@ -28,11 +28,11 @@ class ElmanSmoother:
 
     @torch.inference_mode()
     def smooth(self, emissions: Emissions) -> NDArray[np.int64]:
-        """The likeliest label for each frame."""
-        heard = torch.from_numpy(emissions.mask_non_speech(emissions.log_probs)).exp()
-        heard = pad(heard.T, (0, self.look_ahead), mode="replicate").T
+        """Return the likeliest label for each frame."""
+        posteriors = torch.from_numpy(emissions.mask_non_speech(emissions.log_probs)).exp()
+        posteriors = pad(posteriors.T, (0, self.look_ahead), mode="replicate").T
         state, path = None, []
-        for chunk in heard[None].split(4096, dim=1):  # so that memory does not grow with length
+        for chunk in posteriors[None].split(4096, dim=1):  # chunks bound the memory
             logits, state = self.network(chunk, state)
             path.append(logits[0].argmax(dim=1))
         return torch.cat(path)[self.look_ahead :].numpy()

@@ -21,7 +21,8 @@ _PREDICTORS = {
 
 def choose_predictor() -> Predictor:
     found = model_names("next-symbol")
-    names = list(dict.fromkeys([name for name in _PREDICTORS if name in found] + found))
+    shipped = [name for name in _PREDICTORS if name in found]
+    names = shipped + [name for name in found if name not in shipped]
     if not names:
         raise InputError("no trained phoneme predictor was found")
     name = st.selectbox(
@@ -30,7 +31,7 @@ def choose_predictor() -> Predictor:
         format_func=lambda name: _PREDICTORS.get(name, name),
         key="predictor",
         persist_state="session",
-        help="The small ones know only the commonest words, which they met in random order.",
+        help="The small ones know only the commonest words, learnt in random order.",
     )
     return load_predictor(name)
 
@@ -66,7 +67,7 @@ def choose_correction() -> str:
     return st.selectbox(
         "Correction",
         correction.CORRECTIONS,
-        index=2,
+        index=correction.CORRECTIONS.index("search"),
         format_func=str.capitalize,
         key="correction",
         persist_state="session",

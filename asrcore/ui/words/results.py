@@ -1,4 +1,4 @@
-"""The tables under the Words page's figure: this stream's suspects, and our measurements."""
+"""The Words page's results: this input's words and suspects, and the saved measurements."""
 
 from collections.abc import Sequence
 
@@ -11,9 +11,15 @@ from asrcore.errors import InputError
 from asrcore.figures.delft import pprnn_scores
 from asrcore.figures.delft.predictions import expectations, names
 from asrcore.language.error_rates import count_errors
-from asrcore.language.phones import NOTATIONS, Notation
+from asrcore.language.phones import Notation
+from asrcore.recognition.chain import Chain
+from asrcore.recognition.delft.predictor import Thresholds
+from asrcore.recognition.results import Word
+from asrcore.sound.audio import Recording
 from asrcore.studies import delft_words
 from asrcore.studies.delft_words import Rows
+from asrcore.ui.shared import models
+from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart, rounded_table, table
 
 _CLOSED = (
@@ -23,39 +29,50 @@ _CLOSED = (
 
 
 def measurements() -> dict[str, Rows] | None:
-    """They lie in pprnn's folder. If that is damaged, the other predictors must still work."""
+    """Return the saved measurements, or None if pprnn's folder, which holds them, is damaged."""
     try:
         return delft_words.word_scores()
     except InputError:
         return None
 
 
+def remembered(
+    clip: Recording, chain: Chain, thresholds: Thresholds
+) -> tuple[list[Run], Sequence[Word]]:
+    """Return the corrected phonemes and the words, computed only if their own settings changed."""
+    model = models.version(chain.model.name)
+    rule = (thresholds.e_indication, thresholds.gain) if chain.correction == "rule" else None
+    key = (model, chain.stage, models.version(chain.corrector.name), rule)
+    runs = remember(clip, key, lambda: chain.runs)
+    weights = (thresholds.language_weight, thresholds.word_bonus)
+    return runs, remember(clip, (model, "words", tuple(runs), weights), lambda: chain.words)
+
+
 def phoneme_errors(
-    said: Sequence[str], runs: Sequence[Run], mended: Sequence[Run], method: str
+    reference: Sequence[str], runs: Sequence[Run], corrected: Sequence[Run], method: str
 ) -> None:
-    before, after = (
-        count_errors(said, names(side, NOTATIONS["ARPAbet"])).errors for side in (runs, mended)
-    )
+    before = count_errors(reference, [run.phoneme for run in runs]).errors
+    after = count_errors(reference, [run.phoneme for run in corrected]).errors
     effect = "" if method == "none" else f" before the {method}, and **{after}** after it"
-    st.markdown(f"Errors in {len(said)} phonemes: **{before}**{effect}.")
+    st.markdown(f"Errors in {len(reference)} phonemes: **{before}**{effect}.")
 
 
 def suspects(runs: Sequence[Run], reading: Reading, threshold: float, notation: Notation) -> None:
     if not (reading.e_indication > threshold).any():
         st.caption("No phoneme is above the E_indication threshold. Lower it to see suspects.")
         return
-    heard = names(runs, notation)
+    phonemes = names(runs, notation)
     frame = pd.DataFrame(
         {
             "Position": range(1, len(runs) + 1),
-            "After": [" ".join(heard[max(i - 4, 0) : i]) for i in range(len(runs))],
-            "Came": heard,
+            "After": [" ".join(phonemes[max(i - 4, 0) : i]) for i in range(len(runs))],
+            "Phoneme": phonemes,
             "Expected": expectations(reading, notation),
             "S_e": reading.s_e.round(2),
             "E_indication": reading.e_indication.round(1),
         }
     )
-    st.caption("A suspect is only a surprise: the start of a rare word is one too.")
+    st.caption("A suspect surprised the network. It may be right: a rare word is surprising too.")
     table(frame[reading.e_indication > threshold], "suspects")
 
 
@@ -77,7 +94,7 @@ def correction(rows: Rows) -> None:
 
 def detection(rows: Rows) -> None:
     st.caption(
-        "Precision is the share of suspects that are wrong or follow a lost phoneme; recall, the "
+        "Precision is the share of suspects that are wrong or follow a deletion; recall, the "
         "share of such places that are suspects. The table has the mean precision over all recalls."
     )
     cases = {f"{delft_words.vocabulary(row)}, {row['model']}": row for row in reversed(rows)}
