@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 
@@ -61,6 +62,31 @@ def test_a_typed_sentence_takes_errors_and_gives_its_words_back(run_page):
     assert ">good morning<" in shown(app)
     app.text_input("words-phonemes").set_value("G UH D <b>").run()
     assert "is not a phoneme" in app.error[0].value
+
+
+@pytest.mark.parametrize("method", ["none", "rule", "search"])
+def test_faultless_phonemes_give_their_own_words(run_page, method):
+    app = run_page(PAGE, **TYPED, correction=method)
+    for sentence in "the quick brown fox", "she sells sea shells", "my laptop needs a charger":
+        app.text_input("words-sentence").set_value(sentence).run()
+        assert f">{sentence}<" in shown(app)
+        assert not gaps(app)
+
+
+def gaps(app):
+    """The phonemes that each row marks as missing, with their places."""
+    traces = json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
+    marks = (trace for trace in traces if trace.get("name", "").startswith("Missing from "))
+    return {mark["name"].split()[-1]: (mark["text"], mark["x"]) for mark in marks}
+
+
+def test_a_deleted_phoneme_and_one_that_the_search_removes_are_marked(run_page):
+    app = run_page(PAGE, **TYPED)
+    app.text_input("words-sentence").set_value("in the morning").run()
+    app.text_input("words-phonemes").set_value("IH N DH AH M AO R N IH").run()
+    assert gaps(app) == {"Phonemes": (["NG"], [9])}
+    app.text_input("words-phonemes").set_value("IH N DH ZH AH M AO R N IH NG").run()
+    assert list(gaps(app)) == ["Corrected"] and gaps(app)["Corrected"][0] == ["ZH"]
 
 
 @pytest.mark.parametrize("file", [store.WEIGHTS, "word-scores.json"])

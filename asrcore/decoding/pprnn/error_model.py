@@ -14,6 +14,8 @@ from asrcore.language.alphabet import PHONES
 
 # The probabilities of a substitution, an insertion and a deletion, for each phoneme.
 RECOGNISED_ERRORS = (0.1, 0.03, 0.03)
+# Typed phonemes are nearly all right. At a recogniser's rates, commoner words would replace them.
+TYPED_ERRORS = (0.002, 0.0006, 0.0006)
 _UNIFORM = 0.1  # the share of the errors that is spread over all phonemes, whatever the sound says
 
 
@@ -22,8 +24,12 @@ def channel_scores(runs: Sequence[Run], log_probs: Floats | None = None) -> Floa
 
     The frame network's `log_probs` say which confusions are likely. Typed phonemes have none.
     """
-    substituted, inserted, deleted = RECOGNISED_ERRORS
-    rivals = np.ones((len(runs), 2, len(PHONES))) if log_probs is None else _rivals(runs, log_probs)
+    if log_probs is None:
+        substituted, inserted, deleted = TYPED_ERRORS
+        rivals: Floats = np.ones((len(runs), 2, len(PHONES)))
+    else:
+        substituted, inserted, deleted = RECOGNISED_ERRORS
+        rivals = _rivals(runs, log_probs)
     rivals /= rivals.sum(axis=2, keepdims=True) + 1e-9
     rivals = (1 - _UNIFORM) * rivals + _UNIFORM / len(PHONES)
 

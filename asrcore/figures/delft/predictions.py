@@ -1,7 +1,8 @@
 """A phoneme predictor's outputs for a stream, as panels for the time axis."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +13,6 @@ from numpy.typing import NDArray
 from asrcore.decoding.beam import Floats
 from asrcore.decoding.phoneme_runs import Run
 from asrcore.decoding.pprnn.indications import Reading
-from asrcore.evaluation.delft.pprnn_measures import wrong_places
 from asrcore.figures.panels import tier
 from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, RED, VIOLET
 from asrcore.figures.timeline import Panel, time_axis
@@ -49,10 +49,7 @@ class StreamPanels:
         """Draw the phonemes, with their errors if the reference is known."""
         if not reference:
             return self._phonemes("Phonemes", self.runs)
-        wrong = wrong_places(reference, [run.phoneme for run in self.runs])
-        colours = [RED if flag else BLUE for flag in wrong]
-        note = "red if wrong, or after a lost one"
-        return self._phonemes("Phonemes", self.runs, colour=colours, note=note)
+        return self._against(reference, "Phonemes", self.runs, RED, "red if wrong; ▲ is deleted")
 
     def boundaries(self, threshold: float, rise: float) -> list[Panel]:
         reading = self.reading
@@ -82,9 +79,40 @@ class StreamPanels:
         ]
 
     def corrected(self, runs: Sequence[Run]) -> Panel:
-        edits = align(names(self.runs, self.notation), names(runs, self.notation))
-        changed = [GREY if edit.kind == "correct" else GREEN for edit in edits if edit.hypothesis]
-        return self._phonemes("Corrected", runs, colour=changed, note="repairs are green")
+        """Draw the corrected phonemes, with what the correction changed."""
+        before = [run.phoneme for run in self.runs]
+        return self._against(before, "Corrected", runs, GREEN, "green if new; ▲ was removed")
+
+    def _against(
+        self, reference: Sequence[str], title: str, runs: Sequence[Run], colour: str, note: str
+    ) -> Panel:
+        """Colour the runs that differ from `reference`, and point at each phoneme they lack."""
+        colours: list[str] = []
+        missing: dict[int, list[str]] = defaultdict(list)  # by the number of runs before the gap
+        for edit in align(reference, [run.phoneme for run in runs]):
+            if edit.hypothesis:
+                colours.append(BLUE if edit.kind == "correct" else colour)
+            elif edit.reference:
+                missing[len(colours)].append(self.notation[edit.reference])
+        panel = self._phonemes(title, runs, colour=colours, note=note)
+        if not missing:
+            return panel
+        gaps = [runs[0].start if runs else 0, *(run.end for run in runs)]
+        marks = {
+            "type": "scatter",
+            "mode": "markers+text",
+            "name": f"Missing from {title}",
+            "x": [gaps[place] * self.hop for place in missing],
+            "y": [-0.7] * len(missing),
+            "text": [" ".join(phonemes) for phonemes in missing.values()],
+            "textposition": "bottom center",
+            "textfont": {"size": 12, "color": colour},
+            "marker": {"symbol": "triangle-up", "size": 10, "color": colour},
+            "hoverinfo": "text",
+            "cliponaxis": False,
+        }
+        yaxis = panel.yaxis | {"range": [-1.5, 0.5]}
+        return replace(panel, traces=[*panel.traces, marks], yaxis=yaxis, height=2 * panel.height)
 
     def _curve(
         self, values: Floats, threshold: float, flags: Flags, colour: str
