@@ -1,25 +1,37 @@
-"""`asrcore evaluate`: score models, or the transcripts of another system, on a corpus."""
+"""`asrcore evaluate`: score models, and the transcripts of other systems, on a corpus."""
 
 import argparse
-import json
 import sys
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from asrcore.commands import DEVICE_HELP, name_damaged_models
+from asrcore.corpora.columns import add_columns_option
 from asrcore.errors import InputError
-from asrcore.store import find_model, home
+from asrcore.store import home
 
 if TYPE_CHECKING:
     from asrcore.corpora.corpus import Corpus
-    from asrcore.evaluation.scores import Scores
+    from asrcore.evaluation.report import Figures
+    from asrcore.evaluation.result import Result
+    from asrcore.evaluation.run import Evaluation
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("corpus", metavar="CORPUS", help="a corpus folder, a manifest or table, or a zip")
     add("--model", action="append", default=[], metavar="NAME|DIR", help="may be repeated")
-    add("--hypotheses", type=Path, metavar="FILE", help="your own system's transcripts")
+    add(
+        "--hypotheses",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="your own system's transcripts; may be repeated",
+    )
+    add_columns_option(parser)
     add("--decoder", choices=["greedy", "beam"], help="default: each model's best")
     add("--smoother", metavar="NAME|DIR", help="none, hmm, elman-1, elman-2 or elman-ahead")
     add("--correct", choices=["none", "rule", "search"], help="for Recnet models")
@@ -39,70 +51,85 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from asrcore.corpora.layouts import read_corpus
     from asrcore.evaluation import report
-    from asrcore.evaluation.hypotheses import score_hypotheses
-    from asrcore.recognition.models import default_model
 
     if args.resume and not args.save:
         raise InputError("--resume needs --save, which keeps the transcripts to go on from")
-    corpus = read_corpus(args.corpus, split="test")
-    scored = [score_hypotheses(corpus, args.hypotheses)] if args.hypotheses else []
-    if scored and args.save:
-        scored[0].save(args.save)
-    rows = [scores.summary for scores in scored]
-    stages: list[list[dict[str, Any]]] = []
-    problems: dict[str, None] = {}  # a set in order: every model meets the same bad files
-    if not (args.model or scored):
-        name_damaged_models()
-    for model in dict.fromkeys(args.model or ([] if scored else [default_model()])):
+    evaluation = _evaluate(read_corpus(args.corpus, "test", args.columns), args)
+    corpus, scored = evaluation.corpus, evaluation.scores
+    if args.save:
+        for scores in scored:
+            print(f"saved {scores.save(args.save)}", file=sys.stderr)
+
+    failures = list(evaluation.failures)
+    stages: list[Sequence[Figures]] = []
+    for result in evaluation.results:
         try:
-            scores, unreadable = _score_words(model, corpus, args)
-            scored.append(scores)
-            problems |= dict.fromkeys(unreadable)
-            rows.append(scores.summary)
-            stages.append(_score_stages(model, corpus, args))
-            rows[-1] = scores.summary | report.stage_figures(stages[-1])
+            stages.append(_score_stages(result, corpus, args))
         except InputError as error:
-            problems[str(error)] = None
+            stages.append([])
+            failures.append(str(error))
 
-    for line in problems:
+    warnings = [f"warning: {line}" for scores in scored for line in scores.warnings]
+    account = corpus.account.lines(most_details=len(corpus.left_out))
+    for line in dict.fromkeys([*account, *failures, *warnings]):
         print(f"asrcore: {line}", file=sys.stderr)
-    for line in dict.fromkeys(warning for scores in scored for warning in scores.warnings):
-        print(f"asrcore: warning: {line}", file=sys.stderr)
-    if args.format == "json":
-        sys.stdout.writelines(json.dumps(row) + "\n" for row in rows)
+    rows = [
+        {**report.with_stages(scores.summary, its_stages), "left_out": len(corpus.left_out)}
+        for scores, its_stages in zip(scored, stages, strict=True)
+    ]
+    if rows and args.format == "text":
+        sys.stdout.write(report.as_text(scored, stages))
     elif rows:
-        sys.stdout.write(
-            report.as_csv(rows) if args.format == "csv" else report.text(scored, stages)
-        )
-    return 1 if problems else 0
+        sys.stdout.write(report.as_json(rows) if args.format == "json" else report.as_csv(rows))
+    return 1 if failures or evaluation.unreadable else 0
 
 
-def _score_words(
-    model: str, corpus: "Corpus", args: argparse.Namespace
-) -> "tuple[Scores, list[str]]":
+def _evaluate(corpus: "Corpus", args: argparse.Namespace) -> "Evaluation":
+    """Score the systems that the arguments name, under a progress bar."""
     from tqdm import tqdm
 
-    from asrcore.evaluation.run import evaluate
+    from asrcore.evaluation.run import evaluate_systems
+    from asrcore.recognition.models import default_model, load_recogniser
 
-    decoders = [args.decoder] if args.decoder else []
+    models = args.model
+    if not (models or args.hypotheses):
+        name_damaged_models()
+        models = [default_model()]
     pace = 0.1 if sys.stderr.isatty() else 30  # a log gets a line now and then
-    with tqdm(desc=model, total=len(corpus.utterances), leave=False, mininterval=pace) as bar:
+    bars: dict[str, tqdm] = {}
 
-        def progress(done: int) -> None:
-            bar.update(done - bar.n)
+    def progress(model: str, done: int, total: int) -> None:
+        if model not in bars:
+            close_bars()
+            bars[model] = tqdm(desc=model, total=total, leave=False, mininterval=pace, delay=pace)
+        bars[model].update(done - bars[model].n)
 
-        result = evaluate(model, corpus, decoders, args.device, progress, args.save, args.resume)
-    if args.save:
-        print(f"saved {result.scores[0].save(args.save)}", file=sys.stderr)
-    return result.scores[0], result.unreadable
+    def close_bars() -> None:
+        for bar in bars.values():
+            bar.close()
+
+    try:
+        return evaluate_systems(
+            corpus,
+            models,
+            args.hypotheses,
+            decoders=[args.decoder] if args.decoder else [],
+            progress=progress,
+            load=partial(load_recogniser, device=args.device),
+            columns=args.columns,
+            journals=args.save,
+            resume=args.resume,
+        )
+    finally:
+        close_bars()
 
 
-def _score_stages(model: str, corpus: "Corpus", args: argparse.Namespace) -> list[dict[str, Any]]:
-    """A Recnet model also has phoneme errors, after each stage of its chain."""
-    from asrcore.recognition.baselines.catalogue import BASELINES
-
-    if model in BASELINES or (folder := find_model(model)).task != "frames":
+def _score_stages(
+    result: "Result", corpus: "Corpus", args: argparse.Namespace
+) -> "Sequence[Figures]":
+    """Return a Recnet model's phoneme errors after each stage of its chain. Others have none."""
+    if not (result.folder and result.folder.task == "frames"):
         return []
     from asrcore.evaluation.delft.phoneme_errors import score_phonemes
 
-    return score_phonemes(folder, corpus, args.smoother, args.correct, args.device)
+    return score_phonemes(result.folder, corpus, args.smoother, args.correct, args.device)

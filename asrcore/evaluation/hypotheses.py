@@ -2,14 +2,16 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Sequence
 from operator import attrgetter
 from pathlib import Path
 
+from asrcore.corpora.account import abridged
+from asrcore.corpora.columns import Columns
 from asrcore.corpora.corpus import Corpus, Utterance
 from asrcore.corpora.files import Files, NameIndex
 from asrcore.corpora.tables import HYPOTHESIS, Row, check_length, read_rows
 from asrcore.errors import InputError
+from asrcore.evaluation.result import Result
 from asrcore.evaluation.scores import Output, Scores, System
 
 _START = attrgetter("start")
@@ -17,6 +19,12 @@ _SAME_START = 0.01  # seconds
 
 
 def score_hypotheses(corpus: Corpus, path: Path, files: Files | None = None) -> Scores:
+    return read_hypotheses(corpus, path, path.name, files, None).on(corpus)
+
+
+def read_hypotheses(
+    corpus: Corpus, path: Path, name: str, files: Files | None, columns: Columns | None
+) -> Result:
     """An utterance that the file leaves out counts as silence, so skipping hard ones cannot pay."""
     rows = read_rows((files or Files(path.parent)).text(path), path, HYPOTHESIS)
     matcher = _Matcher(corpus)
@@ -35,18 +43,15 @@ def score_hypotheses(corpus: Corpus, path: Path, files: Files | None = None) -> 
         raise InputError(f"{path}: no row names an utterance of {corpus.name}, such as {example}")
 
     warnings = []  # saved with the scores, where a class may read them: so they hold no folder
-    if missing := [u.id for u in corpus.utterances if u.id not in matched]:
-        warnings.append(f"{path.name} has no row for {some(missing)}: counted as all words deleted")
     if strangers:
-        warnings.append(f"{path.name} names {some(strangers)}, not in {corpus.name}: ignored")
+        warnings.append(f"{name} names {abridged(strangers)}, not in {corpus.name}: ignored")
+    missing = {u.id for u in corpus.utterances if u.id not in matched}
     outputs = {key: Output(key, row.text) for key, row in matched.items()}
     outputs |= {key: Output(key, "") for key in missing}
-    return Scores.of(System(path.name, "", "given"), corpus, outputs, warnings)
-
-
-def some(names: Sequence[str], shown: int = 3) -> str:
-    rest = f" and {len(names) - shown:,} more" if len(names) > shown else ""
-    return ", ".join(names[:shown]) + rest
+    scores = Scores.of(System(name, "", "given"), corpus, outputs, warnings)
+    return Result(
+        scores, {f"{name} has no row for these, so their words count as deleted": missing}
+    )
 
 
 class _Matcher:

@@ -54,7 +54,7 @@ def boards() -> tuple[dict[str, list[Scores]], list[str]]:
     found, problems = _read_all([SHIPPED_SCORES, home() / "scores"])
     same: dict[tuple[str, int], dict[str, Scores]] = defaultdict(dict)
     for scores in found:
-        same[scores.corpus, scores.utterances_key][scores.system.label] = scores
+        same[scores.corpus, scores.test_key][scores.system.label] = scores
     order = {corpus: place for place, corpus in enumerate(CORPORA)}
     named: dict[str, list[Scores]] = {}
     for (name, _), board in sorted(same.items(), key=lambda i: order.get(i[0][0], len(order))):

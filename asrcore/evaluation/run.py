@@ -1,32 +1,99 @@
-"""Run a model over a corpus. A recording passes through the network once for all its decoders."""
+"""Score models and files of transcripts on a corpus, all on the same utterances."""
 
-import math
-import time
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from asrcore.corpora.corpus import Corpus, Utterance
+from asrcore.corpora.columns import Columns
+from asrcore.corpora.corpus import Corpus
+from asrcore.corpora.files import Files
 from asrcore.errors import InputError
-from asrcore.evaluation.hypotheses import some
-from asrcore.evaluation.journal import Journal
-from asrcore.evaluation.scores import Output, Scores, scores_path
-from asrcore.evaluation.systems import describe, overlap
-from asrcore.language.normaliser import as_spoken
-from asrcore.recognition.interfaces import AcousticModel, BatchRecogniser, Recogniser
+from asrcore.evaluation.hypotheses import read_hypotheses
+from asrcore.evaluation.journal import open_journal
+from asrcore.evaluation.overlap import training_overlap
+from asrcore.evaluation.recognise import recognise_corpus
+from asrcore.evaluation.result import Result
+from asrcore.evaluation.scores import Scores, System
+from asrcore.evaluation.systems import describe
+from asrcore.recognition.interfaces import Recogniser
 from asrcore.recognition.models import load_recogniser
-from asrcore.recognition.results import Emissions, Transcript
-from asrcore.sound.audio import SAMPLE_RATE, Recording
 
-_LONGEST_LOSS = 120  # seconds; the loss takes memory in proportion to the square of the length
+_UNREADABLE = "unreadable: "
+
+Source = TypeVar("Source", str, Path)
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    scores: list[Scores]  # one for each decoder
-    unreadable: list[str]  # a line for each utterance that was left out
+    """Several systems' results on one corpus."""
+
+    corpus: Corpus  # the utterances that all of them share; its account says why others are gone
+    results: tuple[Result, ...] = ()
+    failures: tuple[str, ...] = ()  # a line for each model that could not be scored
+
+    @cached_property
+    def scores(self) -> list[Scores]:
+        """One for each system and decoder, in the order in which they were added."""
+        return [result.on(self.corpus) for result in self.results]
+
+    @property
+    def unreadable(self) -> list[str]:
+        """A line for each recording that could not be read."""
+        reasons = self.corpus.left_out.values()
+        return [line.removeprefix(_UNREADABLE) for line in reasons if line.startswith(_UNREADABLE)]
+
+    def adding(self, results: Sequence[Result]) -> "Evaluation":
+        """Return this evaluation with more results. One takes the place of its namesake."""
+        by_label = {result.scores.system.label: result for result in (*self.results, *results)}
+        return replace(self, results=tuple(by_label.values()))
+
+
+def evaluate_systems(
+    corpus: Corpus,
+    models: Sequence[str] = (),
+    hypotheses: Sequence[Path] = (),
+    *,
+    decoders: Sequence[str] = (),
+    earlier: Evaluation | None = None,
+    progress: Callable[[str, int, int], object] = lambda model, done, total: None,
+    load: Callable[[str], Recogniser] = load_recogniser,
+    files: Files | None = None,
+    columns: Columns | None = None,
+    journals: Path | None = None,
+    resume: bool = False,
+) -> Evaluation:
+    """Score models and files of transcripts. A recording that cannot be read counts for none.
+
+    Each model uses those of `decoders` that it has, or else its best. One that fails is named in
+    `failures`, and the others go on. A file of transcripts that cannot be read raises `InputError`
+    before any model runs.
+
+    `earlier` is an evaluation of this corpus to add to; its systems do not run again.
+    `progress` gets a model, the utterances that it has done, and their total. It is called after
+    each utterance and each piece of a long one. It may wait, or stop the work by raising anything
+    but an `InputError`. `files` holds the transcripts if they are not on the disk, and `columns`
+    names their headings. Models' transcripts are kept under `journals`, for a later `resume`.
+    """
+    evaluation = earlier or Evaluation(corpus)
+    for path, name in _distinct_names(hypotheses).items():
+        evaluation = evaluation.adding([read_hypotheses(corpus, path, name, files, columns)])
+    for model, name in _distinct_names(models).items():
+        try:
+            recogniser = load(model)
+            chosen = [decoder for decoder in decoders if decoder in recogniser.decoders]
+            systems = [
+                replace(describe(model, decoder), model=name)
+                for decoder in dict.fromkeys(chosen or recogniser.decoders[:1])
+            ]
+            report = partial(progress, name)
+            evaluation = _add_model(evaluation, recogniser, systems, report, journals, resume)
+        except InputError as error:
+            evaluation = replace(evaluation, failures=(*evaluation.failures, str(error)))
+    return evaluation
 
 
 def evaluate(
@@ -39,106 +106,68 @@ def evaluate(
     resume: bool = False,
     load: Callable[[str], Recogniser] | None = None,
 ) -> Evaluation:
-    """Score with those of `decoders` that the model has, or else with its best.
+    """Score one model, with those of `decoders` that it has, or else with its best.
 
-    `progress` hears how many utterances are done. Transcripts are kept under `journals`.
-    `load` gives a model that is loaded already.
+    `progress` gets the number of utterances done. `load` gives a model that is loaded already.
     """
-    recogniser = load(model) if load else load_recogniser(model, device)
-    chosen = [d for d in decoders if d in recogniser.decoders] or [recogniser.decoders[0]]
-    systems = {decoder: describe(model, decoder) for decoder in chosen}
-    kept = {
-        decoder: Journal(
-            journals and scores_path(journals, corpus.name, system, ".jsonl"),
-            system.fingerprint,
-            resume,
-        )
-        for decoder, system in systems.items()
-    }
-    to_do = [u for u in corpus.utterances if any(u.id not in j.outputs for j in kept.values())]
-    unreadable: list[str] = []
-    cut_off: list[str] = []
-    readable = _read(to_do, unreadable)
-    done, warm = len(corpus.utterances) - len(to_do), False
-    batch_size = recogniser.batch_size if isinstance(recogniser, BatchRecogniser) else 1
-    while batch := list(islice(readable, batch_size)):
-        if not warm:  # loading a language model is no part of the speed
-            _warm_up(recogniser, batch[0], chosen)
-            warm = True
-        wanted = [d for d in chosen if any(u.id not in kept[d].outputs for u, _ in batch)]
-        for decoder, output in _recognise(recogniser, batch, wanted):
-            kept[decoder].add(output)
-        cut_off += [utterance.id for utterance, recording in batch if recording.cut_off]
-        done += len(batch)
-        progress(done + len(unreadable))
-    if len(unreadable) == len(corpus.utterances):
-        raise InputError(f"no recording of {corpus.name} can be read; the first: {unreadable[0]}")
-
-    warnings = [f"cut off or damaged, so heard in part: {some(cut_off)}"] if cut_off else []
-    if seen := overlap(model, corpus):
-        warnings.append(
-            f"{recogniser.name} trained on {len(seen):,} of these {len(corpus.utterances):,} "
-            f"utterances ({some(seen)}), so its scores flatter it"
-        )
-    scores = [Scores.of(systems[d], corpus, kept[d].outputs, warnings) for d in chosen]
-    return Evaluation(scores, unreadable)
+    evaluation = evaluate_systems(
+        corpus,
+        [model],
+        decoders=decoders,
+        progress=lambda model, done, total: progress(done),
+        load=load or (lambda model: load_recogniser(model, device)),
+        journals=journals,
+        resume=resume,
+    )
+    if evaluation.failures:
+        raise InputError(evaluation.failures[0])
+    return evaluation
 
 
-def letter_loss(emissions: Emissions, text: str) -> float | None:
-    """-ln P(text | recording), or None if the network could not have written the text."""
-    import torch
+def _add_model(
+    evaluation: Evaluation,
+    recogniser: Recogniser,
+    systems: list[System],
+    progress: Callable[[int, int], object],
+    folder: Path | None,
+    resume: bool,
+) -> Evaluation:
+    corpus = evaluation.corpus
+    total = len(corpus.utterances)
+    with ExitStack() as stack:
+        journals = [stack.enter_context(open_journal(folder, corpus, s, resume)) for s in systems]
+        errors = recognise_corpus(recogniser, corpus, journals, lambda done: progress(done, total))
+    if len(errors) == total:
+        first = next(iter(errors.values()), "it has none")
+        raise InputError(f"no recording of {corpus.name} can be read: {first}")
+    corpus = corpus.without({key: _UNREADABLE + error for key, error in errors.items()})
 
-    from asrcore.decoding.ctc_loss import ctc_losses
-
-    letters, alphabet = as_spoken(text), emissions.alphabet
-    too_long = emissions.duration > _LONGEST_LOSS or not len(emissions.log_probs)
-    if not alphabet.spells or alphabet.unknown(letters) or too_long:
-        return None
-    loss = ctc_losses(torch.tensor(emissions.log_probs)[None], [alphabet.encode(letters)]).item()
-    return loss if math.isfinite(loss) else None
-
-
-def _read(
-    utterances: list[Utterance], unreadable: list[str]
-) -> Iterator[tuple[Utterance, Recording]]:
-    whole: dict[Path, Recording] = {}  # the last file, since segments of one come in a row
-    for utterance in utterances:
-        try:
-            if utterance.audio not in whole:
-                whole = {utterance.audio: utterance.read_whole()}
-            yield utterance, utterance.cut_from(whole[utterance.audio])
-        except InputError as error:
-            unreadable.append(str(error))
-
-
-def _warm_up(
-    recogniser: Recogniser, first: tuple[Utterance, Recording], decoders: list[str]
-) -> None:
-    utterance, recording = first
-    start = replace(recording, samples=recording.samples[: 2 * SAMPLE_RATE])
-    list(_recognise(recogniser, [(utterance, start)], decoders))
+    name, model_folder = systems[0].model, recogniser.info.folder
+    heard, namesakes = training_overlap(model_folder, corpus) if model_folder else ((), ())
+    results = []
+    for journal in journals:
+        cut_off = {key for key, output in journal.outputs.items() if output.cut_off}
+        caveats = {
+            "cut off or damaged, so the models heard only a part": cut_off,
+            f"{name} trained on this speech, so its scores flatter it": heard,
+            f"{name} trained on recordings with these names, and perhaps on these": namesakes,
+        }
+        scores = Scores.of(journal.system, corpus, journal.outputs)
+        results.append(Result(scores, caveats, model_folder))
+    return replace(evaluation, corpus=corpus).adding(results)
 
 
-def _recognise(
-    recogniser: Recogniser, batch: list[tuple[Utterance, Recording]], decoders: list[str]
-) -> Iterator[tuple[str, Output]]:
-    if isinstance(recogniser, BatchRecogniser):
-        texts, seconds = _timed(recogniser.texts, [recording for _, recording in batch])
-        for (utterance, recording), text in zip(batch, texts, strict=True):
-            yield decoders[0], Output(utterance.id, text, recording.duration, seconds / len(batch))
-        return
-    for utterance, recording in batch:
-        source: Any = recording
-        decode: Callable[..., Transcript] = recogniser.transcribe
-        shared, loss = 0.0, None
-        if isinstance(recogniser, AcousticModel):
-            source, shared = _timed(recogniser.emit, recording)
-            decode, loss = recogniser.decode, letter_loss(source, utterance.text)
-        for decoder in decoders:
-            heard, own = _timed(decode, source, decoder)
-            yield decoder, Output(utterance.id, heard.text, recording.duration, shared + own, loss)
-
-
-def _timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    began = time.perf_counter()
-    return function(*arguments), time.perf_counter() - began
+def _distinct_names(sources: Sequence[Source]) -> dict[Source, str]:
+    """Name each model or file by the end of its path, with as many folders as set it apart."""
+    parts = {}
+    for source in sources:
+        is_bare_name = str(source) == Path(source).name  # perhaps a model's, and no file's
+        parts[source] = Path(source if is_bare_name else os.path.abspath(source)).parts
+    names = {}
+    for source, own in parts.items():
+        others = [other for other in parts.values() if other != own]
+        length = 1
+        while any(other[-length:] == own[-length:] for other in others):
+            length += 1
+        names[source] = "/".join(own[-length:])
+    return names

@@ -1,50 +1,97 @@
-"""Facts about a model that belong beside its scores: its size, and what it has heard."""
+"""The facts about a model that stand beside its scores, and whether saved ones still hold."""
 
 import hashlib
 import math
+from functools import lru_cache
 from pathlib import Path
 
 from safetensors import safe_open
 
-from asrcore.corpora.corpus import Corpus
+from asrcore.errors import InputError
+from asrcore.evaluation.code_fingerprint import code_fingerprint
 from asrcore.evaluation.scores import System
-from asrcore.pretrained import WHISPER, WHISPER_HOURS, WhisperWeights
+from asrcore.files import file_version
+from asrcore.pretrained import WHISPER_HOURS, WhisperWeights
 from asrcore.recognition import beam_settings
-from asrcore.recognition.baselines.catalogue import BASELINES
-from asrcore.recognition.word_search import language_model as language
-from asrcore.registry import front_end_kind
-from asrcore.store import TRAINED_ON, WEIGHTS, ModelFolder, find_model
+from asrcore.recognition.baselines.catalogue import BASELINES, Baseline
+from asrcore.recognition.model_info import ModelInfo
+from asrcore.recognition.models import model_info
+from asrcore.recognition.word_search import language_model
+from asrcore.registry import front_end_kind, network_kind, task_kind
+from asrcore.store import WEIGHTS, ModelFolder
 
 
 def describe(model: str, decoder: str) -> System:
-    if outside := BASELINES.get(model):
-        facts = outside.parameters, outside.megabytes, outside.hours
-        return System(model, decoder, "pretrained", *facts, outside.repository or model)
-    folder = find_model(model)
-    run, features = folder.config["run"], folder.recipe.get("features", {})
-    parameters, hours = run["parameters"], run.get("hours") or 0
+    """Return the record of a model, given by name or folder, with one of its decoders."""
+    info = model_info(model)
+    if info.folder:
+        return _describe_network(info, info.folder, decoder)
+    return _describe_baseline(BASELINES[info.name], decoder)
+
+
+def why_stale(system: System) -> str:
+    """Return why scoring this system again could give other figures, or else an empty string."""
+    if system.kind == "given":
+        return ""
+    try:
+        if describe(system.model, system.decoder).model_fingerprint != system.model_fingerprint:
+            return "the model has changed"
+    except InputError:
+        pass  # it was scored from a folder that its name does not find
+    if code_fingerprint(system.modules, system.decoder) != system.code_fingerprint:
+        return "the decoding code has changed"
+    return ""
+
+
+def _describe_baseline(baseline: Baseline, decoder: str) -> System:
+    modules = _modules(f"asrcore.recognition.baselines.{baseline.implementation}")
+    return System(
+        baseline.name,
+        decoder,
+        "pretrained",
+        baseline.parameters,
+        baseline.megabytes,
+        baseline.hours,
+        f"{baseline.repository or baseline.name}+{code_fingerprint(modules, decoder)}",
+        modules,
+    )
+
+
+def _describe_network(info: ModelInfo, folder: ModelFolder, decoder: str) -> System:
+    parameters, hours = info.parameters or 0, info.hours or 0
     size = (folder.path / WEIGHTS).stat().st_size
-    borrows = front_end_kind(features).pretrained
-    if borrows and (encoder := WhisperWeights(features.get("encoder", WHISPER)).find()):
+    if isinstance(info.needs, WhisperWeights) and (encoder := info.needs.find()):
         borrowed = _encoder_parameters(encoder)
-        parameters, size = parameters + borrowed, size + 4 * borrowed
+        parameters += borrowed
+        size += 4 * borrowed
         hours += WHISPER_HOURS
-    kind = "pretrained" if borrows else "scratch"
-    facts = parameters, round(size / 1e6, 1), round(hours, 1)
-    return System(folder.name, decoder, kind, *facts, _fingerprint(folder, decoder))  # type: ignore[arg-type]
+
+    files = [folder.path / WEIGHTS]
+    if decoder != "greedy":
+        files.append(folder.path / beam_settings.FILE)
+        files.append(language_model.SHIPPED_LANGUAGE_MODEL / language_model.FILE)
+    files_hash = _hash_files(tuple(files), tuple(map(file_version, files)))
+    front_end = front_end_kind(folder.recipe["features"])
+    modules = _modules(
+        front_end.module,
+        network_kind(folder.recipe["network"]).module,
+        str(task_kind(folder.recipe["task"]).recogniser),
+    )
+    return System(
+        info.name,
+        decoder,
+        "pretrained" if front_end.pretrained else "scratch",
+        parameters,
+        round(size / 1e6, 1),
+        round(hours, 1),
+        f"{files_hash}+{code_fingerprint(modules, decoder)}",
+        modules,
+    )
 
 
-def overlap(model: str, corpus: Corpus) -> list[str]:
-    """The utterances that the model trained on, under their own id or their file's name."""
-    if model in BASELINES or not ((folder := find_model(model)).path / TRAINED_ON).exists():
-        return []
-    seen = folder.trained_on()
-    return [u.id for u in corpus.utterances if not seen.isdisjoint(_names(u.id, u.audio))]
-
-
-def _names(key: str, audio: Path) -> set[str]:
-    # An id is the end of a path, and how much of the path depends on the corpus's layout.
-    return {key, audio.stem, f"{audio.parent.name}/{audio.stem}"}
+def _modules(*classes: str) -> tuple[str, ...]:
+    """Return the modules of classes that are named as `module:Class`."""
+    return tuple(name.partition(":")[0] for name in classes)
 
 
 def _encoder_parameters(weights: Path) -> int:
@@ -54,10 +101,9 @@ def _encoder_parameters(weights: Path) -> int:
         return sum(math.prod(file.get_slice(name).get_shape()) for name in learnt)
 
 
-def _fingerprint(folder: ModelFolder, decoder: str) -> str:
-    files = [folder.path / WEIGHTS]
-    if decoder != "greedy":
-        files += [folder.path / beam_settings.FILE, language.SHIPPED_LANGUAGE_MODEL / language.FILE]
+@lru_cache(maxsize=128)
+def _hash_files(files: tuple[Path, ...], versions: object) -> str:
+    """Return a hash of those files that exist. `versions` only keeps the cache fresh."""
     digest = hashlib.sha256()
     for file in filter(Path.exists, files):
         digest.update(file.read_bytes())

@@ -16,9 +16,11 @@ from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
 from asrcore.evaluation import bootstrap, leaderboard, run
 from asrcore.evaluation.hypotheses import score_hypotheses
+from asrcore.evaluation.recognise import letter_loss
 from asrcore.evaluation.scores import Output, Scores, System
 from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.recognition.baselines.catalogue import BASELINES
+from asrcore.recognition.models import model_info
 from asrcore.recognition.results import Emissions, Transcript, Word
 from asrcore.sound.audio import Recording
 from asrcore.store import ROOT
@@ -138,7 +140,10 @@ def test_hypotheses_find_their_parts_of_a_long_file(tmp_path):
     (own := tmp_path / "own.csv").write_text("file,start,text\nA,2.504,y\nA,9,z")
     scores = score_hypotheses(read_corpus(said), own)
     assert list(scores.table.hypothesis) == ["z", "", "y"]
-    assert scores.warnings == ("own.csv has no row for a: counted as all words deleted",)
+    assert scores.warnings == (
+        "own.csv has no row for these, so their words count as deleted: "
+        "1 of these 3 utterances (a)",
+    )
 
 
 def emissions_of(probabilities):
@@ -147,20 +152,20 @@ def emissions_of(probabilities):
 
 def test_loss_sums_the_paths():
     uniform = emissions_of(np.full((2, 29), 1 / 29))
-    assert run.letter_loss(uniform, "A.") == pytest.approx(-np.log(3 / 29**2))  # aa, a_, _a
-    assert run.letter_loss(uniform, "") == pytest.approx(-np.log(1 / 29**2))
-    assert run.letter_loss(uniform, "aa") is run.letter_loss(uniform, "я") is None
+    assert letter_loss(uniform, "A.") == pytest.approx(-np.log(3 / 29**2))  # aa, a_, _a
+    assert letter_loss(uniform, "") == pytest.approx(-np.log(1 / 29**2))
+    assert letter_loss(uniform, "aa") is letter_loss(uniform, "я") is None
 
 
 class Parrot:
     name, decoders, passes = "parrot", ("beam", "greedy"), 0
     transcribe = info = alphabet = hop = beam = ...
 
-    def emit(self, recording):
+    def emit(self, recording, progress):
         self.passes += recording.duration > 2  # the warm-up is shorter
         return emissions_of(np.full((200, 29), 1 / 29))
 
-    def decode(self, emissions, decoder):
+    def decode(self, emissions, decoder, beam, progress):
         return Transcript(self.name, decoder, 1, (Word(decoder, 0, 1, 1),))
 
 
@@ -181,9 +186,10 @@ def test_one_pass_serves_both_decoders_and_a_run_resumes(parrot, tmp_path):
 
     def passes():
         model, kept = Parrot(), {"journals": tmp_path, "resume": True}
+        model.info = model_info(str(parrot))
         done = run.evaluate(str(parrot), corpus, model.decoders, load=lambda _: model, **kept)
         assert [list(s.table.hypothesis) for s in done.scores] == [["beam"] * 4, ["greedy"] * 4]
-        assert "trained on 1 of these 4 utterances (river)" in done.scores[0].warnings[0]
+        assert "1 of these 4 utterances (river)" in done.scores[0].warnings[0]
         return model.passes
 
     assert passes() == 4

@@ -34,7 +34,9 @@ def test_a_ranking_is_not_rounded_twice():
 def test_shipped_scores_are_of_the_shipped_models():
     for corpus in leaderboard.CORPORA:
         for (model, decoder), scores in leaderboard.shipped_scores(corpus).items():
-            assert scores.system.fingerprint == describe(model, decoder).fingerprint, model
+            assert scores.system.model_fingerprint == describe(model, decoder).model_fingerprint, (
+                model
+            )
             assert not scores.warnings
 
 
