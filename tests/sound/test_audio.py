@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from asrcore.errors import InputError
-from asrcore.sound import audio
+from asrcore.sound import tracks
 from asrcore.sound.audio import TooLongError, read_audio, to_pcm, wav_bytes
 from asrcore.store import ROOT
 
@@ -17,7 +17,7 @@ LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1"}
 
 
 def encode(container, codec, rate=16_000, gains=(1,), picture=None, added=0, **options):
-    """The example as a file. `gains` has one number per channel, and `added` one row."""
+    """Return the example as a file. `gains` has one number per channel, and `added` one row."""
     buffer, layout = io.BytesIO(), LAYOUTS[len(gains)]
     with av.open(buffer, "w", container, options) as file:
         if picture:
@@ -38,7 +38,7 @@ def encode(container, codec, rate=16_000, gains=(1,), picture=None, added=0, **o
 
 
 def likeness(samples):
-    """The correlation with the example, at the best lag: a codec may add a little delay."""
+    """Return the correlation with the example, at the best lag, since codecs add delay."""
     size = 2 * len(SPEECH)
     products = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(SPEECH, size).conj())
     return np.abs(products).max() / np.linalg.norm(samples) / np.linalg.norm(SPEECH)
@@ -118,20 +118,49 @@ def test_a_speaker_in_each_channel_is_heard():
 
 
 def test_a_recording_of_several_blocks_comes_back_exactly(monkeypatch):
-    monkeypatch.setattr(audio, "_BLOCK", 16_001)
+    monkeypatch.setattr(tracks, "_BLOCK", 16_001)
     np.testing.assert_array_equal(read_audio(wav_bytes(SPEECH)).samples, SPEECH)
 
 
-def test_a_silent_first_track_is_passed_over():
+@pytest.mark.parametrize(("first_gain", "left_out"), [(0, "track 1"), (1, "track 2 (deu)")])
+def test_the_first_track_with_sound_is_read_and_the_other_named(first_gain, left_out):
     buffer = io.BytesIO()
     with av.open(buffer, "w", "matroska") as file:
-        tracks = [file.add_stream("pcm_f32le", rate=16_000, layout="mono") for _ in range(2)]
-        tracks[0].disposition = av.stream.Disposition.default
-        for gain, track in enumerate(tracks):
+        streams = [file.add_stream("pcm_f32le", rate=16_000, layout="mono") for _ in range(2)]
+        streams[0].disposition = av.stream.Disposition.default
+        streams[1].metadata["language"] = "deu"
+        for gain, track in zip([first_gain, 0.5], streams, strict=True):
             frame = av.AudioFrame.from_ndarray(gain * SPEECH[None], "flt", "mono")
             frame.sample_rate, frame.pts = 16_000, 0
             file.mux([*track.encode(frame), *track.encode()])
-    np.testing.assert_array_equal(read_audio(buffer.getvalue()).samples, SPEECH)
+    recording = read_audio(buffer.getvalue())
+    np.testing.assert_array_equal(recording.samples, (first_gain or 0.5) * SPEECH)
+    assert recording.notices == [f"only one sound track was read; left out: {left_out}"]
+
+
+def float_wav(samples, rate):
+    """Return (samples, channels) as a 32-bit float WAV file, with every value as it is."""
+    data, channels = samples.astype("<f4").tobytes(), samples.shape[1]
+    form = struct.pack("<IHHIIHH", 16, 3, channels, rate, 4 * channels * rate, 4 * channels, 32)
+    content = b"WAVEfmt " + form + b"data" + struct.pack("<I", len(data)) + data
+    return b"RIFF" + struct.pack("<I", len(content)) + content
+
+
+@pytest.mark.parametrize("spike", [1e6, -3e38, 1000, np.nan, np.inf])
+@pytest.mark.parametrize(("rate", "channels"), [(16_000, 1), (8000, 1), (44_100, 2)])
+@pytest.mark.parametrize("scale", [1, 32768])
+def test_a_few_absurd_samples_do_not_silence_the_rest(spike, rate, channels, scale):
+    sound = np.outer(SPEECH, np.full(channels, scale))
+    clean = read_audio(float_wav(sound, rate)).samples
+    sound[[0, 9000, 9001, 30_000, -1], 0] = np.clip(spike * scale, -3e38, np.inf)
+    repaired = read_audio(float_wav(sound, rate)).samples
+    assert np.mean((repaired - clean) ** 2) < 0.03 * np.mean(clean**2)
+
+
+def test_a_float_file_scaled_like_integers_keeps_every_sample():
+    word = np.pad(SPEECH[8000:12_000], 20 * 16_000)
+    samples = read_audio(float_wav(32768 * word[:, None], 16_000)).samples
+    np.testing.assert_allclose(samples, word / np.abs(word).max(), atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -186,7 +215,7 @@ def test_an_extension_does_not_make_a_file_sound(name, tmp_path):
 
 @pytest.mark.parametrize("kind", ["FLAC", "a browser's WebM"])
 def test_too_long_is_refused_whether_or_not_the_header_says(kind, monkeypatch):
-    monkeypatch.delattr(audio, "_decode")  # the refusal comes before the slow part
+    monkeypatch.delattr(tracks, "_decode")  # the refusal comes before the slow part
     with pytest.raises(TooLongError, match="longer than the limit of 2 s"):
         read_audio(FILES[kind](), longest_seconds=2)
 

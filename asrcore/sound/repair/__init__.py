@@ -1,1 +1,1 @@
-"""Undo what recording did to the sound: unhelpful channels, clipped peaks and 8-bit hiss."""
+"""Undo what recording did to the sound: spikes, unhelpful channels, 8-bit hiss and clipping."""

@@ -1,4 +1,4 @@
-"""Several channels in, one out: a plain average could cancel the voice or bury it in noise."""
+"""Mix channels to mono. A plain average could cancel the voice or bury it in noise."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ _ALIKE = 0.9  # the correlation of channels that carry the same sound
 
 
 def to_mono(channels: Samples, names: Sequence[str]) -> Samples:
-    """(channels, samples) -> the average of those worth hearing. `names` are FFmpeg's."""
+    """Return the average of the useful rows of (channels, samples). `names` are FFmpeg's."""
     if len(channels) == 1:
         return channels[0]
     centred = np.ascontiguousarray(channels, np.float64)
@@ -23,7 +23,7 @@ def to_mono(channels: Samples, names: Sequence[str]) -> Samples:
     kept = power >= _SILENT * power.max()
 
     if (np.abs(shared) < _ALIKE * np.sqrt(power * power.max()))[kept].any():
-        # Not the best channel alone: a telephone call has one speaker in each.
+        # Every channel with speech is kept: a telephone call has one speaker in each.
         speaking = np.array([has_speech(channel) for channel in channels])
         centre = np.equal(names, "FC") & speaking & kept
         if "LFE" in names and centre.any():  # where surround sound keeps its dialogue

@@ -1,12 +1,14 @@
 """Notice speech that was recorded far too loud, and restore the peaks that were cut from it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from asrcore.sound.repair.spectra import filtered
 from asrcore.sound.samples import SAMPLE_RATE, Samples
 
 _HEAVY = 0.12  # the share of the loud samples that lie at the ceiling
 _LOOKED_AT = 100_000  # samples, evenly spread: enough for a histogram
+_COUNTED = 60 * SAMPLE_RATE  # crests are measured this much at a time, to save memory
 
 _HOP = 512
 _BLOCK, _MARGIN = 128 * _HOP, 4 * _HOP
@@ -15,7 +17,7 @@ _MOMENTUM = 0.97
 
 
 def clipping_level(samples: Samples) -> float | None:
-    """The size from which samples cannot be trusted, or None unless clipping is plain and heavy.
+    """Return the amplitude at which the samples were clipped, or None unless clipping is heavy.
 
     In speech, larger samples are always rarer. Clipping piles them up at a ceiling, and the pile
     is still there after a change of volume, rate or codec has roughened the flat tops.
@@ -33,12 +35,17 @@ def clipping_level(samples: Samples) -> float | None:
     level = 0.9 * float(np.median(sizes[sizes > 0.8 * top]))
 
     # A loud beep piles up too, but its crests are all equally long.
-    edges = np.flatnonzero(np.diff(samples > level, prepend=False, append=False))
-    crests = np.diff(edges)[::2]
+    blocks = (samples[start : start + _COUNTED] for start in range(0, len(samples), _COUNTED))
+    crests = np.concatenate([_run_lengths(block > level) for block in blocks])
     if not len(crests):
         return None
     short, long = np.quantile(crests, [0.2, 0.8])
     return level if long > 1.5 * short + 1 else None
+
+
+def _run_lengths(flags: NDArray[np.bool_]) -> NDArray[np.int32]:
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return np.diff(edges)[::2].astype(np.int32)
 
 
 def declip(samples: Samples, level: float) -> None:
@@ -53,16 +60,17 @@ def declip(samples: Samples, level: float) -> None:
 
 
 def _restore(known: Samples, level: float) -> Samples:
-    """Speech has a few strong harmonics, and clipping adds many weak ones.
+    """Return a block with its peaks restored, by iterative shrinkage of its spectra.
 
-    So take turns: fade the weak ones, then put back what is known. The threshold starts high,
-    to find the outline of the peaks, and falls to let the detail in.
+    Speech has a few strong harmonics, and clipping adds many weak ones. Each iteration fades the
+    weak ones, then puts back the samples that are known. The threshold starts high, to find the
+    outline of the peaks, and falls to let the detail in.
     """
     lowest = np.where(known < -level, -np.inf, np.minimum(known, level))
     highest = np.where(known > level, np.inf, np.maximum(known, -level))
     estimate = previous = known
     for threshold in level * _THRESHOLDS:
-        ahead = estimate + _MOMENTUM * (estimate - previous)  # needs far fewer turns
+        ahead = estimate + _MOMENTUM * (estimate - previous)  # saves many iterations
         estimate, previous = np.clip(_fade_weak(ahead, threshold), lowest, highest), estimate
     return estimate
 

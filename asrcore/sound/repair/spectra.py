@@ -10,11 +10,14 @@ from numpy.typing import NDArray
 from asrcore.sound.samples import SAMPLE_RATE, Samples
 
 _EIGHT_BIT_NOISE = (1 / 128) ** 2 / 12  # the power of rounding to such steps
-_LEAST_POWER = 0.1  # taking away more would leave a twitter of stray bins
+_LEAST_POWER = 0.1  # taking away more would leave stray tones ("musical noise")
 
 
 def filtered(samples: Samples, hop: int, gain: Callable[[NDArray[Any]], NDArray[Any]]) -> Samples:
-    """`gain` maps powers (frames, bins) to a factor for each. White noise has its own power."""
+    """Return the samples with each bin of their short-time spectra scaled by `gain`.
+
+    `gain` maps powers (frames, bins) to factors. In white noise a bin's power is the variance.
+    """
     taper = np.sin(np.pi * np.arange(2 * hop) / (2 * hop)).astype(np.float32)  # squares add to 1
     padded = np.pad(samples, (hop, hop + -len(samples) % hop))
     spectra = np.fft.rfft(sliding_window_view(padded, 2 * hop)[::hop] * taper, norm="ortho")
@@ -24,7 +27,7 @@ def filtered(samples: Samples, hop: int, gain: Callable[[NDArray[Any]], NDArray[
 
 
 def without_rounding_noise(samples: Samples, file_rate: int) -> Samples:
-    """An 8-bit file hisses at a known level, which can be subtracted."""
+    """Return the samples of an 8-bit file with its hiss, whose level is known, subtracted."""
     noise = _EIGHT_BIT_NOISE * SAMPLE_RATE / file_rate
 
     def gain(power: NDArray[Any]) -> NDArray[Any]:
