@@ -8,7 +8,7 @@ calibrates the confidences. With `--alignments`, from `asrcore align`, it fits w
 
 import argparse
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -61,7 +61,7 @@ def listen(recogniser: Any, paths: list[str], limit: int) -> list[Clip]:
             emissions = recogniser.emit(utterance.read())
             inputs: tuple[Any, Any] = emissions.log_probs, None
             if isinstance(recogniser, FrameRecogniser):
-                inputs = recogniser.search_inputs(emissions)
+                inputs = recogniser.search_inputs(emissions)[::2]
             emissions = replace(emissions, features=None)
             said = normalise(utterance.text).split()
             clips.append(Clip(utterance.id, corpus.name, said, emissions, *inputs))
@@ -170,7 +170,7 @@ def tune(model: str, corpora: list[str], limit: int, alignments: Path | None) ->
     report = {"clips": len(clips), "wer": error_rates(clips, passages), "reliability": table}
     if alignments:
         settings, report["word_edge_error"] = fit_times(clips, passages, alignments, settings)
-    tuned = {k: v for k, v in asdict(settings).items() if k not in BeamSettings.CHOSEN_BY_USER}
+    tuned = settings.to_save()
     content = json.dumps({"settings": tuned, "validation": report}, indent=1) + "\n"
     write_whole(recogniser.folder.path / FILE, content.encode())
     print(model, report["wer"], _weights(settings), f"AUC {table['auc']}", flush=True)

@@ -1,9 +1,9 @@
-"""What steers the decoding of words. A model's folder may hold values tuned for it."""
+"""The settings of the word search. A model's folder may hold values tuned for it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from asrcore.errors import InputError
 from asrcore.language.normaliser import as_spoken
@@ -15,6 +15,7 @@ MAX_WIDTH = 1024
 MAX_N_BEST = 100
 MAX_OWN_WORDS = 10_000
 
+_NOT_SAVED = ("n_best", "own_words", "language_model")  # a user chooses these for each run
 _RANGES = {
     "width": (1, MAX_WIDTH),
     "margin": (1, 1000),
@@ -33,19 +34,17 @@ _RANGES = {
 class BeamSettings:
     """A sentence scores `acoustic + language_weight * log P(words) + word_bonus * words`."""
 
-    CHOSEN_BY_USER: ClassVar = ("n_best", "own_words", "language_model")  # never tuned
-
-    width: int = 128
-    margin: float = 12.0  # nats behind the best token at which the search gives one up
+    width: int = 128  # tokens kept at each step
+    margin: float = 12.0  # nats behind the best token at which the search prunes one
     language_weight: float = 0.7
     word_bonus: float = 1.0
     unknown_penalty: float = 2.0  # for each word outside the vocabulary
     letter_share: float = 0.4  # of the acoustic score, when there is a phoneme head too
-    temperature: float = 1.5  # divides the scores before they become shares of probability
+    temperature: float = 1.5  # divides the scores before they become posteriors of words
     calibration: tuple[float, ...] = (-0.7, 0.6, 0.1, 0.1, 0.5, 0.5, 0.0, 0.0)  # see confidence.py
-    early: float = 0.0  # seconds by which a word starts before its first symbol shows,
-    late: float = 0.0  # and ends after its last
-    n_best: int = 0
+    early: float = 0.0  # seconds by which a word starts before its first symbol
+    late: float = 0.0  # seconds by which it ends after its last symbol
+    n_best: int = 0  # readings to return for each passage
     own_words: tuple[str, ...] = ()  # from `read_own_words`
     language_model: Path | None = None  # a folder from `asrcore lm`, or else the shipped one
 
@@ -56,14 +55,20 @@ class BeamSettings:
 
     @classmethod
     def of(cls, folder: ModelFolder) -> "BeamSettings":
-        defaults = cls() if folder.task == "ctc" else FRAME_SETTINGS
-        return folder.read_json(FILE, lambda saved: defaults._with(saved["settings"])) or defaults
+        """Return the settings saved in a model's folder, or else the defaults for its task."""
+        defaults = FRAME_SETTINGS if folder.task == "frames" else cls()
+        return folder.read_json(FILE, lambda saved: defaults._parse(saved["settings"])) or defaults
 
-    def _with(self, tuned: dict[str, Any]) -> "BeamSettings":
-        calibration = tuple(map(float, tuned.pop("calibration", self.calibration)))
+    def to_save(self) -> dict[str, Any]:
+        """Return the settings that belong in a model's folder."""
+        return {name: value for name, value in asdict(self).items() if name not in _NOT_SAVED}
+
+    def _parse(self, saved: dict[str, Any]) -> "BeamSettings":
+        """Return these settings with the saved ones in their place, each of its proper type."""
+        calibration = tuple(map(float, saved.pop("calibration", self.calibration)))
         if len(calibration) != len(self.calibration) or math.isnan(sum(calibration)):
             raise ValueError(calibration)
-        numbers = {name: type(getattr(self, name))(tuned[name]) for name in tuned}
+        numbers = {name: type(getattr(self, name))(value) for name, value in saved.items()}
         return replace(self, calibration=calibration, **numbers)
 
 
@@ -72,7 +77,7 @@ FRAME_SETTINGS = BeamSettings(margin=30, language_weight=3, word_bonus=0, temper
 
 
 def read_own_words(text: str) -> tuple[str, ...]:
-    """Words and names, parted by spaces, commas or lines, as the decoder will write them."""
+    """Return the words of a list parted by spaces, commas or lines, as a decoder writes them."""
     if len(text) > 50 * MAX_OWN_WORDS:
         raise InputError(f"own words: more than the limit of {MAX_OWN_WORDS:,}")
     words = tuple(dict.fromkeys(as_spoken(text).split()))

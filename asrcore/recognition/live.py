@@ -28,8 +28,8 @@ _second_passes = ThreadPoolExecutor(2, "second-pass")
 
 @dataclass(frozen=True)
 class LiveModels:
-    letters: CtcRecogniser  # one direction
-    best: Recogniser
+    letters: CtcRecogniser  # a one-direction network, which writes the draft
+    best: Recogniser  # rewrites each line at the pause that ends it
     phones: FrameRecogniser | None = None
     smoother: ElmanSmoother | None = None  # comes with `phones`
 
@@ -66,7 +66,7 @@ class Frames(NamedTuple):
 
 @dataclass(frozen=True)
 class SecondPass:
-    """What had to wait for the pause. Times count from the start of the stream."""
+    """The result for a whole line. Times count from the start of the stream."""
 
     words: tuple[Word, ...]
     phonemes: tuple[tuple[float, float, str], ...]  # on the Viterbi path
@@ -78,6 +78,8 @@ class SecondPass:
 
 @dataclass(frozen=True)
 class Line:
+    """The speech between two pauses."""
+
     start: float
     end: float
     draft: str  # as the one-direction network wrote it
@@ -85,6 +87,8 @@ class Line:
 
 
 class Listener:
+    """Takes a stream of sound in chunks, and collects its `lines`."""
+
     def __init__(self, models: LiveModels) -> None:
         self.models = models
         self.lines: list[Line] = []
@@ -92,27 +96,34 @@ class Listener:
         self._phones = NetworkStream(models.phones) if models.phones else None
         self._smoother = SmootherStream(models.smoother) if models.smoother else None
         self._pauses = PauseFinder()
-        self._open = np.zeros((0, len(models.letters.alphabet)), np.float32)  # in no line yet
-        self._open_step = 0
+        # The letters' log posteriors that belong to no line yet, and the step at which they start.
+        self._pending = np.zeros((0, len(models.letters.alphabet)), np.float32)
+        self._pending_start = 0
 
     @property
     def draft(self) -> str:
-        """The line that is being spoken."""
-        return greedy_text(self._open, self.models.letters.alphabet)
+        """The text so far of the line that is being spoken."""
+        return greedy_text(self._pending, self.models.letters.alphabet)
 
     @property
     def draft_start(self) -> float:
         return self._pauses.start / SAMPLE_RATE
 
     def feed(self, samples: Samples, last: bool = False) -> Frames:
-        """`last` ends the stream: the open line is closed, and late answers are collected."""
+        """Take in the next samples, and return the frames that they complete.
+
+        `last` ends the stream: the open line is closed, and late answers are collected.
+        """
         features, log_probs = self._letters.feed(samples)
-        self._open = np.concatenate([self._open, log_probs])
-        for spoken in self._pauses.feed(samples) + (self._pauses.finish() if last else []):
-            self._close(spoken)
-        self._take_until(self._pauses.start)  # letters heard where nobody spoke
+        self._pending = np.concatenate([self._pending, log_probs])
+        finished = self._pauses.feed(samples)
         if last:
-            self._open = self._open[:0]
+            finished += self._pauses.finish()
+        for spoken in finished:
+            self._close_line(spoken)
+        self._take_until(self._pauses.start)  # drop any letters written where nobody spoke
+        if last:
+            self._pending = self._pending[:0]
 
         phones = [np.zeros(0, np.int64)]
         if self._phones and self._smoother:
@@ -121,7 +132,7 @@ class Listener:
                 phones += [self._smoother.feed(self._phones.finish()), self._smoother.finish()]
         return Frames(features, log_probs, np.concatenate(phones))
 
-    def _close(self, spoken: Spoken) -> None:
+    def _close_line(self, spoken: Spoken) -> None:
         end = spoken.start + len(spoken.samples)
         self._take_until(spoken.start)
         draft = greedy_text(self._take_until(end), self.models.letters.alphabet)
@@ -129,9 +140,10 @@ class Listener:
         self.lines.append(Line(spoken.start / SAMPLE_RATE, end / SAMPLE_RATE, draft, final))
 
     def _take_until(self, sample: int) -> Array:
-        steps = sample // round(self.models.letters.hop * SAMPLE_RATE) - self._open_step
-        taken, self._open = self._open[:steps], self._open[steps:]
-        self._open_step += len(taken)
+        """Remove the pending steps before this sample of the stream, and return them."""
+        steps = sample // self.models.letters.step_samples - self._pending_start
+        taken, self._pending = self._pending[:steps], self._pending[steps:]
+        self._pending_start += len(taken)
         return taken
 
 
@@ -148,7 +160,7 @@ def _second_pass(models: LiveModels, spoken: Spoken) -> SecondPass:
 
 
 def one_direction_models() -> list[str]:
-    """The CTC networks that can follow a stream, with `lstm`, which spells best, first."""
+    """Return the CTC networks that can follow a stream, with `lstm`, which spells best, first."""
     names = [name for name in model_names("ctc") if model_info(name).streams]
     if not names:
         raise InputError("no trained one-direction network was found")
@@ -156,7 +168,7 @@ def one_direction_models() -> list[str]:
 
 
 def smoothers() -> dict[str, str]:
-    """Each Elman post-processor, and the frame network whose output it learnt to smooth."""
+    """Return each Elman post-processor, with the frame network that it learnt to smooth."""
     networks = model_names("frames")
     found = {
         name: find_model(name).recipe["task"].get("model", "recnet")

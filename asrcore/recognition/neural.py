@@ -1,4 +1,4 @@
-"""Recognition with one of our networks: the pass that all share, and CTC's way to words."""
+"""Recognition with one of our networks: the pass that all share, and the decoders of CTC."""
 
 import time
 from abc import ABC, abstractmethod
@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.functional import pad
 
+from asrcore.decoding.beam import Floats, Topology
 from asrcore.decoding.boundaries import write_spaces
 from asrcore.decoding.greedy import best_path, spell
 from asrcore.devices import choose_device
@@ -27,13 +28,19 @@ from asrcore.sound.pauses import cut_at_pauses, has_speech
 from asrcore.store import ModelFolder
 
 _OVERLAP = SAMPLE_RATE // 10  # the last step of a piece needs a window that reaches past its end
+_EMIT_SHARE = 0.6  # of a progress bar; decoding has the rest
 
 Array = NDArray[np.float32]
 
 
 class NeuralRecogniser(ABC):
+    """A front end and a network. `emit` runs them, and `decode` turns their output into words.
+
+    A subclass implements `_run`, and overrides `_words` if it has decoders besides the beam search.
+    """
+
     decoders: tuple[str, ...]  # the best first
-    delay = 0  # output step t speaks of the sound at step t - delay
+    delay = 0  # output step t labels the sound at step t - delay
 
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         self.folder, self.name = folder, folder.name
@@ -48,43 +55,51 @@ class NeuralRecogniser(ABC):
         self.hop: float = self.front_end.hop * self.network.stride
         self.beam = BeamSettings.of(folder)
 
-    def emit(self, recording: Recording, progress: Progress | None = None) -> Emissions:
-        """A long recording is cut at pauses, so that only its posteriors grow with its length."""
-        began = time.perf_counter()
-        samples, step = recording.samples, round(self.hop * SAMPLE_RATE)
-        steps = max(self._count_steps(len(samples)), 1)
-        cuts = [piece.start // step for piece in cut_at_pauses(samples)]
-        parts: list[list[Array]] = []
-        speechless = []
+    @property
+    def step_samples(self) -> int:
+        """The number of samples from one output step to the next."""
+        return round(self.hop * SAMPLE_RATE)
 
-        def hear(piece: tuple[int, int]) -> tuple[Array, list[Array], bool]:
+    def emit(self, recording: Recording, progress: Progress | None = None) -> Emissions:
+        """Run the network over a recording, and return its posteriors.
+
+        A long recording is cut at pauses, so that only its posteriors grow with its length.
+        """
+        began = time.perf_counter()
+        samples, step = recording.samples, self.step_samples
+        steps = max(self._count_steps(len(samples)), 1)
+        cuts = [piece.start // step for piece in cut_at_pauses(samples)[1:]]
+        pieces = list(pairwise([0, *cuts, steps]))
+
+        def run_piece(piece: tuple[int, int]) -> tuple[Array, list[Array], bool]:
             first, last = piece
             features, heads = self._run(samples[first * step :], last - first)
             end = last * step if last < steps else len(samples)
             return features, heads, has_speech(samples[first * step : end])
 
-        pieces = list(pairwise([*cuts, steps]))
-        for (first, last), heard in zip(pieces, in_threads(hear, pieces), strict=True):
-            features, heads, spoken = heard
-            parts.append(heads)
-            if not spoken:
+        heads_by_piece, speechless = [], []
+        for (first, last), output in zip(pieces, in_threads(run_piece, pieces), strict=True):
+            features, heads, is_speech = output
+            heads_by_piece.append(heads)
+            if not is_speech:
                 speechless.append(slice(first, first + len(heads[0])))
             if progress:
                 progress(last / steps)
 
-        log_probs, *second_head = map(np.concatenate, zip(*parts, strict=True))
-        features = features if len(parts) == 1 else features[:0].copy()
+        log_probs, *other_heads = map(np.concatenate, zip(*heads_by_piece, strict=True))
+        if cuts:
+            features = features[:0].copy()
         return Emissions(
-            Features(features, self.front_end.name, self.front_end.hop),
-            log_probs,
-            self.alphabet,
-            self.hop,
-            recording.duration,
-            str(self.device),
-            time.perf_counter() - began,
-            second_head[0] if second_head else None,
-            tuple(speechless),
-            tuple(cuts[1:]),
+            features=Features(features, self.front_end.name, self.front_end.hop),
+            log_probs=log_probs,
+            alphabet=self.alphabet,
+            hop=self.hop,
+            duration=recording.duration,
+            device=str(self.device),
+            seconds=time.perf_counter() - began,
+            phoneme_log_probs=other_heads[0] if other_heads else None,
+            speechless=tuple(speechless),
+            cuts=tuple(cuts),
         )
 
     def decode(
@@ -94,6 +109,7 @@ class NeuralRecogniser(ABC):
         beam: BeamSettings | None = None,
         progress: Progress | None = None,
     ) -> Transcript:
+        """Turn posteriors into words, by default with the model's best decoder and own settings."""
         decoder = decoder or self.decoders[0]
         if decoder not in self.decoders:
             raise InputError(f"{self.name} has no {decoder} decoder")
@@ -108,31 +124,46 @@ class NeuralRecogniser(ABC):
         beam: BeamSettings | None = None,
         progress: Progress | None = None,
     ) -> Transcript:
+        """Run `emit` and then `decode`."""
         report = progress or (lambda done: None)
-        emissions = self.emit(recording, lambda done: report(0.6 * done))
-        transcript = self.decode(emissions, decoder, beam, lambda done: report(0.6 + 0.4 * done))
+        emissions = self.emit(recording, lambda done: report(_EMIT_SHARE * done))
+        transcript = self.decode(
+            emissions, decoder, beam, lambda done: report(_EMIT_SHARE + (1 - _EMIT_SHARE) * done)
+        )
         report(1.0)
         return transcript
 
+    def search_inputs(self, emissions: Emissions) -> tuple[Floats, Floats | None, Topology | None]:
+        """Return what the word search reads: each head's scores, and a topology if not CTC's."""
+        phonemes = emissions.phoneme_log_probs
+        if phonemes is not None:
+            phonemes = emissions.mask_non_speech(phonemes)
+        return emissions.mask_non_speech(emissions.log_probs), phonemes, None
+
     def _count_steps(self, samples: int) -> int:
         """Return the number of output steps for a recording of this many samples."""
-        return samples // round(self.hop * SAMPLE_RATE)
+        return samples // self.step_samples
 
     @abstractmethod
     def _run(self, samples: Samples, steps: int) -> tuple[Array, list[Array]]:
-        """The features of the first `steps` steps of `samples`, and each head's log posteriors."""
+        """Return the features and each head's log posteriors for the first `steps` steps."""
 
-    @abstractmethod
     def _words(
         self, emissions: Emissions, decoder: str, beam: BeamSettings, progress: Progress | None
     ) -> Decoded:
-        """The words by one of `decoders`, and their runners-up."""
+        """Return the words by one of `decoders`, and the n best readings if it has any."""
+        scores, phonemes, topology = self.search_inputs(emissions)
+        return decode_words(
+            scores, self.alphabet, self.hop, beam, phonemes, topology, progress, emissions.wanted
+        )
 
 
 class CtcRecogniser(NeuralRecogniser):
+    """A network trained with the CTC loss. It has a letter head, and perhaps a phoneme head."""
+
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         super().__init__(folder, device)
-        # The beam search needs a language model whose words these labels can spell.
+        # The beam search needs a language model, and those are spelled in the English letters.
         self.decoders = ("beam", "greedy") if self.alphabet == ENGLISH_LETTERS else ("greedy",)
 
     def emit(self, recording: Recording, progress: Progress | None = None) -> Emissions:
@@ -151,29 +182,20 @@ class CtcRecogniser(NeuralRecogniser):
 
     @torch.inference_mode()
     def _run(self, samples: Samples, steps: int) -> tuple[Array, list[Array]]:
-        step = round(self.hop * SAMPLE_RATE)
-        wanted = steps * step + _OVERLAP
-        wave = torch.from_numpy(samples[:wanted])[None].to(self.device)
-        wave = pad(wave, (0, max(step + _OVERLAP - wave.shape[1], 0)))
-        length = torch.tensor([wave.shape[1]])
-        features = self.front_end(wave, length)
-        heads = self.network(features, self.front_end.frames(length)).heads
-        kept = (heads[name][0, :steps] for name in ("letters", "phonemes") if name in heads)
+        wave = torch.from_numpy(samples[: steps * self.step_samples + _OVERLAP])
+        # A very short clip is padded, so that there is a step to read.
+        missing = max(self.step_samples + _OVERLAP - len(wave), 0)
+        waves = pad(wave, (0, missing))[None].to(self.device)
+        lengths = torch.tensor([waves.shape[1]])
+        features = self.front_end(waves, lengths)
+        heads = self.network(features, self.front_end.frames(lengths)).heads
+        kept = [heads[name][0, :steps] for name in ("letters", "phonemes") if name in heads]
         return features[0].cpu().numpy(), [log_probs.cpu().numpy() for log_probs in kept]
 
     def _words(
         self, emissions: Emissions, decoder: str, beam: BeamSettings, progress: Progress | None
     ) -> Decoded:
-        letters, labels, hop = (
-            emissions.mask_non_speech(emissions.log_probs),
-            emissions.labels,
-            emissions.hop,
-        )
-        if decoder == "greedy":
-            spans = spell(best_path(letters, labels), emissions.cuts)
-            return tuple(Word.of(span, hop) for span in spans), ()
-        phonemes = emissions.phoneme_log_probs
-        phonemes = None if phonemes is None else emissions.mask_non_speech(phonemes)
-        return decode_words(
-            letters, self.alphabet, hop, beam, phonemes, None, progress, emissions.wanted
-        )
+        if decoder != "greedy":
+            return super()._words(emissions, decoder, beam, progress)
+        path = best_path(emissions.mask_non_speech(emissions.log_probs), emissions.labels)
+        return tuple(Word.of(span, emissions.hop) for span in spell(path, emissions.cuts)), ()

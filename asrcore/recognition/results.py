@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from asrcore.decoding.greedy import Span
 from asrcore.language.alphabet import Alphabet
 
-Progress = Callable[[float], object]  # hears the fraction done
+Progress = Callable[[float], object]  # is called with the fraction of the work that is done
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """What a network really received. Frame `t` covers `t * hop` to `t * hop + window` seconds."""
+    """The input of a network. Frame `t` starts at `t * hop` seconds."""
 
     values: NDArray[np.float32]  # (frames, coefficients); no frames for a long recording
     name: str  # such as "MFCCs"
@@ -23,7 +23,7 @@ class Features:
 
 @dataclass(frozen=True, eq=False)
 class Emissions:
-    """One pass of a recording through a network. Every decoder starts from here."""
+    """The output of one pass of a recording through a network. Every decoder starts from here."""
 
     features: Features
     log_probs: NDArray[np.float32]  # (steps, labels); step t starts at t * hop seconds
@@ -54,16 +54,16 @@ class Emissions:
 @dataclass(frozen=True)
 class Word:
     word: str
-    start: float
+    start: float  # seconds
     end: float
-    confidence: float
+    confidence: float  # from 0 to 1
 
     @classmethod
     def of(cls, span: Span, hop: float) -> "Word":
         return cls(span.label, span.start * hop, span.end * hop, span.confidence)
 
     def within(self, duration: float) -> "Word":
-        """A network's last step may reach past the end of the recording."""
+        """Return the word with its times cut to `duration`, which a last step may reach past."""
         return replace(self, start=min(self.start, duration), end=min(self.end, duration))
 
 
@@ -74,7 +74,7 @@ class Alternative:
     text: str
     start: float
     end: float
-    acoustic: float  # log P(text | sound), by the network
+    acoustic: float  # log P(text | sound), by the network; never above 0
     language: float  # log P(text), by the n-gram, not yet weighted
     score: float  # what the search maximises
 

@@ -1,4 +1,4 @@
-"""Causal networks, a chunk at a time. They carry their state on, so chunk size changes nothing."""
+"""Run causal networks a chunk at a time. Their state carries on, so chunk size changes nothing."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from asrcore.sound.audio import Samples
 
 
 class NetworkStream:
-    """Gives, piece by piece, the features and log posteriors that `model.emit` gives at once."""
+    """Gives, chunk by chunk, the features and log posteriors that `model.emit` gives at once."""
 
     def __init__(self, model: NeuralRecogniser) -> None:
         if not model.info.streams:
@@ -22,51 +22,56 @@ class NetworkStream:
                 "choose a one-direction network, such as gru"
             )
         self.model = model
-        self._delay = model.delay
-        self._samples = self._steps = 0
+        self._samples = 0  # fed so far
+        self._steps = 0  # computed so far
         self._front_state: Any = None
-        self._state: Any = None
+        self._network_state: Any = None
 
     @torch.inference_mode()
     def feed(self, samples: Samples) -> tuple[Array, Array]:
-        """The frames (frames, width) and the steps (steps, labels) that these samples complete."""
+        """Return the features and the log posteriors that these samples complete."""
         model = self.model
         wave = torch.tensor(samples, device=model.device)[None]
         features, self._front_state = model.front_end.stream(wave, self._front_state)
         self._samples += len(samples)
         if not features.shape[1]:
             return features[0].cpu().numpy(), np.zeros((0, len(model.alphabet)), np.float32)
-        output = model.network(features, None, self._state)
+        output = model.network(features, None, self._network_state)
         log_probs = next(iter(output.heads.values()))[0]
-        early = max(self._delay - self._steps, 0)
-        self._state, self._steps = output.state, self._steps + len(log_probs)
+        early = max(model.delay - self._steps, 0)  # steps that label no sound yet
+        self._network_state = output.state
+        self._steps += len(log_probs)
         return features[0].cpu().numpy(), log_probs[early:].cpu().numpy()
 
     def finish(self) -> Array:
-        """A network that answers late is given silence until it has named the last frame."""
+        """Return the last steps of a network that answers late, by feeding it silence."""
         hop, window = self.model.front_end.hop_samples, self.model.front_end.window_samples
-        needed = (self._samples // hop + self._delay - 1) * hop + window
-        return self.feed(np.zeros(needed - self._samples if self._delay else 0, np.float32))[1]
+        frames = self._samples // hop + self.model.delay
+        missing = (frames - 1) * hop + window - self._samples if self.model.delay else 0
+        return self.feed(np.zeros(missing, np.float32))[1]
 
 
 class SmootherStream:
-    """Gives, piece by piece, the labels that `smoother.smooth` gives at once."""
+    """Gives, chunk by chunk, the labels that `smoother.smooth` gives at once."""
 
     def __init__(self, smoother: ElmanSmoother) -> None:
         self.smoother = smoother
-        self._frames = 0
+        self._frames = 0  # fed so far
         self._last: Array = np.zeros((0, 0), np.float32)
         self._state: Any = None
 
     @torch.inference_mode()
     def feed(self, log_probs: Array) -> NDArray[np.int64]:
+        """Return the labels of the frames whose look-ahead these frames complete."""
         if not len(log_probs):
             return np.zeros(0, np.int64)
-        heard = torch.from_numpy(log_probs).exp()[None]
-        logits, self._state = self.smoother.network(heard, self._state)
+        posteriors = torch.from_numpy(log_probs).exp()[None]
+        logits, self._state = self.smoother.network(posteriors, self._state)
         early = max(self.smoother.look_ahead - self._frames, 0)
-        self._frames, self._last = self._frames + len(log_probs), log_probs[-1:]
+        self._frames += len(log_probs)
+        self._last = log_probs[-1:]
         return logits[0, early:].argmax(dim=1).numpy()
 
     def finish(self) -> NDArray[np.int64]:
+        """Return the last labels, by repeating the last frame as their look-ahead."""
         return self.feed(self._last.repeat(self.smoother.look_ahead, axis=0))

@@ -1,4 +1,7 @@
-"""Recognition with a frame network: phone posteriors, the HMM's path through them, and words."""
+"""Recognition with a frame network: phone posteriors, the HMM's path through them, and words.
+
+This is the hybrid of a recurrent network and an HMM (Robinson, 1994).
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,22 +13,20 @@ from numpy.typing import NDArray
 from asrcore.decoding.beam import Floats, Topology, self_loops
 from asrcore.decoding.viterbi import transition_probabilities, viterbi
 from asrcore.errors import InputError
-from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.neural import Array, NeuralRecogniser
-from asrcore.recognition.results import Emissions, Progress
-from asrcore.recognition.word_search.search import Decoded, decode_words
+from asrcore.recognition.results import Emissions
 from asrcore.sound.audio import SAMPLE_RATE, Samples
 from asrcore.store import ModelFolder, find_model
 
 DEFAULT_MODEL = "recnet-tdnn"
 HMM_FILE = "hmm.json"
 _REPEAT = -4.0  # the log score of saying a phone twice over, as in "this sea"
-_PRIOR_WEIGHT = 0.7
+_PRIOR_WEIGHT = 0.7  # for the searches; see `HmmSettings.prior_weight`
 
 
 @dataclass(frozen=True)
 class HmmSettings:
-    """At the defaults this is the talk's smoother: counted transitions, outputs as emissions."""
+    """The defaults give the Delft chain's HMM: counted transitions, and outputs as emissions."""
 
     self_loop_weight: float = 1.0
     emission_weight: float = 1.0  # under 1, since neighbouring frames repeat the same evidence
@@ -33,18 +34,21 @@ class HmmSettings:
 
     @classmethod
     def of(cls, folder: ModelFolder) -> "HmmSettings":
-        """The values tuned for a model, if it has them."""
+        """Return the values tuned for a model, or else the defaults."""
         return folder.read_json(HMM_FILE, cls._parse) or cls()
 
     @classmethod
     def _parse(cls, saved: dict[str, float]) -> "HmmSettings":
         tuned = cls(**{name: float(value) for name, value in saved.items()})
-        if not (tuned.self_loop_weight > 0 and tuned.emission_weight > 0 <= tuned.prior_weight):
+        positive = tuned.self_loop_weight > 0 and tuned.emission_weight > 0
+        if not (positive and tuned.prior_weight >= 0):
             raise ValueError(tuned)
         return tuned
 
 
 class FrameRecogniser(NeuralRecogniser):
+    """A network that gives each frame a posterior for every phone, and for silence."""
+
     decoders = ("beam",)  # phonemes become words only through the lexicon
 
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
@@ -56,44 +60,37 @@ class FrameRecogniser(NeuralRecogniser):
 
     @property
     def look_ahead(self) -> float:
-        """Seconds heard past the middle of a frame before its phone is named."""
+        """The seconds of sound past the middle of a frame that its posteriors depend on."""
         return (self.network.delay - 0.5) * self.hop + self.front_end.window_samples / SAMPLE_RATE
 
     def scaled(self, emissions: Emissions, prior_weight: float = _PRIOR_WEIGHT) -> Floats:
-        """Log posteriors with the priors divided out, for a search that brings its own."""
+        """Return scaled likelihoods: log posteriors with the phones' priors divided out."""
         scores = emissions.mask_non_speech(emissions.log_probs) - prior_weight * self.log_priors
         return torch.from_numpy(scores).log_softmax(dim=1).numpy()
 
     def smooth(self, emissions: Emissions, hmm: HmmSettings | None = None) -> NDArray[np.int64]:
-        """The HMM's likeliest label for each frame, setting out from silence."""
+        """Return the label of each frame on the HMM's likeliest path, which starts in silence."""
         hmm = hmm or self.hmm
         scores = hmm.emission_weight * self.scaled(emissions, hmm.prior_weight)
         moves = np.log(transition_probabilities(self.transitions, hmm.self_loop_weight))
-        return viterbi(scores, moves, np.where(np.arange(len(moves)) == 0, 0, -np.inf))[0]
+        start = np.where(np.arange(len(moves)) == 0, 0, -np.inf)
+        return viterbi(scores, moves, start)[0]
 
-    def search_inputs(self, emissions: Emissions) -> tuple[Floats, Topology]:
-        """What the word search takes. The lexicon, not the HMM, says which phone may come next."""
+    def search_inputs(self, emissions: Emissions) -> tuple[Floats, None, Topology]:
+        """Return scaled likelihoods and self-loops. The lexicon says which phone may come next."""
         stay = transition_probabilities(self.transitions).diagonal()
         moves = np.where(np.eye(len(stay), dtype=bool), stay, 1 - stay[:, None])
-        return self.scaled(emissions), self_loops(np.log(moves), _REPEAT)
+        return self.scaled(emissions), None, self_loops(np.log(moves), _REPEAT)
 
     @torch.inference_mode()
     def _run(self, samples: Samples, steps: int) -> tuple[Array, list[Array]]:
-        """Takes the network's delay out. The last frames need more sound, or else silence."""
+        # The network answers late, so the last frames need the sound after them, or silence.
         front_end, delay = self.front_end, self.network.delay
         needed = (steps + delay - 1) * front_end.hop_samples + front_end.window_samples
         wave = np.pad(samples[:needed], (0, max(needed - len(samples), 0)))
         features = front_end(torch.from_numpy(wave)[None].to(self.device))
         log_probs = self.network(features, torch.tensor([steps + delay])).heads["phones"]
         return features[0, :steps].cpu().numpy(), [log_probs[0, delay:].cpu().numpy()]
-
-    def _words(
-        self, emissions: Emissions, decoder: str, beam: BeamSettings, progress: Progress | None
-    ) -> Decoded:
-        scores, topology = self.search_inputs(emissions)
-        return decode_words(
-            scores, self.alphabet, self.hop, beam, None, topology, progress, emissions.wanted
-        )
 
 
 def load_recnet(name: str | Path = DEFAULT_MODEL, device: str | None = None) -> FrameRecogniser:
