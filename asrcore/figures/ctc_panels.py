@@ -28,7 +28,7 @@ PATH_MARKS = {BLANK: "", SPACE: "␣"}
 
 
 def spectrogram(samples: Samples, height: int = 96) -> Panel:
-    """For the eye only: short windows, which show formants, and 70 dB below the loudest point."""
+    """Draw a spectrogram with short windows, which show formants. No network reads it."""
     window, hop = 192, max(48, len(samples) // 1200)
     frames = sliding_window_view(np.pad(samples - samples.mean(), window // 2), window)[::hop]
     magnitude = np.abs(np.fft.rfft(frames * np.hanning(window)))
@@ -48,7 +48,7 @@ def spectrogram(samples: Samples, height: int = 96) -> Panel:
 
 
 def features(received: Features, height: int = 96) -> Panel:
-    """Too many to draw are sampled evenly: Whisper's first ones tell little but the time."""
+    """Draw a network's input. If it has too many coefficients, they are sampled evenly."""
     count = received.values.shape[1]
     every = ceil(count / _FEATURE_ROWS)
     values = received.values[:, ::every]
@@ -71,14 +71,12 @@ def features(received: Features, height: int = 96) -> Panel:
 
 def posteriors(emissions: Emissions, title: str = "CTC posteriors", **options: Any) -> Panel:
     rows = [ROW_NAMES.get(label, label) for label in emissions.labels]
-    options = {
-        "note": f"how probable each symbol is, every {1000 * emissions.hop:.0f} ms"
-    } | options
+    options.setdefault("note", f"how probable each symbol is, every {1000 * emissions.hop:.0f} ms")
     return probabilities(title, np.exp(emissions.log_probs), emissions.hop, rows, **options)
 
 
 def best_path(emissions: Emissions) -> Panel:
-    """The likeliest symbol at each step, before repeats are merged and blanks dropped."""
+    """Draw the likeliest symbol at each step, before repeats merge and blanks are dropped."""
     spans = _in_seconds(greedy.best_path(emissions.log_probs, emissions.labels), emissions)
     hint = "" if emissions.duration <= _LETTERS_FIT else "; zoom in to read it"
     return tier(
@@ -91,7 +89,7 @@ def best_path(emissions: Emissions) -> Panel:
 
 
 def spikes(emissions: Emissions, title: str, colour: str) -> Panel:
-    """Posteriors in one low row: the likeliest symbol but the blank, under what it spells."""
+    """Draw the highest posterior other than the blank's in one row, under what it spells."""
     chance = np.exp(emissions.log_probs[:, 1:].max(1))
     panel = line(title, chance, emissions.hop, colour=colour, steps=True, height=62)
     area: dict[str, Any] = {
@@ -110,7 +108,7 @@ def spikes(emissions: Emissions, title: str, colour: str) -> Panel:
 
 
 def forced_path(emissions: Emissions, path: NDArray[np.intp]) -> Panel:
-    """Rings to add to `posteriors`, at the steps where an alignment is not on the blank."""
+    """Draw rings to add to `posteriors`, at the steps where an alignment is off the blank."""
     steps = np.flatnonzero(path)
     size = 14 if emissions.duration <= _LETTERS_FIT else 9
     rings = {
@@ -130,12 +128,12 @@ def _in_seconds(spans: list[greedy.Span], emissions: Emissions) -> list[tuple[fl
     return [(span.start * emissions.hop, span.end * emissions.hop, span.label) for span in spans]
 
 
-def words(heard: Sequence[Word], title: str = "Words", note: str = "") -> Panel:
+def words(hypothesis: Sequence[Word], title: str = "Words", note: str = "") -> Panel:
     return tier(
         title,
-        [(word.start, word.end, word.word) for word in heard],
-        colour=[ORANGE if word.confidence < DOUBTFUL else BLUE for word in heard],
-        hover=[f"{word.word}: {word.confidence:.0%} confident" for word in heard],
+        [(word.start, word.end, word.word) for word in hypothesis],
+        colour=[ORANGE if word.confidence < DOUBTFUL else BLUE for word in hypothesis],
+        hover=[f"{word.word}: {word.confidence:.0%} confident" for word in hypothesis],
         height=38,
         size=16,
         note=note,

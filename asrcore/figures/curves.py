@@ -25,7 +25,7 @@ def curves(
     title: str = "",
     colours: Mapping[str, str] | None = None,
 ) -> go.Figure:
-    """A colour and a marker for each run, and a kind of line for each split."""
+    """Draw one metric, with a colour and a marker for each run and a dash for each split."""
     column, unit = AXES[axis]
     measure = metric(name)
     colours = colours or _distinct_colours([run.name for run in runs])
@@ -50,7 +50,7 @@ def curves(
                     "hovertemplate": f"{label}: %{{y:.4~g}} at %{{x:.3~g}}<extra></extra>",
                 }
             )
-    y = {"title": literal(title or measure.label) + " (%)" * measure.percent}
+    y = {"title": literal(title or measure.label) + (" (%)" if measure.percent else "")}
     log = {"type": "log", "tickformat": ",~g", "minorloglabels": "complete"}
     if 10 < _ratio(traces) < 10_000:  # plotly would label all nine digits, and they collide
         log["dtick"] = "D2"
@@ -59,7 +59,7 @@ def curves(
 
 
 def race_curves(pair: Sequence[Curves], goal: float, axis: str) -> go.Figure:
-    """Two runs, close up on where each crosses the loss `goal`."""
+    """Draw two runs, close up on where each crosses the loss `goal`."""
     colours = {run.name: colour for run, colour in zip(pair, (ORANGE, BLUE), strict=True)}
     title = "Validation loss"
     figure = curves(pair, "loss", axis=axis, logarithmic=False, title=title, colours=colours)
@@ -70,13 +70,13 @@ def race_curves(pair: Sequence[Curves], goal: float, axis: str) -> go.Figure:
 
 
 def _ratio(traces: Sequence[dict[str, Any]]) -> float:
-    """Of the largest value to the smallest that a logarithmic axis can show."""
+    """Return the ratio of the largest value to the smallest positive one."""
     values = [value for trace in traces for value in trace["y"].tolist() if value > 0]
     return max(values, default=1) / min(values, default=1)
 
 
 def _distinct_colours(names: Sequence[str]) -> dict[str, str]:
-    """Each model's usual colour, unless a run before it has taken that."""
+    """Give each run its model's usual colour, unless an earlier run has taken that."""
     chosen: dict[str, str] = {}
     for name in names:
         wanted = (model_colour(name), *PALETTE, *_SPARE_COLOURS)

@@ -16,7 +16,7 @@ MAX_HEATMAP_BYTES = 240_000
 
 
 def waveform(samples: Samples, height: int = 56) -> Panel:
-    """The highest and lowest sample of each sliver of time."""
+    """Draw the highest and the lowest sample of each short block of time."""
     blocks = _blocks(samples, MAX_COLUMNS)
     step = blocks.shape[1] / SAMPLE_RATE
     edge = {"type": "scatter", "x0": step / 2, "dx": step, "mode": "lines", "hoverinfo": "skip"}
@@ -41,7 +41,7 @@ def heatmap(
     height: int | None = None,
     note: str = "",
 ) -> Panel:
-    """`values` is (frames, rows). Row 0 is at the bottom, or at the top if `rows` names them.
+    """Draw (frames, rows) values. Row 0 is at the bottom, or at the top if `rows` names them.
 
     Without `colours` the scale is the theme's: diverging if `limits` straddle zero. Small integer
     types travel as they are, so they keep more frames. Merged frames keep their peak.
@@ -74,7 +74,7 @@ def heatmap(
 def probabilities(
     title: str, values: NDArray[Any], hop: float, rows: Sequence[str] | None, **options: Any
 ) -> Panel:
-    """A `heatmap` of values from 0 to 1, in per cent."""
+    """Draw values from 0 to 1 as a heatmap, in per cent."""
     per_cent = np.rint(100 * values).astype(np.uint8)
     return heatmap(title, per_cent, hop, rows, limits=(0, 100), unit="%", **options)
 
@@ -91,7 +91,7 @@ def line(
     height: int = 90,
     note: str = "",
 ) -> Panel:
-    """One value a frame. Added to a heatmap, with row numbers for values, it draws a path."""
+    """Draw one value a frame. Added to a heatmap, with rows for values, it draws a path."""
     points = np.asarray(values, dtype=np.float32)
     stride = ceil(len(points) / (4 * MAX_COLUMNS)) or 1
     trace = {
@@ -118,7 +118,7 @@ def tier(
     size: int = 15,
     note: str = "",
 ) -> Panel:
-    """Labelled boxes from (start, end, label), in one colour or one each. A click plays a box."""
+    """Draw a box for each (start, end, label), in one colour or one each. A click plays it."""
     spans = [(float(start), float(end), label) for start, end, label in segments]
     colours = [colour] * len(spans) if isinstance(colour, str) else colour
     boxes = {
@@ -141,7 +141,7 @@ def tier(
 
 
 def labels(spans: Sequence[tuple[float, float, str]], y: float, size: int) -> dict[str, Any]:
-    """Text centred on each span. It is a trace of its own, since a word often outgrows its box."""
+    """Centre a text on each span, as a trace of its own, since a word may outgrow its box."""
     labelled = [span for span in spans if span[2]]
     return {
         "type": "scatter",
@@ -155,7 +155,7 @@ def labels(spans: Sequence[tuple[float, float, str]], y: float, size: int) -> di
 
 
 def _blocks(values: NDArray[Any], most: int) -> NDArray[Any]:
-    """(frames, ...) -> (at most `most` blocks, frames in a block, ...)."""
+    """Reshape (frames, ...) to (at most `most` blocks, frames in a block, ...)."""
     size = ceil(len(values) / max(most, 1)) or 1
     padding = [(0, -len(values) % size)] + [(0, 0)] * (values.ndim - 1)
     return np.pad(values, padding, mode="edge").reshape(-1, size, *values.shape[1:])

@@ -6,14 +6,14 @@ import plotly.graph_objects as go
 
 
 def quick_figure(traces: list[dict[str, Any]], layout: dict[str, Any]) -> go.Figure:
-    """Plotly is not asked to validate it, which would take longer than the network."""
+    """Make a figure without plotly's validation, which takes longer than a network."""
     return go.Figure({"data": traces, "layout": layout}, _validate=False)
 
 
 def plain_figure(
     traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], height: int
 ) -> go.Figure:
-    """Two axes, with the legend on top."""
+    """Make a figure with two axes, and the legend on top."""
 
     def axis(given: dict[str, Any]) -> dict[str, Any]:
         look = {"showgrid": True, "zeroline": False, "showline": True, "tickfont": {"size": 13}}

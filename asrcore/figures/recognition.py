@@ -24,7 +24,7 @@ def sound_to_words(
     aligned: AlignedText | None,
     stages: Collection[str] = STAGES,
 ) -> go.Figure:
-    """Every stage of recognition. The times of `words` are those of the whole recording."""
+    """Draw every stage of recognition. The times of `words` are in the whole recording."""
     panels = [waveform(clip.samples)] if "Waveform" in stages or not stages else []
     if "Spectrogram" in stages:
         panels.append(ctc_panels.spectrogram(clip.samples))
@@ -49,12 +49,12 @@ def sound_to_words(
 def side_by_side(
     clip: Recording,
     offset: float,
-    heard: Mapping[str, Emissions | Transcript],
+    results: Mapping[str, Emissions | Transcript],
     every_symbol: bool = False,
 ) -> go.Figure:
-    """A row for each model: its posteriors, or its words if it has no CTC posteriors."""
+    """Draw a row for each model: its CTC posteriors, or its words if it has none."""
     panels = [ctc_panels.spectrogram(clip.samples, height=70)]
-    for name, result in heard.items():
+    for name, result in results.items():
         if isinstance(result, Transcript):
             panels.append(ctc_panels.words(result.words, name, "words only"))
         elif every_symbol:

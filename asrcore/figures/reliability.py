@@ -1,4 +1,4 @@
-"""Does a confidence of 80% mean that 8 words in 10 are right?"""
+"""The reliability diagram: the share of words that are right, at each confidence."""
 
 from typing import Any
 
@@ -10,23 +10,23 @@ from asrcore.figures.style import GREY, model_colour
 
 
 def wilson_interval(share: NDArray, count: NDArray) -> tuple[NDArray, NDArray]:
-    """95% limits that stay between 0 and 1, and stay wide when none of a few words is right."""
+    """Return the 95% interval of Wilson (1927), which stays between 0 and 1 for few words."""
     pull = 1.96**2 / count
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)
 
 
 def reliability_figure(table: dict[str, Any], model: str) -> go.Figure:
-    words, claimed, earned = (np.array(table[k]) for k in ("words", "confidence", "accuracy"))
+    words, confidence, accuracy = (np.array(table[k]) for k in ("words", "confidence", "accuracy"))
     title = f"{words.sum():,} validation words; AUC {table['auc']:.2f} at finding wrong ones"
-    low, high = wilson_interval(earned, words)
+    low, high = wilson_interval(accuracy, words)
     ideal = go.Scatter(
         x=[0, 1], y=[0, 1], mode="lines", name="perfect", line={"color": GREY, "dash": "dot"}
     )
     measured = go.Scatter(
-        x=claimed,
-        y=earned,
-        error_y={"array": high - earned, "arrayminus": earned - low, "thickness": 1},
+        x=confidence,
+        y=accuracy,
+        error_y={"array": high - accuracy, "arrayminus": accuracy - low, "thickness": 1},
         customdata=words,
         mode="lines+markers",
         name="measured, with 95% interval",

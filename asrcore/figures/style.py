@@ -30,7 +30,7 @@ _MODEL_COLOURS = {
 
 
 def model_colour(name: str) -> str:
-    """The same colour for a model on every page."""
+    """Return the colour that a model has on every page."""
     return _MODEL_COLOURS.get(name) or PALETTE[crc32(name.encode()) % len(PALETTE)]
 
 
@@ -40,5 +40,5 @@ def faded(colour: str, opacity: float) -> str:
 
 
 def literal(text: str) -> str:
-    """Text that plotly draws as it is, where it would otherwise read tags and templates."""
+    """Escape a text, in which plotly would otherwise read tags and templates."""
     return text.replace("&", "&amp;").replace("<", "&lt;").replace("%{", "&#37;{")

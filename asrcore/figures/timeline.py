@@ -27,12 +27,12 @@ class Panel:
     note: str = ""  # in lighter type after the title
 
     def __add__(self, other: "Panel") -> "Panel":
-        """This panel, with the other's traces drawn over it."""
+        """Return this panel, with the other's traces drawn over it."""
         return replace(self, traces=self.traces + other.traces)
 
 
 def time_axis(panels: Sequence[Panel], duration: float, offset: float = 0.0) -> go.Figure:
-    """`offset` is where the clip starts in a longer recording, so that the axis tells true time."""
+    """Stack the panels. `offset` is the second at which the clip starts in its recording."""
     height = sum(_TITLE + panel.height + _GAP for panel in panels)
     traces: list[dict[str, Any]] = []
     layout: dict[str, Any] = {"annotations": []}
@@ -81,6 +81,7 @@ def time_axis(panels: Sequence[Panel], duration: float, offset: float = 0.0) -> 
 
 
 def _above(x: int, top: float) -> dict[str, Any]:
+    """Return the position of a heading (x = 0) or a legend (x = 1) just above a panel."""
     side = "right" if x else "left"
     return {
         "xref": "paper",
@@ -101,6 +102,7 @@ def _heading(panel: Panel) -> dict[str, Any]:
 def _placed(
     trace: dict[str, Any], n: str, bottom: float, top: float, offset: float
 ) -> dict[str, Any]:
+    """Attach a trace to the axis and legend of row `n`, and shift its times by `offset`."""
     trace = {"showlegend": False} | trace | {"yaxis": f"y{n}", "legend": f"legend{n}"}
     if "x0" in trace:
         trace["x0"] = trace["x0"] + offset

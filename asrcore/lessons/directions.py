@@ -21,15 +21,15 @@ class Cut:
 
     @property
     def change(self) -> NDArray[np.float32]:
-        """For each step before the cut, the probability that moved to other symbols."""
+        """Return, for each step before the cut, the probability that moved to other symbols."""
         after = np.exp(self.cut.log_probs)
         return np.abs(np.exp(self.whole.log_probs[: len(after)]) - after).sum(axis=1) / 2
 
     @property
     def reach(self) -> float:
-        """Seconds from the first noticeable change to the cut."""
+        """Return the seconds from the first noticeable change to the cut."""
         changed = np.flatnonzero(self.change > NOTICEABLE)
-        return float(len(self.change) - changed.min(initial=len(self.change))) * self.cut.hop
+        return float(len(self.change) - changed[0]) * self.cut.hop if len(changed) else 0.0
 
 
 def cut_future(model: NeuralRecogniser, clip: Recording, whole: Emissions, seconds: float) -> Cut:
@@ -37,7 +37,7 @@ def cut_future(model: NeuralRecogniser, clip: Recording, whole: Emissions, secon
 
 
 def inside_a_word(emissions: Emissions) -> float:
-    """A telling place to cut: halfway through the longest word, in seconds."""
+    """Return the time halfway through the longest word, where a cut has most effect."""
     words = spell(best_path(emissions.log_probs, emissions.labels))
     if not words:
         return emissions.duration / 2

@@ -1,4 +1,4 @@
-"""Lesson 7: words that sound alike, judged by the network and by the language model."""
+"""Lesson 7: English words that sound alike, scored by the network and the language model."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import numpy as np
 from asrcore.decoding.beam import Floats
 from asrcore.decoding.greedy import greedy_text
 from asrcore.errors import InputError
-from asrcore.language.alphabet import ENGLISH_LETTERS
+from asrcore.language.alphabet import Alphabet
 from asrcore.language.error_rates import align
 from asrcore.language.lexicon import pronunciations
 from asrcore.lessons.ctc_paths import torch_losses
@@ -23,7 +23,7 @@ _RAREST = np.log(3e-6)  # rarer rivals are mostly names and dialect spellings
 
 @dataclass(frozen=True, eq=False)
 class Contest:
-    """One place in a sentence. Scores are of the whole sentence, in nats, over the typed one's."""
+    """The rivals for one word. Scores are the sentence's, in nats, less the typed one's."""
 
     place: int
     words: list[str]  # the typed word, then its rivals
@@ -38,45 +38,49 @@ class Contest:
 
     @property
     def first_crossing(self) -> float:
-        """The weight at which the network's choice loses its lead; infinite if it never does."""
+        """Return the weight at which the network's choice loses its lead, or infinity."""
         leader = self.acoustic.argmax()
-        behind, gain = self.acoustic[leader] - self.acoustic, self.language - self.language[leader]
+        behind = self.acoustic[leader] - self.acoustic
+        gain = self.language - self.language[leader]
         return float((behind[gain > 0] / gain[gain > 0]).min(initial=np.inf))
 
     @property
     def interest(self) -> tuple[bool, bool, float]:
-        """Highest where the language mends the network's choice, best of all among real words."""
-        mended = self.acoustic.argmax() != 0 == self.language.argmax()
+        """Return a key that ranks first the contests where the language model mends an error."""
+        mended = self.acoustic.argmax() != 0 and self.language.argmax() == 0
         real = self.winner(0) in language_model().numbers
         return bool(mended), real, float(self.acoustic[1:].max())
 
 
 def sound_alikes(word: str) -> list[str]:
-    """The vocabulary's other words with this one's usual pronunciation, the commonest first."""
+    """Return the other words with this one's usual pronunciation, the commonest first."""
     sounds, words = _by_sound()
     return [other for other in words.get(sounds.get(word, b""), []) if other != word]
 
 
-def contests(log_probs: Floats, text: str) -> list[Contest]:
-    """For the first few words of a normalised text that have rivals."""
-    said, language = text.split(), language_model()
-    if np.isinf(loss := torch_losses(log_probs, [text])[0]):
+def contests(log_probs: Floats, alphabet: Alphabet, text: str) -> list[Contest]:
+    """Return a contest for each of the first few words of a normalised text that has rivals."""
+    if alphabet.language != "en":
+        raise InputError("this part needs a network that writes English letters: choose another")
+    reference, language = text.split(), language_model()
+    hypothesis = greedy_text(log_probs, alphabet).split()
+    if np.isinf(loss := torch_losses(log_probs, [alphabet.encode(text)])[0]):
         raise InputError("the text has more letters than fit into the recording")
     found = []
-    for place, words in islice(_rivals(log_probs, said), MOST_CONTESTS):
-        texts = [[*said[:place], word, *said[place + 1 :]] for word in words]
-        rivals = torch_losses(log_probs, [" ".join(text) for text in texts[1:]])
+    for place, words in islice(_rivals(reference, hypothesis), MOST_CONTESTS):
+        texts = [[*reference[:place], word, *reference[place + 1 :]] for word in words]
+        rivals = torch_losses(log_probs, [alphabet.encode(" ".join(text)) for text in texts[1:]])
         acoustic = np.append([0], loss - rivals).clip(min=-1e4)  # a longer rival may not fit
         prior = np.array([language.word_log_probs(text).sum() for text in texts])
         found.append(Contest(place, words, acoustic, prior - prior[0]))
     return found
 
 
-def _rivals(log_probs: Floats, said: list[str]) -> Iterator[tuple[int, list[str]]]:
-    """Each word with those that sound like it, and with the network's own way to spell it."""
-    edits = align(said, greedy_text(log_probs, ENGLISH_LETTERS).split())
+def _rivals(reference: list[str], hypothesis: list[str]) -> Iterator[tuple[int, list[str]]]:
+    """Yield each word's place and its rivals: homophones, and the network's own spelling."""
+    edits = align(reference, hypothesis)
     spelt = [edit.hypothesis for edit in edits if edit.reference]
-    for place, (word, own) in enumerate(zip(said, spelt, strict=True)):
+    for place, (word, own) in enumerate(zip(reference, spelt, strict=True)):
         words = [word, *sound_alikes(word)[:MOST_RIVALS]]
         if own and own not in words and pronunciations(own)[0] in pronunciations(word):
             words.append(own)
@@ -86,7 +90,7 @@ def _rivals(log_probs: Floats, said: list[str]) -> Iterator[tuple[int, list[str]
 
 @cache
 def _by_sound() -> tuple[dict[str, bytes], dict[bytes, list[str]]]:
-    """Each word's usual pronunciation, and the words that can be said in each way."""
+    """Return each word's usual pronunciation, and the words that have each pronunciation."""
     language = language_model()
     ways = language.phones.tobytes().split(b"\0")
     counts = language.variants.astype(int)
@@ -94,9 +98,11 @@ def _by_sound() -> tuple[dict[str, bytes], dict[bytes, list[str]]]:
     sounds, words = {}, defaultdict(list)
     for number in np.argsort(-language.ngram.unigrams).tolist():
         word = language.words[number]
-        if counts[number] and can_spell(word):
-            sounds[word] = ways[firsts[number]]
-        if word in sounds and len(word) > 1 and language.ngram.unigrams[number] > _RAREST:
-            for way in set(ways[firsts[number] : firsts[number] + counts[number]]):
+        own_ways = ways[firsts[number] : firsts[number] + counts[number]]
+        if not (own_ways and can_spell(word)):
+            continue
+        sounds[word] = own_ways[0]
+        if len(word) > 1 and language.ngram.unigrams[number] > _RAREST:
+            for way in set(own_ways):
                 words[way].append(word)
     return sounds, dict(words)

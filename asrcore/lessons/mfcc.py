@@ -1,4 +1,4 @@
-"""Lesson 1: the front end stage by stage, and the way back from MFCCs to sound."""
+"""Lesson 1: MFCCs (Davis and Mermelstein, 1980) stage by stage, and the way back to sound."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,7 @@ HERTZ = np.fft.rfftfreq(len(WINDOW), 1 / SAMPLE_RATE)
 
 @dataclass(frozen=True, eq=False)
 class Stages:
-    """Each array has a row per frame."""
+    """The output of each stage of the front end. Each array has a row per frame."""
 
     frames: Array
     power: Array
@@ -40,7 +40,8 @@ class Stages:
 
 @torch.inference_mode()
 def stages(samples: Samples) -> Stages:
-    wave = pad(torch.from_numpy(samples), (0, max(4 * len(WINDOW) - len(samples), 0)))[None]
+    shortfall = max(4 * len(WINDOW) - len(samples), 0)
+    wave = pad(torch.from_numpy(samples), (0, shortfall))[None]
     mel = FRONT_END.mel(wave)[0].T
     return Stages(
         wave[0].unfold(0, len(WINDOW), FRONT_END.hop_samples).numpy(),
@@ -53,12 +54,12 @@ def stages(samples: Samples) -> Stages:
 
 
 def keep(log_mel: Array, coefficients: int) -> Array:
-    """The bands that come back from their first few MFCCs."""
+    """Return the bands that can be rebuilt from their first few MFCCs."""
     return log_mel @ DCT[:, :coefficients] @ DCT[:, :coefficients].T
 
 
 def share_kept(log_mel: Array, coefficients: int) -> float:
-    """How much of the spectra's shape survives: their variance about each frame's own level."""
+    """Return the share kept of the spectra's variance about each frame's own level."""
     energy = ((log_mel.astype(float) @ DCT)[:, 1:] ** 2).sum(axis=0)
     return float(energy[: coefficients - 1].sum() / max(energy.sum(), 1e-3))
 

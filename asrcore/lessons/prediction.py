@@ -1,4 +1,7 @@
-"""Lesson 6: Elman's experiment. A network predicts letters, and its errors show the words."""
+"""Lesson 6: a network predicts letters, and its errors show where the words start.
+
+This is the experiment of Elman (1990), "Finding Structure in Time".
+"""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -14,7 +17,7 @@ from asrcore.decoding.pprnn.indications import Reading
 from asrcore.errors import InputError
 from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.language.phoneme_streams import Stream, Text
-from asrcore.lessons.typed import read_text, units
+from asrcore.lessons.typed import read_text
 from asrcore.networks.elman import Elman
 from asrcore.training.tasks.next_symbol import Options, Rows
 
@@ -37,15 +40,15 @@ def read_words(typed: str) -> tuple[str, ...]:
 
 
 def letter_stream(words: Sequence[str], length: int, seed: int) -> Stream:
-    """`length` words in random order, with no spaces."""
+    """Return `length` words in random order, with no spaces."""
     text = Text.drawn_from(words, length, np.random.default_rng(seed))
     drawn = [words[i] for i in text.words]
     starts = [i == 0 for word in drawn for i in range(len(word))]
-    return Stream(np.array(units("".join(drawn)), np.uint8), np.array(starts))
+    return Stream(np.array(ENGLISH_LETTERS.encode("".join(drawn)), np.uint8), np.array(starts))
 
 
 def train(words: Sequence[str], hidden: int) -> dict[int, Elman]:
-    """The network after each of `KEPT_STEPS` updates. It is never told where a word starts."""
+    """Return the network after each of `KEPT_STEPS` updates. It never sees a word break."""
     with _seeding, torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         network = Elman(len(ENGLISH_LETTERS), min(hidden, MAX_HIDDEN), len(ENGLISH_LETTERS))
@@ -57,7 +60,8 @@ def train(words: Sequence[str], hidden: int) -> dict[int, Elman]:
         labels, _ = rows.at(torch.from_numpy(rng.integers(len(rows.labels), size=_BATCH.rows)))
         optimiser.param_groups[0]["lr"] = 0.02 * (1.05 - step / KEPT_STEPS[-1])
         optimiser.zero_grad()
-        cross_entropy(_predict(network, labels).transpose(1, 2), labels, ignore_index=0).backward()
+        logits = _predict(network, labels).transpose(1, 2)  # (rows, letters, steps)
+        cross_entropy(logits, labels, ignore_index=0).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         if step in KEPT_STEPS:
@@ -67,7 +71,7 @@ def train(words: Sequence[str], hidden: int) -> dict[int, Elman]:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A stream that the network has not seen."""
+    """A network's predictions for a stream that it has not seen."""
 
     reading: Reading
     starts_word: np.ndarray
@@ -80,14 +84,15 @@ class Trial:
         return self.reading.starts_at_peaks(threshold, rise=0.0)
 
     def mistakes(self, threshold: float) -> tuple[int, int]:
-        """Word starts that the peaks miss, and peaks that start no word."""
+        """Count the word starts that the peaks miss, and the peaks that start no word."""
         cuts, starts = self.cuts(threshold), self.starts_word
         return int((starts & ~cuts).sum()), int((cuts & ~starts).sum())
 
     def error_by_place(self) -> np.ndarray:
-        """Mean S_e of a word's first letter, its second, and so on."""
+        """Return the mean S_e of a word's first letter, of its second, and so on."""
         steps = np.arange(len(self.starts_word))
-        place = steps - np.maximum.accumulate(steps * self.starts_word)
+        last_word_start = np.maximum.accumulate(steps * self.starts_word)
+        place = steps - last_word_start
         return np.bincount(place, self.reading.s_e) / np.bincount(place)
 
 
@@ -106,5 +111,5 @@ def experiment(words: tuple[str, ...], hidden: int) -> dict[int, Trial]:
 
 
 def _predict(network: Elman, labels: torch.Tensor) -> torch.Tensor:
-    """Logits for each letter, from those before it."""
+    """Return the logits for each letter, given those before it."""
     return network(pad(labels, (1, -1)))[0]

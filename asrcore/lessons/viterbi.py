@@ -28,7 +28,7 @@ class Trellis:
         return self.survivors[frame][int(self.delta[frame].argmax())]
 
     def every_path(self, frames: int) -> list[tuple[list[int], float]]:
-        """What Viterbi spares us: each path through the first frames, the likeliest first."""
+        """List every path through the first frames with its probability, the likeliest first."""
         paths = np.array([(0, *rest) for rest in product((0, 1), repeat=frames)])
         moves = self.transitions[paths[:, :-1], paths[:, 1:]]
         scores = (moves * self.emissions[np.arange(frames), paths[:, 1:]]).prod(axis=1)
@@ -36,7 +36,7 @@ class Trellis:
 
 
 def two_states(stay_a: float, stay_b: float, chances_of_a: Sequence[float]) -> Trellis:
-    """All numbers lie strictly between 0 and 1."""
+    """Fill the trellis of the talk's example. All numbers lie strictly between 0 and 1."""
     transitions = np.array([[stay_a, 1 - stay_a], [1 - stay_b, stay_b]])
     emissions = np.array([[chance, 1 - chance] for chance in chances_of_a])
     delta, survivors = [np.exp(_START).tolist()], [[[0], [1]]]
@@ -50,7 +50,7 @@ def two_states(stay_a: float, stay_b: float, chances_of_a: Sequence[float]) -> T
 def _best_into(
     state: int, emissions: Floats, transitions: Floats
 ) -> tuple[NDArray[np.int64], float]:
-    """δ is the score of the best path once the last frame is barred to the other state."""
+    """Return the best path that ends in `state`, and log δ, by barring the other state."""
     scores = np.log(emissions)
     scores[-1, 1 - state] = -np.inf
     return viterbi(scores, np.log(transitions), _START)
@@ -59,15 +59,17 @@ def _best_into(
 def path_so_far(
     model: FrameRecogniser, emissions: Emissions, frames: int, hmm: HmmSettings
 ) -> NDArray[np.int64]:
-    """What Viterbi would answer if the recording ended here."""
+    """Return what Viterbi would answer if the recording ended after these frames."""
     return model.smooth(replace(emissions, log_probs=emissions.log_probs[:frames]), hmm)
 
 
-def frames_before_a_rethink(model: FrameRecogniser, emissions: Emissions) -> int:
-    """A telling place to stop: where the network most disagrees with the final path."""
+def most_revised_frame(model: FrameRecogniser, emissions: Emissions) -> int:
+    """Return a number of frames after which later sound changes much of the best path."""
     final, log_probs = model.smooth(emissions), emissions.log_probs
     gap = log_probs.max(axis=1) - log_probs[np.arange(len(final)), final]
-    trials = (np.argsort(-gap)[:6] + 1).tolist()
-    return max(
-        trials, key=lambda n: (path_so_far(model, emissions, n, model.hmm) != final[:n]).sum()
-    )
+
+    def revised(frames: int) -> int:
+        return int((path_so_far(model, emissions, frames, model.hmm) != final[:frames]).sum())
+
+    # Only the frames where the network most disagrees with the final path are tried.
+    return max((np.argsort(-gap)[:6] + 1).tolist(), key=revised)

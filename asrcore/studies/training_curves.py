@@ -36,8 +36,8 @@ class Metric:
 
 
 METRICS = {
-    "cer": Metric("CER", "Wrong, missing and extra characters, per character said.", True),
-    "wer": Metric("WER", "Wrong, missing and extra words, per word said.", True),
+    "cer": Metric("CER", "Wrong, missing and extra characters, per reference character.", True),
+    "wer": Metric("WER", "Wrong, missing and extra words, per reference word.", True),
     "loss": Metric(
         "Loss",
         "−ln of the probability given to the truth: per utterance for CTC, "
@@ -52,7 +52,7 @@ METRICS = {
         "Frame accuracy in speech", "Frames whose likeliest phone is right, silence apart.", True
     ),
     "accuracy": Metric("Accuracy", "How often the likeliest phoneme is the right one.", True),
-    "perplexity": Metric("Perplexity", "e to the loss: how many phonemes it hesitates between."),
+    "perplexity": Metric("Perplexity", "e to the loss: the effective number of choices."),
     "parsing_errors": Metric(
         "Parsing errors", "Missed and false word boundaries, per true boundary.", True
     ),
@@ -67,7 +67,7 @@ def metric(name: str) -> Metric:
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """One run's history."""
+    """One run's training history."""
 
     folder: ModelFolder
     series: dict[tuple[str, str], pd.DataFrame]  # rows in order, by split and metric
@@ -96,7 +96,7 @@ def read_curves(path: Path) -> Curves:
 
 
 def all_curves() -> tuple[dict[str, Curves], list[str]]:
-    """Every shipped run and the user's own by name, and a line for each damaged folder."""
+    """Return every run by name, ours and the user's, and a line for each damaged folder."""
     found: dict[str, Curves] = {}
     problems = []
     for path in model_paths():
@@ -109,14 +109,14 @@ def all_curves() -> tuple[dict[str, Curves], list[str]]:
 
 
 def named_apart(run: Curves, others: dict[str, Curves]) -> Curves:
-    """A user who repeats a shipped run may well give it the same name."""
+    """Mark a run's name as the user's if a different run has that name already."""
     while run.name in others and others[run.name].folder != run.folder:
         run = replace(run, suffix=f"{run.suffix} (yours)")
     return run
 
 
 def long_table(runs: Iterable[Curves], name: str) -> pd.DataFrame:
-    """Every measurement of one metric, for a download."""
+    """Return every measurement of one metric, for a download."""
     parts = [
         rows.assign(run=run.name)
         for run in runs

@@ -16,6 +16,7 @@ from asrcore.figures.delft.posteriorgram import (
 from asrcore.figures.panels import waveform
 from asrcore.figures.timeline import time_axis
 from asrcore.recognition.chain import Chain, Stage
+from asrcore.studies import works
 from asrcore.ui.phonemes import views as parts
 from asrcore.ui.phonemes.tables import beside_the_talk
 from asrcore.ui.shared.models import choose_model, emissions, frame_network, ready_models
@@ -26,8 +27,10 @@ from asrcore.ui.shared.text import heading
 
 heading(
     "Phonemes",
-    "Recnet names the phone in every frame, and flickers. An HMM or an Elman network steadies it.",
+    "The talk's first network, Recnet, names the phone in every frame, but its answer flickers. "
+    "A hidden Markov model (HMM) or an Elman network smooths it.",
 )
+st.caption(works.TALK)
 recording = choose_recording()
 clip, offset = choose_window(recording)
 with st.grid(4, min_column_width=190):
@@ -38,16 +41,16 @@ with st.grid(4, min_column_width=190):
     notation = parts.choose_notation()
 
 with st.container():  # a progress bar comes and goes here, and must not move the player
-    heard = emissions(name, clip)
+    output = emissions(name, clip)
 smoothers = {"Raw": "none", "Viterbi": "hmm"} | ({"Elman": elman} if elman else {})
-chains = {title: Chain(model, heard, Stage(by), hmm) for title, by in smoothers.items()}
+chains = {title: Chain(model, output, Stage(by), hmm) for title, by in smoothers.items()}
 figure_place = st.container()
 reference = parts.typed_reference(clip, whole=clip is recording)
 
 paths = {title: chain.path for title, chain in chains.items()}
-panels = [waveform(clip.samples), posteriorgram(heard, paths, notation)]
+panels = [waveform(clip.samples), posteriorgram(output, paths, notation)]
 for title, chain in chains.items():
-    panels.append(phoneme_tier(title, in_seconds(chain.runs, heard.hop), notation))
+    panels.append(phoneme_tier(title, in_seconds(chain.runs, output.hop), notation))
 if reference and reference.spoken:
     panels.append(phoneme_tier("Said", reference.spoken, notation, "the typed text, aligned"))
 with figure_place:
@@ -75,7 +78,7 @@ if confusions.open and scores:
         st.caption("What the network called the frames of each phone, in unseen speech.")
         chart(phone_matrix(np.array(scores["confusions"]), notation, "Said", "Heard"))
 elif confusions.open:
-    confusions.info("This model has no saved scores. The manual's page on phonemes shows how.")
+    confusions.info("This model has no saved scores. See `docs/phonemes.md`.")
 if fairness.open:
     with fairness:
         parts.elman_sweep()

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from asrcore.errors import InputError
+from asrcore.studies import works
 from asrcore.studies.comparison import Experiment
 from asrcore.studies.training_curves import all_curves
 from asrcore.ui.shared.text import heading, plain
@@ -10,8 +11,9 @@ from asrcore.ui.training import views as training
 
 heading(
     "Training",
-    "How each network learnt, beside Dhande and Shaikh's comparison of the same six architectures.",
+    "How each network learnt, beside the paper that compared the same six architectures.",
 )
+st.caption(works.PAPER)
 runs, problems = all_curves()
 for problem in problems:
     st.warning(plain(problem))

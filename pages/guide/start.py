@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from asrcore.studies import works
 from asrcore.ui.lessons.contents import LESSONS
 from asrcore.ui.shared.text import heading
 
@@ -14,13 +15,13 @@ ROUTE = {
     "Then learn how it works (about an hour)": {
         f"lessons/{name}": lesson.lead for name, lesson in LESSONS.items()
     },
-    "See the parts work together, as in the Delft talk": {
+    "See the parts work together, as in the talk": {
         "delft/phonemes": "Recnet's phonemes, steadied by Viterbi or an Elman network (lesson 5).",
         "delft/words": "A predicting network finds word starts and mends errors (lesson 6).",
     },
     "Judge the networks, and train your own": {
         "experiments/leaderboard": "Every model's error rate on the same speech (lesson 7).",
-        "experiments/training": "How each cell learnt, in one direction and two (lessons 2, 3).",
+        "experiments/training": "How each cell learnt, beside the paper's results (lessons 2, 3).",
         "experiments/workbench": "Choose a cell, train it, and use it on the other pages.",
     },
 }
@@ -33,6 +34,7 @@ st.markdown(
     "Your recording follows you from page to page, and nobody else sees it. Until you make one, "
     "every page shows an example."
 )
+st.caption(f"The app repeats the experiments of a paper and a talk. {works.PAPER} {works.TALK}")
 for title, pages in ROUTE.items():
     st.subheader(title, anchor=False)
     grid = st.grid(4, min_column_width=230)

@@ -15,8 +15,8 @@ from asrcore.ui.shared.player import player
 from asrcore.ui.shared.text import plain
 
 
-def gate(name: str, peeps_at: str = "") -> str:
-    peephole = rf"\\ &\qquad + p_{name} \odot {peeps_at}" if peeps_at else ""
+def gate(name: str, peephole_input: str = "") -> str:
+    peephole = rf"\\ &\qquad + p_{name} \odot {peephole_input}" if peephole_input else ""
     return rf"{name}_t &= \sigma(W_{name} x_t + U_{name} h_{{t-1}}{peephole})"
 
 
@@ -51,25 +51,25 @@ def gates() -> None:
     picture, notes = lesson.beside()
     with notes:
         name = lesson.choose_rnn(False, "Network", "one-way-model")
-        model, heard = models.network(name), models.emissions(name, clip)
+        model, emissions = models.network(name), models.emissions(name, clip)
         layers = range(1, len(model.network.layers) + 1)
         layer = st.segmented_control("Layer", layers, default=1, required=True)
-        look = partial(look_inside, model.network, heard.features.values, layer - 1)
+        look = partial(look_inside, model.network, emissions.features.values, layer - 1)
         inside = remember(clip, (models.version(name), "inside", layer), look)
         units = inside.values["h"].shape[1]
         unit = st.slider("Unit, from the slowest to the fastest", 1, max(units, 2), 1)
         unit = min(unit, units) - 1
-        equations, story = CELLS[model.folder.recipe["network"].get("cell", "gru")]
+        equations, explanation = CELLS[model.folder.recipe["network"].get("cell", "gru")]
         lesson.equations(*equations)
-        st.markdown(f"{story} Biases are left out.")
+        st.markdown(f"{explanation} Biases are left out.")
         if half_life := inside.half_life(unit):
             lesson.finding(
                 f"At the mean opening of its orange gate, unit {unit + 1} loses half of what it "
-                f"holds in {1000 * half_life * heard.hop:,.0f} ms."
+                f"holds in {1000 * half_life * emissions.hop:,.0f} ms."
             )
         st.caption(f"Computed step by step. Largest gap to the network: {inside.difference:.1g}.")
     with picture:
-        player(clip, gates_and_states(inside, unit, heard, offset))
+        player(clip, gates_and_states(inside, unit, emissions, offset))
     lesson.questions(
         {
             "How must the gates stand for a unit to hold a value unchanged?": (
@@ -108,12 +108,12 @@ def gradient() -> None:
     if not chosen:
         picture.info("Choose a network.")
         return
-    heard = {name: models.emissions(name, clip) for name in chosen}
-    first, reaches = heard[chosen[0]], {}
+    outputs = {name: models.emissions(name, clip) for name in chosen}
+    first, reaches = outputs[chosen[0]], {}
     with picture:
         steps = len(first.log_probs)
         at = lesson.choose_step("Time of the answer, T", steps, 4 * steps // 5, first.hop, offset)
-        for name, emissions in heard.items():
+        for name, emissions in outputs.items():
             network, hop = models.network(name).network, emissions.hop
             step = min(round(at * first.hop / hop), len(emissions.log_probs) - 1)
             reach = gradient_reach(network, emissions.features.values, step)

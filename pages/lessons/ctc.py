@@ -44,10 +44,9 @@ def by_hand() -> None:
 
 
 def lattice() -> None:
-    heard = lesson.listen()
-    summed = ctc_paths.forward_backward(
-        heard.emissions.log_probs, lesson.ask_text("Any text", heard)
-    )
+    emitted = lesson.choose_and_emit()
+    emissions, text = emitted.emissions, lesson.ask_text("Any text", emitted)
+    summed = ctc_paths.forward_backward(emissions.log_probs, emissions.alphabet, text)
     maps = {"Forward α": summed.alpha, "Backward β": summed.beta, "Both, γ": summed.gamma}
     picture, notes = lesson.beside()
     with notes:
@@ -69,8 +68,8 @@ def lattice() -> None:
         share = f"{summed.best_share:.1%}" if summed.best_share >= 0.001 else "under 0.1%"
         lesson.finding(f"The best path alone holds {share} of the total.")
     with picture:
-        figure = figures.lattice(summed, maps[shown], shown, heard.emissions, heard.offset)
-        player(heard.clip, figure)
+        figure = figures.lattice(summed, maps[shown], shown, emissions, emitted.offset)
+        player(emitted.clip, figure)
     lesson.questions(
         {
             "Type words that were not said. Why is there still a path?": (
@@ -109,8 +108,8 @@ def best_text() -> None:
 
 
 def beam() -> None:
-    heard = lesson.listen()
-    log_probs, hop = heard.emissions.log_probs, heard.emissions.hop
+    name, clip, offset, emissions = lesson.choose_and_emit()
+    log_probs, alphabet, hop = emissions.log_probs, emissions.alphabet, emissions.hop
     picture, notes = lesson.beside()
     with notes:
         width = st.slider("Beam width", 1, 8, 5)
@@ -126,14 +125,15 @@ def beam() -> None:
         )
     with picture:
         start = ctc_paths.least_sure_step(log_probs)
-        step = lesson.choose_step("Step (use ← and →)", len(log_probs), start, hop, heard.offset)
-        chart(figures.step_in_clip(heard.emissions, step, heard.offset), "where")
-        chart(figures.beam_columns(ctc_paths.watch_beam(log_probs, step, width)), "beam")
+        step = lesson.choose_step("Step (use ← and →)", len(log_probs), start, hop, offset)
+        chart(figures.step_in_clip(emissions, step, offset), "where")
+        beams = ctc_paths.watch_beam(log_probs, alphabet, step, width)
+        chart(figures.beam_columns(beams), "beam")
         st.caption("Shares are of the beam. Prefixes that differ before the dots are numbered.")
     (greedy, by_path), (best, by_sum) = remember(
-        heard.clip,
-        (models.version(heard.model), "best text"),
-        lambda: ctc_paths.path_and_text(log_probs),
+        clip,
+        (models.version(name), "best text"),
+        lambda: ctc_paths.path_and_text(log_probs, alphabet),
     )
     gain = math.exp(min(by_sum - by_path, 700))
     verdict = f"“{plain(best)}”, which is {gain:.3g} times as likely" if gain > 1 else "none better"

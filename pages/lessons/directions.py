@@ -1,5 +1,7 @@
 """Lesson 3: why two directions."""
 
+from itertools import zip_longest
+
 import streamlit as st
 
 from asrcore.decoding.greedy import greedy_text
@@ -15,7 +17,7 @@ from asrcore.ui.shared.text import plain
 def describe(name: str, cut: Cut) -> str:
     most, alphabet = cut.change.max(), cut.cut.alphabet
     if most < 1e-3:
-        return f"**{plain(name)}** says just what it said before."
+        return f"**{plain(name)}** gives the same posteriors as before."
     told = f"**{plain(name)}** moves up to {most:.1%} of a step's probability"
     if cut.reach:
         told += f", and over {NOTICEABLE:.0%} as far as {cut.reach:.2f} s before the cut"
@@ -23,7 +25,7 @@ def describe(name: str, cut: Cut) -> str:
     after = greedy_text(cut.cut.log_probs, alphabet).split()
     if before == after:
         return f"{told}. Its best letters stay the same."
-    same = next(i for i in range(len(before) + 1) if before[i : i + 1] != after[i : i + 1])
+    same = next(i for i, (old, new) in enumerate(zip_longest(before, after)) if old != new)
     was, now = (plain(" ".join(words[same : same + 6])) for words in (before, after))
     return f"{told}. “{was}” becomes “{now}”."
 

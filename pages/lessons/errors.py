@@ -26,9 +26,9 @@ EXAMPLES = {
 def counting() -> None:
     left, middle, right = st.columns([1, 2, 2])
     unit = left.segmented_control("Count", list(EXAMPLES), default="Words", required=True)
-    said = middle.text_input("What was said", EXAMPLES[unit][0], max_chars=MAX_LETTERS)
-    heard = right.text_input("What was heard", EXAMPLES[unit][1], max_chars=MAX_LETTERS)
-    grid = fill_grid(said, heard, letters=unit == "Letters")
+    reference = middle.text_input("What was said", EXAMPLES[unit][0], max_chars=MAX_LETTERS)
+    hypothesis = right.text_input("What was heard", EXAMPLES[unit][1], max_chars=MAX_LETTERS)
+    grid = fill_grid(reference, hypothesis, letters=unit == "Letters")
     n, rate = ErrorCounts.of(grid.edits), "CER" if unit == "Letters" else "WER"
     picture, notes = lesson.beside()
     with picture:
@@ -72,19 +72,19 @@ def verdict(contest: Contest, weight: float) -> str:
 
 
 def sounding_alike() -> None:
-    heard = lesson.listen()
-    model, text = models.network(heard.model), lesson.ask_text("What was said", heard)
-    key = (models.version(heard.model), "contests", text)
-    found = remember(heard.clip, key, lambda: contests(heard.emissions.log_probs, text))
+    emitted = lesson.choose_and_emit()
+    name, clip, _, emissions = emitted
+    model, text = models.network(name), lesson.ask_text("What was said", emitted)
+    key = (models.version(name), "contests", text)
+    found = remember(clip, key, lambda: contests(emissions.log_probs, emissions.alphabet, text))
     if not found:
         raise InputError("no word here sounds like another: try “write the right answer”")
     picture, notes = lesson.beside()
     with picture:
         labels = {f"{' / '.join(c.words)} (word {c.place + 1})": c for c in found}
         first = max(labels, key=lambda label: labels[label].interest)
-        contest = labels[
-            st.pills("Which word?", list(labels), default=first, required=True, wrap=True)
-        ]
+        chosen = st.pills("Which word?", list(labels), default=first, required=True, wrap=True)
+        contest = labels[chosen]
         weight = st.slider("Language weight λ", 0.0, MOST_WEIGHT, 0.0, 0.05)
         chart(contest_figure(contest, weight, MOST_WEIGHT), "contest")
     with notes:
@@ -100,7 +100,7 @@ def sounding_alike() -> None:
         lesson.finding(verdict(contest, weight))
     st.markdown(f"The whole decoder at this weight (its own is {model.beam.language_weight:.2g}):")
     beam = replace(model.beam, language_weight=weight)
-    word_diff(text, models.transcript(heard.model, heard.clip, "beam", beam).text)
+    word_diff(text, models.transcript(name, clip, "beam", beam).text)
     lesson.questions(
         {
             "The words sound the same. How can the network prefer one at all?": (

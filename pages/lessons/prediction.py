@@ -26,11 +26,12 @@ def find_the_words() -> None:
     picture, notes = lesson.beside()
     with picture:
         left, right = st.columns(2)
-        trial = trials[left.select_slider("Updates of the weights", list(trials), max(trials))]
+        updates = left.select_slider("Updates of the weights", list(trials), max(trials))
+        trial = trials[updates]
         threshold = right.slider("Cut where the error rises above", 0.0, 1.5, 0.65, 0.05)
         wide_chart(along_the_stream(trial, threshold), "stream")
         letters = zip(trial.letters[:LETTERS_SHOWN], trial.cuts(threshold), strict=False)
-        big_text("".join(" " * int(cut) + letter for letter, cut in letters) + "…")
+        big_text("".join(f" {letter}" if cut else letter for letter, cut in letters) + "…")
         missed, false = trial.mistakes(threshold)
         first, errors = trial.starts_word, trial.reading.s_e
         rest = f", and {np.mean(errors[~first]):.2f} on the others" if not first.all() else ""

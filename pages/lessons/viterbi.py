@@ -38,9 +38,12 @@ def two_states() -> None:
         t = st.slider("Frames heard", 1, frames, 1)
         chart(trellis_figure(trellis, t), "trellis")
         best, earlier = trellis.best(t), trellis.best(t - 1)
-        news = f"That overturns {spelled(earlier)}, the best a frame ago." * (best[:-1] != earlier)
-        more = "Now hear the next frame." * (t < frames)
-        lesson.finding(f"The best path so far is **{spelled(best)}**. {news} {more}")
+        finding = f"The best path so far is **{spelled(best)}**."
+        if best[:-1] != earlier:
+            finding += f" That overturns {spelled(earlier)}, the best a frame ago."
+        if t < frames:
+            finding += " Now hear the next frame."
+        lesson.finding(finding)
     with notes:
         sums = []
         for j, letter in enumerate("ab"):
@@ -52,7 +55,7 @@ def two_states() -> None:
             ]
         lesson.equations(RECURSION, *sums)
         st.markdown(
-            "The numbers start as the Delft talk's. $a_{ij}$ is the chance of a move, and $b_j$ "
+            "The numbers start as the talk's. $a_{ij}$ is the chance of a move, and $b_j$ "
             "is what the network says of a state. A circle keeps only its best way in."
         )
         paths = trellis.every_path(t)
@@ -80,7 +83,7 @@ def on_real_frames() -> None:
     picture, notes = lesson.beside()
     with notes:
         name = models.choose_model(models.ready_models("frames"), "lesson-recnet", "recnet")
-        model, heard = models.frame_network(name), models.emissions(name, clip)
+        model, emissions = models.frame_network(name), models.emissions(name, clip)
         hmm = replace(model.hmm, self_loop_weight=choose_self_loop_weight(model))
         lesson.equations(RECURSION)
         st.markdown(
@@ -89,16 +92,17 @@ def on_real_frames() -> None:
             "each frame's likeliest phoneme. *Viterbi* has not heard the grey part."
         )
     with picture:
-        key = (models.version(name), "rethink")
-        start = remember(clip, key, lambda: viterbi.frames_before_a_rethink(model, heard)) - 1
-        label, frames = "Heard up to (use ← and →)", len(heard.log_probs)
-        frames = 1 + lesson.choose_step(label, frames, start, heard.hop, offset)
-        so_far, final = viterbi.path_so_far(model, heard, frames, hmm), model.smooth(heard, hmm)
-        player(clip, real_frames(heard, so_far, final, offset))
-    revised = int((so_far != final[:frames]).sum())
+        key = (models.version(name), "most revised frame")
+        start = remember(clip, key, lambda: viterbi.most_revised_frame(model, emissions)) - 1
+        label, frames = "Heard up to (use ← and →)", len(emissions.log_probs)
+        frames = 1 + lesson.choose_step(label, frames, start, emissions.hop, offset)
+        so_far = viterbi.path_so_far(model, emissions, frames, hmm)
+        final = model.smooth(emissions, hmm)
+        player(clip, real_frames(emissions, so_far, final, offset))
+    revised = (so_far != final[:frames]).sum() * emissions.hop
     with notes:
         lesson.finding(
-            f"Later sound will change the last {1000 * revised * heard.hop:.0f} ms of this answer."
+            f"Later sound will change the last {1000 * revised:.0f} ms of this answer."
             if revised
             else "Later sound will change nothing in this answer. Try another moment."
         )

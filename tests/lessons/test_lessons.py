@@ -13,12 +13,12 @@ from hypothesis import strategies as some
 
 from asrcore.corpora.examples import example_clips
 from asrcore.errors import InputError
-from asrcore.language.alphabet import ENGLISH_LETTERS
+from asrcore.language.alphabet import ENGLISH_LETTERS, Alphabet
 from asrcore.language.error_rates import ErrorCounts
 from asrcore.language.normaliser import normalise
 from asrcore.lessons import ctc_paths, homophones, memory, mfcc, prediction, viterbi
 from asrcore.lessons.edit_grid import fill_grid
-from asrcore.lessons.typed import read_text, units
+from asrcore.lessons.typed import read_text
 from asrcore.networks.layers import CELLS
 from asrcore.networks.rnn import CtcRnn
 from asrcore.recognition.models import load_recogniser
@@ -31,6 +31,10 @@ from asrcore.training.recipe import read_recipe
 @pytest.fixture(scope="module")
 def speech():
     return read_audio(ROOT / "asrcore" / "examples" / "morning.flac").samples
+
+
+def units(symbols):
+    return [ENGLISH_LETTERS.labels.index(symbol) for symbol in symbols]
 
 
 def posteriors(steps, seed=0, symbols="_ab"):
@@ -96,7 +100,7 @@ def test_the_lattice_sums_every_path_as_torch_does(text):
     assert all(ctc_paths.collapse("".join(path)) == text for path, _ in paths)
     assert ctc_paths.count_paths(text, 6) == pytest.approx(len(paths))
     total = sum(p for _, p in paths)
-    summed = ctc_paths.forward_backward(log_probs, text)
+    summed = ctc_paths.forward_backward(log_probs, ENGLISH_LETTERS, text)
     assert summed.loss == pytest.approx(-math.log(total)) == summed.torch_loss
     assert summed.best_share == pytest.approx(max(p for _, p in paths) / total)
     on_blank = [sum(p for path, p in paths if path[t] == "_") / total for t in range(6)]
@@ -110,23 +114,41 @@ def test_the_best_path_is_not_always_the_best_text():
     log_probs, totals = posteriors(6, seed=3), defaultdict(float)
     for _, text, p in every_path(log_probs):
         totals[text] += p
-    for text, score in (found := ctc_paths.path_and_text(log_probs)):
+    for text, score in (found := ctc_paths.path_and_text(log_probs, ENGLISH_LETTERS)):
         assert score == pytest.approx(math.log(totals[text]))
     assert found[1][0] == max(totals, key=totals.get)
 
 
 def test_each_prefix_in_the_beam_is_the_sum_of_the_parents_drawn():
     log_probs = posteriors(9)
-    beams = ctc_paths.watch_beam(log_probs, 8, width=5)
+    beams = ctc_paths.watch_beam(log_probs, ENGLISH_LETTERS, 8, width=5)
     assert list(beams) == [5, 6, 7, 8]
     for t in (6, 7, 8):
         sums = [
-            sum(beams[t - 1][i].share for i in prefix.parents)
-            * math.exp(log_probs[t, ENGLISH_LETTERS.labels.index(prefix.last)])
+            sum(beams[t - 1][i].share for i in prefix.parents) * math.exp(log_probs[t, prefix.last])
             for prefix in beams[t]
         ]
         shares = [prefix.share for prefix in beams[t]]
         assert shares == pytest.approx(np.array(sums) / sum(sums), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "path"),
+    [
+        (Alphabet(("_", " ", "é", "д", "а"), language="ru"), [3, 3, 4, 1, 0, 2]),
+        (Alphabet(("_", " да", " ", "é"), "subwords", "ru"), [1, 1, 0, 2, 3, 3]),
+    ],
+    ids=["letters", "subwords"],
+)
+def test_the_ctc_lesson_spells_in_the_models_own_alphabet(alphabet, path):
+    log_probs = torch.from_numpy(8.0 * np.eye(len(alphabet))[path]).log_softmax(1).numpy()
+    text = read_text("Да, É!", alphabet)
+    summed = ctc_paths.forward_backward(log_probs, alphabet, text)
+    assert text == "".join(summed.symbols).strip() == "да é" and summed.loss < 0.1
+    assert ctc_paths.path_and_text(log_probs, alphabet)[1][0].strip() == text
+    assert ctc_paths.watch_beam(log_probs, alphabet, 5, width=3)[5][0].text.strip() == text
+    with pytest.raises(InputError, match="needs a network that writes English"):
+        homophones.contests(log_probs, alphabet, text)
 
 
 def test_the_talks_two_states():
@@ -160,9 +182,11 @@ sentences = some.lists(some.sampled_from(["a", "b", "c"]), min_size=1, max_size=
 
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(sentences, sentences)
-def test_the_grid_ends_in_jiwers_rate_and_its_path_pays_for_each_edit(said, heard):
-    grid = fill_grid(said, heard)
-    assert grid.costs[-1, -1] / len(grid.said) == pytest.approx(jiwer.wer(said, heard))
+def test_the_grid_ends_in_jiwers_rate_and_its_path_pays_for_each_edit(reference, hypothesis):
+    grid = fill_grid(reference, hypothesis)
+    assert grid.costs[-1, -1] / len(grid.reference) == pytest.approx(
+        jiwer.wer(reference, hypothesis)
+    )
     assert ErrorCounts.of(grid.edits).errors == grid.costs[-1, -1]
     paid = np.cumsum([edit.kind != "correct" for edit in grid.edits])
     assert grid.costs[tuple(grid.path.T)].tolist() == paid.tolist()
@@ -171,7 +195,7 @@ def test_the_grid_ends_in_jiwers_rate_and_its_path_pays_for_each_edit(said, hear
 def test_the_language_weight_overrules_a_misspelling():
     logits = torch.zeros(30, len(ENGLISH_LETTERS))
     logits[range(30), units("_i_ _c_a_n_ _s_e_a_ _y_o_u____")] = 8
-    found = homophones.contests(logits.log_softmax(1).numpy(), "i can see you")
+    found = homophones.contests(logits.log_softmax(1).numpy(), ENGLISH_LETTERS, "i can see you")
     contest = next(contest for contest in found if contest.place == 2)
     assert (contest.winner(0), contest.winner(3)) == ("sea", "see")
     assert [contest.winner(contest.first_crossing + by) for by in (-1e-3, 1e-3)] == ["sea", "see"]
@@ -194,7 +218,10 @@ def test_on_the_examples_the_simple_rnns_gradient_fades_first(clip):
 def test_the_contest_shown_first_is_one_that_the_language_mends(number, mended):
     clip = example_clips()[number]
     log_probs = load_recogniser("bigru", "cpu").emit(clip.read()).log_probs
-    shown = max(homophones.contests(log_probs, normalise(clip.text)), key=lambda c: c.interest)
+    shown = max(
+        homophones.contests(log_probs, ENGLISH_LETTERS, normalise(clip.text)),
+        key=lambda c: c.interest,
+    )
     assert shown.winner(0) != shown.winner(3) == shown.words[0] == mended
 
 
@@ -205,8 +232,8 @@ def test_the_contest_shown_first_is_one_that_the_language_mends(number, mended):
         (lambda: read_text("777777 " * 40), "limit"),
         (lambda: read_text("привет"), "no output"),
         (lambda: ctc_paths.read_path(""), "from 1"),
-        (lambda: ctc_paths.read_path("a<b"), "no output"),
-        (lambda: ctc_paths.forward_backward(posteriors(2), "aa"), "fit"),
+        (lambda: ctc_paths.read_path("a<b"), "no symbol"),
+        (lambda: ctc_paths.forward_backward(posteriors(2), ENGLISH_LETTERS, "aa"), "fit"),
         (lambda: prediction.read_words("the the"), "different words"),
         (lambda: prediction.read_words("a " + "b" * 15), "letters"),
         (lambda: fill_grid("a " * 25, "a"), "holds"),

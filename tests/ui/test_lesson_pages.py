@@ -7,6 +7,7 @@ from asrcore.lessons.directions import cut_future
 from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio
 from asrcore.store import ROOT
+from asrcore.studies.works import PAPER, TALK
 from asrcore.ui.lessons.contents import LESSONS
 from asrcore.ui.shared.recording import _Current
 
@@ -15,6 +16,11 @@ AWKWARD = {
     "silence": np.zeros(SAMPLE_RATE, np.float32),
     "a click": SPEECH.samples[8000:8100],
     "long": np.tile(SPEECH.samples, 8),
+}
+REFUSALS = {
+    "silence": {"errors": "no word here sounds like another"},
+    "a click": {"errors": "no word here sounds like another", "directions": "too short to cut"},
+    "long": {},
 }
 
 
@@ -48,11 +54,17 @@ def test_every_part_has_a_picture_and_a_question_and_its_sliders_reach_their_end
 
 
 @pytest.mark.parametrize("kind", AWKWARD)
-def test_no_recording_breaks_a_lesson(run_page, kind):
-    recording = _Current(Recording(AWKWARD[kind]))
+def test_an_awkward_recording_is_drawn_unless_a_part_has_its_reason(run_page, kind):
+    recording, refusals = _Current(Recording(AWKWARD[kind])), {}
     for name in LESSONS.keys() - {"prediction"}:
         for app, _ in each_part(run_page, name, recording=recording):
-            assert app.get("plotly_chart") or app.error
+            if app.error:
+                refusals[name] = app.error[0].value
+            else:
+                assert app.get("plotly_chart") and app.expander, name
+    assert refusals.keys() == REFUSALS[kind].keys()
+    for name, reason in REFUSALS[kind].items():
+        assert reason in refusals[name]
 
 
 def test_only_two_directions_feel_the_cut():
@@ -67,6 +79,15 @@ def test_only_two_directions_feel_the_cut():
 def test_the_start_page_links_to_every_other_page(run_page):
     links = run_page("pages/guide/start.py").get("page_link")
     assert len(links) == len(list((ROOT / "pages").glob("*/*.py"))) - 1
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("pages/*/*.py")), ids=lambda page: page.stem)
+def test_a_page_that_speaks_of_a_work_cites_it(run_page, page):
+    source = page.read_text(encoding="utf-8").lower()
+    named = [work for word, work in (("paper", PAPER), ("talk", TALK)) if f"the {word}" in source]
+    if named:
+        captions = " ".join(c.value for c in run_page(str(page.relative_to(ROOT))).caption)
+        assert all(work in captions for work in named)
 
 
 def test_a_student_collapses_a_path_and_goes_on_to_the_next_part(visit):

@@ -33,7 +33,7 @@ _CLASS_ENDS = np.cumsum(list(_CLASS_SIZES.values())) - 0.5
 def posteriorgram(
     emissions: Emissions, paths: Mapping[str, NDArray[np.integer]], notation: Notation
 ) -> Panel:
-    """Phones class by class, with each of `PATH_COLOURS` drawn as a line."""
+    """Draw the posteriors with the phones grouped by class, and each path as a line."""
     panel = probabilities(
         "Posteriorgram",
         np.exp(emissions.log_probs[:, _UNITS]),
@@ -50,8 +50,10 @@ def posteriorgram(
     return replace(panel, traces=traces)
 
 
-def in_seconds(runs: Iterable[Run], hop: float) -> list[tuple[float, float, str]]:
-    return [(start * hop, end * hop, FRAME_PHONES[label]) for label, start, end in runs]
+def in_seconds(
+    runs: Iterable[Run], hop: float, offset: float = 0
+) -> list[tuple[float, float, str]]:
+    return [(offset + run.start * hop, offset + run.end * hop, run.phoneme) for run in runs]
 
 
 def phoneme_tier(
@@ -67,12 +69,12 @@ def phoneme_tier(
         ],
         height=30,
         size=12,
-        note=f"{len(spans)} phonemes" + f"; {note}" * bool(note),
+        note=f"{len(spans)} phonemes; {note}" if note else f"{len(spans)} phonemes",
     )
 
 
 def phone_matrix(counts: NDArray[Any], notation: Notation, rows: str, columns: str) -> go.Figure:
-    """Each row as shares of its total. The colours are logarithmic, or only the diagonal shows."""
+    """Draw each row as shares of its total, in logarithmic colours so that rare ones show."""
     shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9))[_UNITS][:, _UNITS]
     names = [notation[phone] for phone in CLASS]
     heat = {
@@ -104,7 +106,7 @@ def phone_matrix(counts: NDArray[Any], notation: Notation, rows: str, columns: s
 
 
 def sweep_figure(rows: Sequence[Mapping[str, Any]]) -> go.Figure:
-    """Total errors against α and against look-ahead, between the raw output's and the HMM's."""
+    """Draw total errors against α and look-ahead, between the raw output's and the HMM's."""
     figure = make_subplots(cols=2, shared_yaxes=True)
     for column, (stage, key, title) in enumerate(_SWEEPS, start=1):
         swept = [row for row in rows if row["stage"] == stage]
@@ -133,11 +135,12 @@ def sweep_figure(rows: Sequence[Mapping[str, Any]]) -> go.Figure:
 
 
 def _path(name: str, rows: NDArray[Any], hop: float) -> list[dict[str, Any]]:
-    """A stroke for each stay. The jumps between are faint, or they would hide the posteriors."""
+    """Draw a stroke for each run, and faint jumps that do not hide the posteriors."""
     starts = np.flatnonzero(np.diff(rows, prepend=np.inf))
     x = np.stack([starts, np.append(starts, len(rows))[1:]], axis=1) * hop  # (stays, 2)
     y = np.stack([rows[starts]] * 2, axis=1).round(2)
-    trace, colour = {"type": "scatter", "mode": "lines", "hoverinfo": "skip"}, PATH_COLOURS[name]
+    colour = PATH_COLOURS[name]
+    trace = {"type": "scatter", "mode": "lines", "hoverinfo": "skip"}
     trace |= {"name": name, "legendgroup": name}
     jumps = {"x": x.ravel(), "y": y.ravel(), "line": {"color": faded(colour, 0.25), "width": 1}}
     stays = {
@@ -150,7 +153,7 @@ def _path(name: str, rows: NDArray[Any], hop: float) -> list[dict[str, Any]]:
 
 
 def _class_marks(duration: float) -> list[dict[str, Any]]:
-    """A rule under each class, and its name at the left."""
+    """Draw a line under each class of phones, and its name at the left."""
     mark = {"type": "scatter", "hoverinfo": "skip"}
     stroke = {"mode": "lines", "line": {"color": faded(GREY, 0.5), "width": 1}}
     font = {"size": 12, "color": GREY, "style": "italic"}

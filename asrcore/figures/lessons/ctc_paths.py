@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 import plotly.graph_objects as go
 
@@ -39,26 +40,31 @@ def collapsing(path: str) -> go.Figure:
 
 
 def lattice(
-    summed: Summed, shares: Floats, title: str, heard: Emissions, offset: float
+    summed: Summed, shares: Floats, title: str, emissions: Emissions, offset: float
 ) -> go.Figure:
-    """`shares` is one of the lattice's three maps. The best path is drawn over it."""
-    text, hop = summed.text, heard.hop
-    if len(text) <= _LETTERS_NAMED:
-        names = dict(enumerate(shown(text)))
-    else:
-        starts = [i for i, before in enumerate(SPACE + text) if before == SPACE]
-        names = dict(list(zip(starts, text.split(), strict=True))[:: 1 + len(starts) // 45])
-    height = min(max(11 * len(text), 200), 560)
+    """Draw `shares`, one of the lattice's three maps, with the best path over it."""
+    hop, names = emissions.hop, _row_names(summed.symbols)
+    height = min(max(11 * len(summed.symbols), 200), 560)
     panel = probabilities(title, shares, hop, None, height=height, note="a blank between rows")
     axis = {"tickvals": [2 * i + 1 for i in names], "ticktext": list(names.values())}
     panel = replace(panel, yaxis=axis | {"range": [shares.shape[1] - 0.5, -0.5]})
     best = line("", summed.best_states, hop, name="best path", colour=ORANGE)
     best.traces[0]["line"]["width"] = 1
-    return time_axis([spikes(heard, "Posteriors", BLUE), panel + best], heard.duration, offset)
+    panels = [spikes(emissions, "Posteriors", BLUE), panel + best]
+    return time_axis(panels, emissions.duration, offset)
+
+
+def _row_names(symbols: list[str]) -> dict[int, str]:
+    """Name each symbol by its position, or in a long text only as many words as fit."""
+    if len(symbols) <= _LETTERS_NAMED:
+        return dict(enumerate(map(shown, symbols)))
+    starts = [0, *(i for i, symbol in enumerate(symbols) if i and symbol.startswith(SPACE))]
+    words = [(a, "".join(symbols[a:b]).strip()) for a, b in pairwise([*starts, len(symbols)])]
+    return dict(words[:: 1 + len(words) // 45])
 
 
 def piles(paths: Mapping[str, Mapping[str, float]]) -> go.Figure:
-    """A bar for each text, made of its paths. The likeliest paths are orange."""
+    """Draw a bar for each text, made of its paths. The likeliest paths are orange."""
     top = max(p for pile in paths.values() for p in pile.values())
     traces, names = [], [f"“{text}”" if text else "no text" for text in paths]
     for name, pile in zip(names, paths.values(), strict=True):
@@ -80,24 +86,24 @@ def piles(paths: Mapping[str, Mapping[str, float]]) -> go.Figure:
     return figure
 
 
-def step_in_clip(heard: Emissions, step: int, offset: float) -> go.Figure:
-    figure = time_axis([spikes(heard, "Posteriors", BLUE)], heard.duration, offset)
-    return follow(figure, offset + (step + 1) * heard.hop, offset, offset + heard.duration)
+def step_in_clip(emissions: Emissions, step: int, offset: float) -> go.Figure:
+    figure = time_axis([spikes(emissions, "Posteriors", BLUE)], emissions.duration, offset)
+    return follow(figure, offset + (step + 1) * emissions.hop, offset, offset + emissions.duration)
 
 
 def beam_columns(beams: Mapping[int, list[Prefix]]) -> go.Figure:
-    """A column for each step. A line joins a prefix to each one that it grew from."""
+    """Draw a column for each step. A line joins a prefix to each one that it grew from."""
     # Only the ends of the prefixes fit. Beginnings that differ are told apart by a number.
     prefixes = [prefix.text for beam in beams.values() for prefix in beam]
     cut = max(max(map(len, prefixes)) - _PREFIX_TAIL, 0)
     heads = list(dict.fromkeys(text[:cut] for text in prefixes))
-    dots = {
-        head: f"{n}…" if len(heads) > 1 else "…" * bool(head) for n, head in enumerate(heads, 1)
-    }
+    dots = {head: f"{number}…" for number, head in enumerate(heads, 1)}
+    if len(heads) == 1:
+        dots = {heads[0]: "…" if cut else ""}
     traces, half = [], 0.36
     for t, beam in beams.items():
         for rank, prefix in enumerate(beam):
-            colour = GREY if prefix.last == BLANK else BLUE
+            colour = BLUE if prefix.last else GREY
             traces += [
                 curve([t - 1 + half, t - half], [parent, rank], colour, width=1.5)
                 for parent in prefix.parents
@@ -107,7 +113,7 @@ def beam_columns(beams: Mapping[int, list[Prefix]]) -> go.Figure:
             fill = {"fill": "toself", "fillcolor": faded(colour, 0.08 + 0.45 * prefix.share)}
             traces.append(curve(x, y, colour, width=1) | fill)
         tails = [dots[p.text[:cut]] + shown(p.text[cut:]) or "(empty)" for p in beam]
-        notes = [f"{p.share:.0%}" + " · blank" * (p.last == BLANK) for p in beam]
+        notes = [f"{p.share:.0%}" if p.last else f"{p.share:.0%} · blank" for p in beam]
         ranks = range(len(beam))
         traces.append(texts([t] * len(beam), [r - 0.15 for r in ranks], tails, 15))
         traces.append(texts([t] * len(beam), [r + 0.22 for r in ranks], notes, 11))

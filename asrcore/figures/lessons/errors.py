@@ -11,7 +11,7 @@ from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, PALETTE, PINK, fade
 from asrcore.lessons.edit_grid import Grid
 from asrcore.lessons.homophones import Contest
 
-# The colours of `ui.text.show_diff`.
+# The colours of `ui.shared.text.show_diff`.
 _EDITS = {
     "correct": (GREEN, "circle"),
     "substitution": (ORANGE, "square"),
@@ -21,7 +21,7 @@ _EDITS = {
 
 
 def grid_figure(grid: Grid) -> go.Figure:
-    path, cell = grid.path, 44 if len(grid.said) < 12 else 28
+    path, cell = grid.path, 44 if len(grid.reference) < 12 else 28
     traces = [curve([0, *path[:, 1]], [0, *path[:, 0]], faded(GREY, 0.35), width=3)]
     for kind, (colour, symbol) in _EDITS.items():
         cells = path[[edit.kind == kind for edit in grid.edits]]
@@ -36,15 +36,18 @@ def grid_figure(grid: Grid) -> go.Figure:
         ticks = {"tickvals": list(range(len(names))), "ticktext": names, "tickfont": {"size": 16}}
         return ticks | {"title": title, "showgrid": False, "showline": False, "fixedrange": True}
 
-    x = axis("Heard", grid.heard) | {"range": [-0.6, len(grid.heard) + 0.6], "side": "top"}
-    y = axis("Said", grid.said) | {"range": [len(grid.said) + 0.6, -0.6]}
-    figure = plain_figure(without_hover(traces), x, y, height=130 + cell * (len(grid.said) + 1))
+    x = axis("Heard", grid.hypothesis) | {"side": "top"}
+    y = axis("Said", grid.reference)
+    x["range"] = [-0.6, len(grid.hypothesis) + 0.6]
+    y["range"] = [len(grid.reference) + 0.6, -0.6]
+    height = 130 + cell * (len(grid.reference) + 1)
+    figure = plain_figure(without_hover(traces), x, y, height)
     figure.layout.legend.y, figure.layout.legend.yanchor = -0.01, "top"
     return figure
 
 
 def contest_figure(contest: Contest, weight: float, most: float) -> go.Figure:
-    """The top line wins."""
+    """Draw each spelling's score against the language weight. The top line wins."""
     ends = np.array([contest.scores(0), contest.scores(most)])
     traces = [
         curve([0, most], scores, colour, word, width=5 if word == contest.winner(weight) else 2)

@@ -32,12 +32,12 @@ def without_hover(traces: list[Trace]) -> list[Trace]:
 
 
 def shown(text: str) -> str:
-    """With its spaces visible."""
+    """Return the text with its spaces made visible."""
     return text.replace(" ", "␣")
 
 
 def mark_time(figure: go.Figure, x: float, shade_until: float | None = None) -> go.Figure:
-    """A line through every panel, with what follows it greyed out if an end is given."""
+    """Draw a line through every panel, and grey out what follows it if an end is given."""
     upright = {"xref": "x", "yref": "paper", "x0": x, "y0": 0, "y1": 1}
     shapes = [upright | {"type": "line", "x1": x, "line": {"color": RED, "width": 2}}]
     if shade_until is not None:

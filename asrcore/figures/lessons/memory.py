@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
+from math import ceil
 from operator import add
 
 import numpy as np
@@ -45,7 +46,7 @@ def gates_and_states(inside: Inside, unit: int, emissions: Emissions, offset: fl
 
 
 def _many_units(key: str, values: Floats, hop: float) -> Panel:
-    stride = -(-values.shape[1] // _UNITS_DRAWN)
+    stride = ceil(values.shape[1] / _UNITS_DRAWN)
     drawn = values[:, ::stride]
     if key in _GATES:
         panel = probabilities(_GATES[key][0], drawn, hop, None, axis="unit", height=80)
@@ -62,13 +63,14 @@ def _many_units(key: str, values: Floats, hop: float) -> Panel:
 
 
 def fading(reaches: Mapping[str, tuple[Floats, float]]) -> go.Figure:
-    """Each model's gradient by steps back, with its hop in seconds."""
+    """Draw each model's gradient, given by steps back and with its hop in seconds."""
     traces = [
         curve(-hop * np.arange(len(sizes)), sizes.clip(1e-30), model_colour(name), name, width=3)
         for name, (sizes, hop) in reaches.items()
     ]
     earliest = min(trace["x"][-1] for trace in traces)
-    lowest = np.log10(np.clip(min(sizes.min() for sizes, _ in reaches.values()), 1e-12, 1e-3))
+    smallest = min(sizes.min() for sizes, _ in reaches.values())
+    lowest = np.log10(np.clip(smallest, 1e-12, 1e-3))
     traces.append(curve([earliest, 0], [FADED] * 2, GREY, f"{FADED:.0%}", dash="dot", width=1.5))
     y = {"type": "log", "range": [float(lowest), 0.2], "exponentformat": "power", "dtick": 1}
     x = {"title": "Time before the answer (s)", "hoverformat": ".2f"}

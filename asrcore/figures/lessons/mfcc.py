@@ -22,8 +22,9 @@ def overview(clip: Recording, offset: float, stages: Stages, frame: int) -> go.F
 
 
 def one_frame(stages: Stages, t: int) -> list[go.Figure]:
-    """Window, FFT, mel filters, logarithm, running mean and DCT."""
-    ms, khz, bands = np.arange(len(WINDOW)) * 1000 / SAMPLE_RATE, HERTZ / 1000, np.arange(BANDS)
+    """Draw frame `t` after the window, FFT, mel filters, logarithm, running mean and DCT."""
+    ms = np.arange(len(WINDOW)) * 1000 / SAMPLE_RATE
+    khz, bands = HERTZ / 1000, np.arange(BANDS)
     samples, power = stages.frames[t], stages.power[t]
     window = [
         curve(ms, samples, faded(GREY, 0.6), width=1),

@@ -18,7 +18,7 @@ _GAP = 0.2  # of a frame, between the middle of a node and its lines
 
 
 def trellis_figure(trellis: Trellis, upto: int) -> go.Figure:
-    """Nodes hold δ. Each keeps one way in; the best path so far is orange."""
+    """Draw δ in each node, the one way in that it keeps, and the best path so far."""
     best, traces = trellis.best(upto), []
     kinds: dict[str, tuple[str, Trace]] = {
         "best path so far": (ORANGE, {"width": 6}),
@@ -28,13 +28,16 @@ def trellis_figure(trellis: Trellis, upto: int) -> go.Figure:
     named: set[str] = set()
     for t in range(1, upto + 1):
         for i, j in np.ndindex(1 if t == 1 else 2, 2):
-            kind = "kept" if trellis.survivors[t][j][-2] == i else "dropped"
-            kind = "best path so far" if best[t - 1 : t + 1] == [i, j] else kind
+            if best[t - 1 : t + 1] == [i, j]:
+                kind = "best path so far"
+            else:
+                kind = "kept" if trellis.survivors[t][j][-2] == i else "dropped"
             colour, style = kinds[kind]
             x, y = [t - 1 + _GAP, t - _GAP], [i + _GAP * (j - i), j - _GAP * (j - i)]
             traces.append(curve(x, y, colour, "" if kind in named else kind, **style))
             named.add(kind)
-            beside = i + (0.2 if i != j else -0.1) * (1 - 2 * i)
+            inwards = 1 if i == 0 else -1
+            beside = i + inwards * (0.2 if i != j else -0.1)
             traces.append(texts([t - 0.64], [beside], [f"{trellis.transitions[i, j]:.2g}"], 13))
     for t, j in np.ndindex(trellis.delta.shape):
         colour = GREY if t > upto else ORANGE if best[t] == j else BLUE
@@ -43,7 +46,8 @@ def trellis_figure(trellis: Trellis, upto: int) -> go.Figure:
         traces.append(texts([t], [j], [f"{trellis.delta[t, j]:.3g}" if t <= upto else "?"], 14))
         if t:
             emitted = f"b = {trellis.emissions[t - 1, j]:.2g}"
-            traces.append(texts([t], [1.62 * j - 0.31], [emitted], 14))
+            outside = -0.31 if j == 0 else 1.31
+            traces.append(texts([t], [outside], [emitted], 14))
     frames = range(len(trellis.delta))
     x_axis = HIDDEN | {"visible": True, "showgrid": False, "showline": False}
     y_axis = x_axis | {"range": [1.45, -0.45], "tickvals": [0, 1], "ticktext": list(STATES)}

@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
+from asrcore.studies import works
+
 
 class Lesson(NamedTuple):
     title: str
     icon: str
     lead: str
+    citation: str = ""  # of the work that the lesson speaks of
 
 
 # By the name of their files in pages/lessons/.
@@ -20,6 +23,7 @@ LESSONS = {
         "2. Inside the cells",
         "memory",
         "Watch the gates of a trained network open and close, and see how far back it can learn.",
+        works.PAPER,
     ),
     "directions": Lesson(
         "3. Why two directions",
@@ -35,11 +39,13 @@ LESSONS = {
         "5. Viterbi",
         "conversion_path",
         "The likeliest path through all the frames, found without trying every path.",
+        works.TALK,
     ),
     "prediction": Lesson(
         "6. Prediction finds words",
         "online_prediction",
         "Train a network to guess the next letter. Its mistakes show where the words begin.",
+        works.TALK,
     ),
     "errors": Lesson(
         "7. Errors and context",

@@ -9,9 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from asrcore.decoding.greedy import greedy_text
 from asrcore.errors import InputError
-from asrcore.language.normaliser import as_spoken
 from asrcore.lessons.memory import plain_rnns
-from asrcore.lessons.typed import MAX_LETTERS, read_text
+from asrcore.lessons.typed import MAX_LETTERS, read_text, spoken
 from asrcore.recognition.results import Emissions
 from asrcore.sound.audio import Recording
 from asrcore.ui.lessons.contents import LESSONS
@@ -26,14 +25,18 @@ from asrcore.ui.shared.text import heading, show_error
 
 
 def run_lesson(name: str, parts: Mapping[str, Callable[[], None]]) -> None:
-    """A tab for each part, of which only the open one runs, and a link to what comes next."""
-    heading(LESSONS[name].title, LESSONS[name].lead)
+    """Show a tab for each part, run the open one, and link to what comes next."""
+    lesson = LESSONS[name]
+    heading(lesson.title, lesson.lead)
+    if lesson.citation:
+        st.caption(lesson.citation)
     if len(parts) == 1:
-        areas = [st.container()]
+        shown, area = 0, st.container()
     else:
-        areas = list(st.tabs(list(parts), key=f"{name}-part", on_change="rerun"))
-    shown = next(i for i, area in enumerate(areas) if getattr(area, "open", True) is not False)
-    with areas[shown]:
+        tabs = st.tabs(list(parts), key=f"{name}-part", on_change="rerun")
+        shown = next(i for i, tab in enumerate(tabs) if tab.open)
+        area = tabs[shown]
+    with area:
         try:
             list(parts.values())[shown]()
         except InputError as error:
@@ -49,18 +52,18 @@ def run_lesson(name: str, parts: Mapping[str, Callable[[], None]]) -> None:
 
 
 def beside() -> tuple[DeltaGenerator, DeltaGenerator]:
-    """Room for a picture, and beside it for its equations."""
+    """Return a column for a picture, and one beside it for its equations."""
     picture, notes = st.columns([1.9, 1], gap="medium")
     return picture, notes
 
 
 def equations(*lines: str) -> None:
-    """LaTeX lines, lined up at their `&`."""
+    """Show lines of LaTeX, aligned at their `&`."""
     st.latex(r"\small\begin{aligned}" + r"\\[3pt]".join(lines) + r"\end{aligned}")
 
 
 def finding(text: str) -> None:
-    """What the picture shows, worked out from the same numbers."""
+    """State what the picture shows, in words worked out from the same numbers."""
     st.info(text, icon=":material/visibility:")
 
 
@@ -71,7 +74,7 @@ def questions(answers: Mapping[str, str]) -> None:
 
 
 def choose_clip() -> tuple[Recording, float]:
-    """The visitor's recording, or a part of a long one, and the second at which it starts."""
+    """Return the visitor's recording, or part of a long one, and the second it starts at."""
     return choose_window(choose_recording(compact=True))
 
 
@@ -82,14 +85,16 @@ def choose_rnn(bidirectional: bool, label: str, key: str) -> str:
     return models.choose_model(names, key, default, label)
 
 
-class Heard(NamedTuple):
+class Emitted(NamedTuple):
+    """A clip, and a CTC network's output for it."""
+
     model: str
     clip: Recording
     offset: float
     emissions: Emissions
 
 
-def listen() -> Heard:
+def choose_and_emit() -> Emitted:
     """Choose a clip and a CTC network, and run the one through the other."""
     left, right = beside()
     with left:
@@ -98,18 +103,19 @@ def listen() -> Heard:
         name = models.choose_model(
             key="lesson-model", default="bigru", label_visibility="collapsed"
         )
-    return Heard(name, clip, offset, models.emissions(name, clip))
+    return Emitted(name, clip, offset, models.emissions(name, clip))
 
 
-def ask_text(label: str, heard: Heard) -> str:
-    """A box that starts with what was said, if that is known, or else with what was heard."""
-    said = as_spoken(current_reference()) if heard.clip is current_recording() else ""
-    start = said or greedy_text(heard.emissions.log_probs, heard.emissions.alphabet)
-    return read_text(st.text_input(label, start[:MAX_LETTERS], max_chars=MAX_LETTERS))
+def ask_text(label: str, emitted: Emitted) -> str:
+    """Ask for a text, starting with the reference or else with the network's hypothesis."""
+    alphabet = emitted.emissions.alphabet
+    reference = current_reference() if emitted.clip is current_recording() else ""
+    start = spoken(reference, alphabet) or greedy_text(emitted.emissions.log_probs, alphabet)
+    return read_text(st.text_input(label, start[:MAX_LETTERS], max_chars=MAX_LETTERS), alphabet)
 
 
 def choose_step(label: str, steps: int, start: int, hop: float, offset: float) -> int:
-    """A slider in seconds, which gives a step's number. It starts anew with each clip."""
+    """Show a slider in seconds, and return a step's number. It resets with each clip."""
     first, last, at = (round(offset + step * hop, 3) for step in (0, max(steps - 1, 1), start))
     seconds = st.slider(label, first, last, at, step=round(hop, 3), format="%.2f s")
     return max(min(round((seconds - offset) / hop), steps - 1), 0)

@@ -80,10 +80,7 @@ def typed_reference(clip: Recording, whole: bool) -> Reference | None:
 
 
 def download_tiers(chains: Mapping[str, Chain], offset: float, duration: float) -> None:
-    tiers = {
-        title: [(offset + a, offset + b, p) for a, b, p in in_seconds(chain.runs, chain.model.hop)]
-        for title, chain in chains.items()
-    }
+    tiers = {title: in_seconds(chain.runs, chain.hop, offset) for title, chain in chains.items()}
     download("TextGrid", lambda: textgrid(tiers, duration), "phonemes.TextGrid")
 
 
@@ -98,8 +95,8 @@ def errors_of_each_stage(
     stage_table(rows, "phoneme-errors")
     for tab, chain in zip(st.tabs(list(chains), key="diff-tabs"), chains.values(), strict=True):
         with tab:
-            sides = reference.phonemes, chain.phonemes
-            show_diff(align(*([notation[phone] for phone in side] for side in sides)))
+            hypothesis = [notation[phone] for phone in chain.phonemes]
+            show_diff(align([notation[phone] for phone in reference.phonemes], hypothesis))
 
 
 def elman_sweep() -> None:
@@ -112,7 +109,7 @@ def elman_sweep() -> None:
     st.markdown(" ".join(sweep_findings(sweep["stages"])))
     st.caption(
         "Each row is a network trained on recnet's output, and scored on unmixed output from "
-        "validation speakers. Look-ahead is in frames. Steadiness is a price in the loss on an "
+        "validation speakers. Look-ahead is in frames. Steadiness is a penalty in the loss on an "
         "output that moves between frames; the talk had none."
     )
     chart(sweep_figure(sweep["stages"]))

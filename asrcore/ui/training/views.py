@@ -50,9 +50,7 @@ def show_curves(runs: Runs) -> None:
     controls, figure = st.columns([1, 3], gap="medium")
     with controls:
         if is_host():
-            where = (
-                "What `asrcore train` had as `--out`. Runs in `~/.asrcore/models` need no adding."
-            )
+            where = "The `--out` folder of `asrcore train`. Runs in `~/.asrcore/models` are listed."
             st.text_input("Add a run's folder", key="run-folder", help=where)
         measured = {name: None for run in chosen for _, name in run.series}
         names = [name for name in METRICS | measured if name in measured]
@@ -69,7 +67,7 @@ def show_curves(runs: Runs) -> None:
             format_func=SPLITS.__getitem__,
             wrap=True,
         )
-        axis = st.selectbox("Against", [a for a in AXES if _runs_along(chosen, AXES[a][0])])
+        axis = st.selectbox("Against", [a for a in AXES if _has_axis(chosen, AXES[a][0])])
         smoothing = st.slider("Smoothing", 0.0, 0.9, 0.0, 0.1, format="%.1f")
         logarithmic = st.toggle("Logarithmic scale", True)
     with figure:
@@ -86,7 +84,8 @@ def show_curves(runs: Runs) -> None:
         rounded_table(facts_table(chosen), "runs", height="content", placeholder="")
 
 
-def _runs_along(runs: list[Curves], column: str) -> bool:
+def _has_axis(runs: list[Curves], column: str) -> bool:
+    """Return whether any run recorded this column. A run on text has no hours of speech."""
     return column == "step" or any(rows[column].any() for r in runs for rows in r.series.values())
 
 
@@ -123,8 +122,8 @@ def show_conclusions(experiment: comparison.Experiment) -> None:
     rounded_table(experiment.training_table(), "training-beside-the-paper", height="content")
     st.caption(
         f"{experiment.differences()} **Loss** is the CTC loss: −ln of the probability given to the "
-        "true letters, per utterance. **CER** and **WER** are character and word errors per one "
-        "said, decoded greedily."
+        "true letters, per utterance. **CER** and **WER** are character and word errors per "
+        "reference character or word, decoded greedily."
     )
 
 
@@ -167,21 +166,26 @@ def show_recipes(runs: Runs) -> None:
 
 def show_replay(runs: Runs) -> None:
     names = [
-        n for n, r in runs.items() if r.folder.task == "ctc" and (r.folder.path / EXAMPLE).exists()
+        name
+        for name, run in runs.items()
+        if run.folder.task == "ctc" and (run.folder.path / EXAMPLE).exists()
     ]
     if not names:
         st.info("No run has kept its example clip's posteriors yet.")
         return
     left, right = st.columns([1, 3], gap="large")
-    run = runs[left.selectbox("Network", names, names.index("bigru") if "bigru" in names else 0)]
+    first = names.index("bigru") if "bigru" in names else 0
+    run = runs[left.selectbox("Network", names, first)]
     kept = training_replay.snapshots(run)
     steps = list(kept)
-    step = right.select_slider("Training step", steps * 2 if len(steps) < 2 else steps, steps[0])
-    emissions, (clip, said) = kept[step], training_replay.example_clip()
+    options = steps if len(steps) > 1 else steps * 2  # a slider needs two ends
+    step = right.select_slider("Training step", options, steps[0])
+    emissions = kept[step]
+    clip, reference = training_replay.example_clip()
     phase = training_replay.phase(emissions)
     onward = "Move the slider to train on." if step < steps[-1] else ""
     st.markdown(f"**{phase}.** {training_replay.PHASES[phase]} {onward}")
-    word_diff(said, greedy_text(emissions.log_probs, emissions.alphabet))
+    word_diff(reference, greedy_text(emissions.log_probs, emissions.alphabet))
     panels = [
         waveform(clip.samples),
         ctc_panels.posteriors(emissions, note=f"after {step:,} steps"),
