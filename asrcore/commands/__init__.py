@@ -8,7 +8,7 @@ DEVICE_HELP = "cpu, cuda or mps (default: the best that works)"
 
 
 def name_damaged_models() -> None:
-    """The choice of a default passes over them, but should not do so in silence."""
+    """Print a line for each damaged model, since the choice of a default passes over them."""
     _, damaged = model_folders()
     for damage in damaged.values():
         print(f"asrcore: {damage}", file=sys.stderr)

@@ -4,19 +4,21 @@ import sys
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 from asrcore.errors import InputError
 
 if TYPE_CHECKING:
-    from asrcore.recognition.results import Progress
+    from asrcore.recognition.results import PhonemeTranscript, Progress, Transcript
     from asrcore.sound.audio import Recording
+
+Result = TypeVar("Result", "Transcript", "PhonemeTranscript")
 
 _ONE_RECORDING_EXTENSIONS = ("srt", "vtt", "TextGrid")
 
 
 def output_files(files: list[str], folder: Path | None, extension: str) -> dict[str, Path]:
-    """Settled before any work, so that no transcript takes the place of another file."""
+    """Return each recording's output file, refusing before any work one that is taken."""
     if folder is None:
         if len(files) > 1 and extension in _ONE_RECORDING_EXTENSIONS:
             raise InputError(f"a {extension} file holds one recording: for several, add --out DIR")
@@ -37,10 +39,10 @@ def recognise_each(
     files: list[str],
     outputs: dict[str, Path],
     extension: str,
-    recognise: "Callable[[Recording, Progress], Any]",
+    recognise: "Callable[[Recording, Progress], Result]",
     write: Callable[..., str],
 ) -> int:
-    """Print each result, or save it to its place in `outputs`. Returns the exit status."""
+    """Print each result, or save it to its place in `outputs`. Return the exit status."""
     from asrcore.files import write_whole
     from asrcore.sound.audio import read_audio
 
@@ -63,8 +65,8 @@ def recognise_each(
 
 
 def _with_progress(
-    recognise: "Callable[[Recording, Progress], Any]", recording: "Recording"
-) -> Any:
+    recognise: "Callable[[Recording, Progress], Result]", recording: "Recording"
+) -> Result:
     from tqdm import tqdm
 
     from asrcore.recognition.parallel import WORTH_IT_SECONDS, sharing_cores

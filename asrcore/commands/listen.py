@@ -6,10 +6,11 @@ import math
 import shutil
 import signal
 import sys
+from collections.abc import Iterable
 from dataclasses import asdict
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypedDict
 
 from asrcore.commands import DEVICE_HELP, name_damaged_models
 from asrcore.cores import spare_a_core
@@ -17,6 +18,7 @@ from asrcore.errors import InputError
 
 if TYPE_CHECKING:
     from asrcore.recognition.live import Line, Listener, LiveModels
+    from asrcore.sound.audio import Samples
 
 NO_PORTAUDIO = (
     "listening needs the PortAudio library: `sudo apt install libportaudio2` on Debian or Ubuntu, "
@@ -26,6 +28,15 @@ NO_MICROPHONE = (
     "no microphone was found. Plug one in and let this terminal use it; with PulseAudio or "
     "PipeWire, also `sudo apt install libasound2-plugins`. `asrcore transcribe` reads files"
 )
+_MOST_BLOCKS = 200  # of 50 ms, recognised in one go after a slow moment
+
+
+class Microphone(TypedDict):
+    """The keys that we read from sounddevice's description of a device."""
+
+    index: int
+    name: str
+    default_samplerate: float
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -58,45 +69,47 @@ def run(args: argparse.Namespace) -> int:
             print(f"{mark}{device['index']:3}  {device['name']}")
         return 0
     try:
-        microphone = _find(sounddevice, args.input)
-        _listen(sounddevice, microphone, _load(args), args)
+        microphone = _find_microphone(args.input)
+        _listen(microphone, _load_models(args), args)
     except sounddevice.PortAudioError as error:
         raise InputError(f"the microphone failed: {error.args[0]}; see --list-devices") from error
     return 0
 
 
-def _find(sounddevice: Any, name: str | None) -> dict[str, Any]:
+def _find_microphone(name: str | None) -> Microphone:
+    import sounddevice
+
     try:
         wanted = int(name) if name and name.isdecimal() else name
-        return dict(sounddevice.query_devices(wanted, "input"))
+        microphone: Microphone = sounddevice.query_devices(wanted, "input")
     except (ValueError, OverflowError, sounddevice.PortAudioError) as error:
         which = f"--input {name}: names no single microphone" if name else "no default microphone"
         raise InputError(f"{which}; choose one from `asrcore listen --list-devices`") from error
+    return microphone
 
 
-def _load(args: argparse.Namespace) -> "LiveModels":
+def _load_models(args: argparse.Namespace) -> "LiveModels":
     from asrcore.recognition.delft.smoother import load_smoother
     from asrcore.recognition.live import LiveModels, one_direction_models, smoothers
     from asrcore.recognition.models import load_recogniser
 
     if not (args.model and args.live_model):
         name_damaged_models()
-    phonemes: list[Any] = []
+    recnet, smoother = None, None
     if args.phonemes:
         if not (found := smoothers()):
             raise InputError("--phonemes: no trained Elman post-processor was found")
-        smoother, network = next(iter(found.items()))
-        phonemes = [load_recogniser(network, args.device), load_smoother(smoother)]
+        smoother_name, recnet_name = next(iter(found.items()))
+        recnet, smoother = load_recogniser(recnet_name, args.device), load_smoother(smoother_name)
     letters = load_recogniser(args.live_model or one_direction_models()[0], args.device)
-    models = LiveModels.of(letters, load_recogniser(args.model, args.device), *phonemes)
+    models = LiveModels.of(letters, load_recogniser(args.model, args.device), recnet, smoother)
     models.warm_up()
     return models
 
 
-def _listen(
-    sounddevice: Any, microphone: dict[str, Any], models: "LiveModels", args: argparse.Namespace
-) -> None:
+def _listen(microphone: Microphone, models: "LiveModels", args: argparse.Namespace) -> None:
     import numpy as np
+    import sounddevice
 
     from asrcore.recognition.live import Listener
     from asrcore.sound.streams import NO_SOUND, Resampler
@@ -104,25 +117,25 @@ def _listen(
     rate = round(microphone["default_samplerate"])
     resampler, screen = Resampler(rate), _Screen(Listener(models), args.format)
     # The driver's thread only queues the sound, so a slow moment delays it but loses none.
-    arrived: SimpleQueue[Any] = SimpleQueue()
-    stop, wanted, overflows, peak = Event(), args.seconds * rate, 0, 0.0
+    arrived: SimpleQueue[Samples] = SimpleQueue()
+    stop = Event()
+    wanted = args.seconds * rate  # samples still to come
+    overflows, peak = 0, 0.0
 
-    def on_sound(block: Any, frames: int, _: Any, status: Any) -> None:
+    def on_sound(
+        block: "Samples", frames: int, _: object, status: "sounddevice.CallbackFlags"
+    ) -> None:
         nonlocal wanted, overflows
         arrived.put(block[: math.ceil(min(wanted, frames)), 0].copy())
-        wanted, overflows = wanted - frames, overflows + status.input_overflow
+        wanted -= frames
+        overflows += status.input_overflow
         if wanted <= 0:
             raise sounddevice.CallbackStop
 
-    def hear_what_arrived() -> None:
+    def recognise_arrived() -> None:
         nonlocal peak
-        blocks = [NO_SOUND]
-        try:
-            while len(blocks) < 200:
-                blocks.append(arrived.get_nowait())
-        except Empty:
-            pass
-        samples = np.concatenate(blocks)
+        blocks = [arrived.get() for _ in range(min(arrived.qsize(), _MOST_BLOCKS))]
+        samples = np.concatenate([NO_SOUND, *blocks])
         peak = max(peak, np.abs(samples).max(initial=0))
         screen.show(screen.listener.feed(resampler.feed(samples)).phones)
 
@@ -132,10 +145,10 @@ def _listen(
         names = f"{models.letters.name}, then {models.best.name} at each pause"
         print(f"listening to {microphone['name']} with {names}; Ctrl-C stops", file=sys.stderr)
         while stream.active and not stop.wait(0.05):
-            hear_what_arrived()
+            recognise_arrived()
     signal.signal(signal.SIGINT, before)
     while not arrived.empty():
-        hear_what_arrived()
+        recognise_arrived()
     screen.listener.feed(resampler.finish(), last=True)
     screen.show([], wait=True)
 
@@ -155,7 +168,7 @@ class _Screen:
         self.printed = 0
         self.path: list[int] = []  # the latest frames' phones
 
-    def show(self, phones: Any, wait: bool = False) -> None:
+    def show(self, phones: Iterable[int], wait: bool = False) -> None:
         self._status("")
         waiting = self.listener.lines[self.printed :]
         while waiting and (wait or waiting[0].final.done()):

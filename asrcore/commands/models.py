@@ -3,18 +3,21 @@
 import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from asrcore.errors import InputError
 from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.recognition.models import default_model, describe_folder
 from asrcore.registry import task_kind
-from asrcore.store import (
-    HISTORY,
-    HISTORY_COLUMNS,
-    model_paths,
-    open_model,
-)
+from asrcore.store import HISTORY, HISTORY_COLUMNS, model_paths, open_model
+
+
+class Row(NamedTuple):
+    model: str
+    task: str
+    parameters: int | None
+    hours: float | None
+    status: str
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,26 +32,26 @@ def run(args: Namespace) -> int:
     rows = [_folder_row(path, default) for path in model_paths()]
     for baseline in BASELINES.values():
         status = baseline.info.missing() or "ready"
-        rows.append(_row(baseline.name, "outside", baseline.parameters, baseline.hours, status))
+        rows.append(Row(baseline.name, "outside", baseline.parameters, baseline.hours, status))
     if args.format == "json":
-        print("\n".join(map(json.dumps, rows)))
+        print("\n".join(json.dumps(row._asdict()) for row in rows))
         return 0
 
-    width = max(len(row["model"]) for row in rows)
+    width = max(len(row.model) for row in rows)
     print(f"{'model':<{width}}  {'task':<12}{'weights':>12}{'hours':>9}  status")
     for row in rows:
-        weights = f"{row['parameters']:,}" if row["parameters"] else ""
-        hours = f"{row['hours']:,.{int(row['hours'] < 10)}f}" if row["hours"] else ""
-        print(f"{row['model']:<{width}}  {row['task']:<12}{weights:>12}{hours:>9}  {row['status']}")
+        weights = f"{row.parameters:,}" if row.parameters else ""
+        hours = format(row.hours, ".1f" if row.hours < 10 else ",.0f") if row.hours else ""
+        print(f"{row.model:<{width}}  {row.task:<12}{weights:>12}{hours:>9}  {row.status}")
     return 0
 
 
-def _folder_row(path: Path, default: str) -> dict[str, Any]:
+def _folder_row(path: Path, default: str) -> Row:
     try:
         folder = open_model(path)
         folder.read(HISTORY, _check_heading)
     except InputError as error:
-        return _row(path.name, "", None, None, str(error))
+        return Row(path.name, "", None, None, str(error))
     run = folder.config["run"]
     if not run.get("finished"):
         status = f"{run.get('progress', 0):.0%} trained"
@@ -60,14 +63,10 @@ def _folder_row(path: Path, default: str) -> dict[str, Any]:
         status = lack
     else:
         status = "ready, the default" if folder.name == default else "ready"
-    return _row(folder.name, folder.task, run.get("parameters"), run.get("hours"), status)
+    return Row(folder.name, folder.task, run.get("parameters"), run.get("hours"), status)
 
 
 def _check_heading(history: Path) -> None:
     """Check a history without pandas, which is slow to import. A model works without one."""
     if history.exists() and not history.read_bytes().startswith(HISTORY_COLUMNS[0].encode()):
         raise ValueError("not a history")
-
-
-def _row(*values: Any) -> dict[str, Any]:
-    return dict(zip(("model", "task", "parameters", "hours", "status"), values, strict=True))

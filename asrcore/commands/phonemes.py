@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     if args.smoother and stage.correction == "search":
         print("the search starts from the posteriors, so --smoother has no effect", file=sys.stderr)
     if stage.correction == "rule":
-        _say_what_the_rule_is_worth(model.name)
+        _print_rule_verdict(model.name)
 
     def recognise(recording: "Recording", progress: "Progress") -> "PhonemeTranscript":
         emissions = model.emit(recording, lambda done: progress(0.3 * done))
@@ -50,7 +50,8 @@ def run(args: argparse.Namespace) -> int:
     return recognise_each(args.files, outputs, extension, recognise, write)
 
 
-def _say_what_the_rule_is_worth(model: str) -> None:
+def _print_rule_verdict(model: str) -> None:
+    """Print whether the correction rule was measured to help this model."""
     from asrcore.studies.delft_words import verdict, word_scores
 
     if (scores := word_scores()) and (found := verdict(scores["correction"], model, "rule")):
