@@ -1,12 +1,13 @@
 """The `asrcore` command. Each subcommand is a module with `configure(parser)` and `run(args)`."""
 
 import argparse
-import atexit
-import gc
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 
+from asrcore.commands import process
+from asrcore.cores import spare_a_core
 from asrcore.errors import InputError
 
 COMMANDS = {
@@ -24,7 +25,35 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+    """Run a command and return its exit status. Without `argv`, this process is the command."""
+    process.use_utf8_output()
+    if argv is None:
+        return process.without_teardown(lambda: main(sys.argv[1:]))
+    try:
+        status = run_command(argv)
+        sys.stdout.flush()
+    except (InputError, OSError) as error:
+        if isinstance(error, OSError) and process.is_closed_pipe(error):
+            return 141  # as the shell reports SIGPIPE
+        print(f"asrcore: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def run_command(argv: Sequence[str]) -> int:
+    name = argv[0] if argv else ""
+    if name in ("transcribe", "phonemes", "evaluate"):
+        spare_a_core()
+    args = build_parser(name).parse_args(argv)
+    loads_one_model = name in ("transcribe", "phonemes")
+    with process.garbage_collection_paused() if loads_one_model else nullcontext():
+        return int(args.run(args))
+
+
+def build_parser(chosen: str) -> argparse.ArgumentParser:
+    """Return a parser that lists every command, and knows the options of the chosen one."""
     parser = argparse.ArgumentParser(
         prog="asrcore", description="See how recurrent networks recognise speech."
     )
@@ -33,19 +62,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = commands.add_parser(
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
         )
-        if argv and argv[0] == name:  # importing every command would make --help slow
+        if name == chosen:  # importing every command would make --help slow
             module = import_module(f"asrcore.commands.{name}")
             module.configure(command)
             command.set_defaults(run=module.run)
-    args = parser.parse_args(argv)
-    # Torch is a heap of small objects, and searching it for garbage would outlast a short clip.
-    atexit.register(gc.freeze)
-    if argv[0] in ("transcribe", "phonemes", "evaluate"):
-        gc.set_threshold(200_000)
-    try:
-        return int(args.run(args))
-    except (InputError, OSError) as error:
-        print(f"asrcore: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    return parser

@@ -1,12 +1,15 @@
 """Write a file safely, and read one only when it has changed."""
 
 import os
+import time
 from collections.abc import Callable
 from functools import lru_cache, wraps
 from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+
+_REPLACE_TRIES, _PAUSE_SECONDS = 100, 0.05
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -17,11 +20,21 @@ def write_whole(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, path)
     except OSError as error:  # a full disk's own error names no file
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Move the draft into place. Windows refuses while the file is being read, so wait for that."""
+    for _ in range(_REPLACE_TRIES - 1):
+        try:
+            return os.replace(draft, path)
+        except PermissionError:
+            time.sleep(_PAUSE_SECONDS)
+    return os.replace(draft, path)
 
 
 def file_version(path: Path) -> tuple[tuple[str, int, int], ...]:

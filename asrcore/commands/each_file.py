@@ -2,10 +2,10 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from asrcore.commands.process import resume_garbage_collection
 from asrcore.errors import InputError
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ def recognise_each(
     from asrcore.files import write_whole
     from asrcore.sound.audio import read_audio
 
+    resume_garbage_collection()
     done = 0
     for file in files:
         try:
@@ -69,13 +70,13 @@ def _with_progress(
 ) -> Result:
     from tqdm import tqdm
 
-    from asrcore.recognition.parallel import WORTH_IT_SECONDS, sharing_cores
+    from asrcore.recognition.parallel import sharing_cores
 
     for notice in recording.notices:
         print(f"{recording.name}: {notice}", file=sys.stderr)
     layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
     bar = tqdm(total=1.0, desc=recording.name, bar_format=layout, delay=3, leave=False)
-    with bar, sharing_cores() if recording.duration > WORTH_IT_SECONDS else nullcontext():
+    with bar, sharing_cores(recording.duration):
         result = recognise(recording, lambda done: bar.update(done - bar.n))
     if not result.words:
         print(f"{recording.name}: no speech was heard", file=sys.stderr)

@@ -1,5 +1,8 @@
-"""Share the pieces of a long recording out among the cores. Only a command asks for this: a page
-leaves the cores to its other visitors, and a library should start no processes of its own."""
+"""Share the pieces of a long recording among the cores.
+
+Only commands turn this on: a page leaves the cores to its other visitors, and a library should
+start no processes of its own.
+"""
 
 import os
 import signal
@@ -10,47 +13,51 @@ from contextvars import ContextVar
 from multiprocessing import get_context, parent_process
 from multiprocessing.pool import ThreadPool
 from threading import Thread
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from asrcore.cores import WORKERS
 from asrcore.errors import InputError
 
-WORTH_IT_SECONDS = 240  # below this, starting the processes costs what they would save
-_MOST_WORKERS = 4  # each process holds a language model
-_workers = ContextVar("workers", default=1)
+PROCESSES_FROM_SECONDS = 240  # below this, starting them costs what they would save
+_threads = ContextVar("threads", default=1)
+_processes = ContextVar("processes", default=1)
 
 A = TypeVar("A")
 B = TypeVar("B")
 
 
 @contextmanager
-def sharing_cores() -> Iterator[None]:
-    import torch
-
-    before = _workers.set(min(torch.get_num_threads(), _MOST_WORKERS))
+def sharing_cores(seconds: float) -> Iterator[None]:
+    """Let `in_threads` and `in_processes` use several cores for a recording of this length."""
+    threads = _threads.set(WORKERS)
+    processes = _processes.set(WORKERS if seconds > PROCESSES_FROM_SECONDS else 1)
     try:
         yield
     finally:
-        _workers.reset(before)
+        _threads.reset(threads)
+        _processes.reset(processes)
 
 
 def in_threads(network: Callable[[A], B], pieces: Iterable[A]) -> Iterator[B]:
-    """`map`. A recurrent layer gains little from two cores, but two pieces can have one each."""
-    if (workers := _workers.get()) == 1:
+    """Map `network` over the pieces, a thread to each, since one piece cannot keep two busy."""
+    pieces = list(pieces)
+    workers = min(_threads.get(), len(pieces))
+    if workers <= 1:
         yield from map(network, pieces)
         return
     import torch
 
     threads = torch.get_num_threads()
     try:
-        with ThreadPool(workers, torch.set_num_threads, [threads // workers]) as pool:
+        with ThreadPool(workers, torch.set_num_threads, [max(threads // workers, 1)]) as pool:
             yield from pool.imap(network, pieces)
     finally:
         torch.set_num_threads(threads)
 
 
-def in_processes(search: Callable[..., B], *arguments: Iterable[Any]) -> Iterator[B]:
-    """`map`. A search is mostly Python, which runs one thread at a time."""
-    if (workers := _workers.get()) == 1:
+def in_processes(search: Callable[..., B], *arguments: Iterable[object]) -> Iterator[B]:
+    """Map `search` over the arguments in processes, since Python runs one thread at a time."""
+    if (workers := _processes.get()) == 1:
         yield from map(search, *arguments)
         return
     pool = ProcessPoolExecutor(workers, get_context("spawn"), _become_worker)
@@ -70,7 +77,7 @@ def _become_worker() -> None:
 
 
 def _end_with_the_command() -> None:
-    """One that is killed cannot tell its workers to stop."""
+    """Exit when the parent process does, since a killed parent cannot stop its workers."""
     if command := parent_process():
         command.join()
         os._exit(1)

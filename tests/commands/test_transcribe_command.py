@@ -7,7 +7,6 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-import torch
 from conftest import EXAMPLES
 
 from asrcore.cli import main
@@ -89,14 +88,13 @@ def test_help_keeps_the_capitals_of_names(capsys, command, name):
 
 @pytest.fixture
 def two_cores(monkeypatch):
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
-    monkeypatch.setattr(torch, "set_num_threads", lambda threads: None)
+    monkeypatch.setattr(parallel, "WORKERS", 2)
     # A test of a page leaves app.py as the main module, which a new process would run.
     monkeypatch.setitem(sys.modules, "__main__", ModuleType("__main__"))
 
 
 def test_a_worker_that_dies_is_an_error_and_not_a_wait(two_cores):
-    with parallel.sharing_cores(), pytest.raises(InputError, match="died"):
+    with parallel.sharing_cores(3600), pytest.raises(InputError, match="died"):
         list(parallel.in_processes(os._exit, [1]))
 
 
@@ -110,7 +108,7 @@ def test_sharing_a_long_recording_among_cores_changes_nothing(
     assert main(arguments) == 0
     alone = capsys.readouterr().out
 
-    monkeypatch.setattr(parallel, "WORTH_IT_SECONDS", 0)
+    monkeypatch.setattr(parallel, "PROCESSES_FROM_SECONDS", 0)
     monkeypatch.setattr(parallel, "get_context", spy := Mock(wraps=parallel.get_context))
     assert main(arguments) == 0
     assert capsys.readouterr().out == alone != ""
