@@ -53,8 +53,11 @@ def _folder_row(path: Path, default: str) -> Row:
     except InputError as error:
         return Row(path.name, "", None, None, str(error))
     run = folder.config["run"]
-    if not run.get("finished"):
-        status = f"{run.get('progress', 0):.0%} trained"
+    if run.get("diverged"):
+        status = "diverged"
+    elif not run.get("finished"):
+        trained = f"{run.get('progress', 0):.0%} trained"
+        status = trained if folder.has_weights else "unfinished, with no weights saved"
     elif not folder.has_weights:
         status = "curves only"
     elif task_kind(folder.recipe["task"]).recogniser and (

@@ -6,7 +6,10 @@ from argparse import ArgumentParser, Namespace
 from threading import Event
 
 from asrcore.commands import DEVICE_HELP
+from asrcore.corpora.columns import add_columns_option
 from asrcore.training.recipe import read_recipe, recipe_names
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,6 +26,7 @@ def configure(parser: ArgumentParser) -> None:
         default=[],
         help="change a setting of the recipe, such as network.units=64",
     )
+    add_columns_option(parser)
     add("--device", help=DEVICE_HELP)
 
 
@@ -36,20 +40,39 @@ def run(args: Namespace) -> int:
         stop.set()
         signal.signal(number, signal.SIG_DFL)  # a second Ctrl-C ends it at once
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop_after_this_step)
-    folder = train(
-        recipe, args.train, args.valid, args.out, args.device, stop, args.parent, _command(args)
-    )
+    def catch_signals() -> None:
+        # Before this call there is nothing to save, so Ctrl-C ends the command at once.
+        for number in _STOP_SIGNALS:
+            signal.signal(number, stop_after_this_step)
+
+    handlers = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
+    try:
+        folder = train(
+            recipe,
+            args.train,
+            args.valid,
+            args.out,
+            args.device,
+            stop,
+            args.parent,
+            _recorded_command(args),
+            args.columns,
+            on_start=catch_signals,
+        )
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
     return 130 if stop.is_set() and not folder.config["run"]["finished"] else 0
 
 
-def _command(args: Namespace) -> str:
-    """Return the command for the model's card: all that decides the result, and no more."""
+def _recorded_command(args: Namespace) -> str:
+    """Return the command for the model's config: all that decides the result, and no more."""
     words = ["asrcore", "train", args.recipe]
     if args.parent:
         words += ["--from", args.parent]
     words += ["--train", *args.train, "--valid", args.valid]
+    if args.columns:
+        words += ["--columns", ",".join(f"{role}={name}" for role, name in args.columns.items())]
     for setting in args.set:
         words += ["--set", setting]
     return shlex.join(words)

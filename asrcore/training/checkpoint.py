@@ -3,9 +3,10 @@
 import gzip
 import json
 import math
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from safetensors import SafetensorError
@@ -15,6 +16,7 @@ from torch import Tensor
 from asrcore import store
 from asrcore.errors import InputError
 from asrcore.files import write_whole
+from asrcore.training.distributed import rank
 from asrcore.training.metrics import Scores
 from asrcore.training.tasks.task import Task
 
@@ -79,20 +81,25 @@ class Run:
                 self.history.append(f"{when},{split},{name},{value:.5g}")
 
     def write_inputs(self) -> None:
-        ids = "\n".join(self.task.trained_on).encode()
-        write_whole(self.folder / store.TRAINED_ON, gzip.compress(ids, mtime=0))
-        if self.task.skipped:
-            lines = "".join(f"{key}\t{why}\n" for key, why in self.task.skipped.items())
-            write_whole(self.folder / SKIPPED, lines.encode())
+        """Write what the run trains on, and what it had to leave out."""
+        keys = "\n".join(self.task.trained_on).encode(errors="replace")
+        write_whole(self.folder / store.TRAINED_ON, gzip.compress(keys, mtime=0))
+        if lines := "".join(f"{key}\t{why}\n" for key, why in self.task.left_out.items()):
+            write_whole(self.folder / SKIPPED, lines.encode(errors="replace"))
+        else:
+            (self.folder / SKIPPED).unlink(missing_ok=True)
 
     def write_progress(self, finished: bool = False) -> None:
         """Write the history and the config, which makes the folder a model folder."""
         rows = [",".join(store.HISTORY_COLUMNS), *self.history, ""]
-        write_whole(self.folder / store.HISTORY, "\n".join(rows).encode())
+        # On Windows a spreadsheet locks the file that it shows. The next write catches up.
+        with nullcontext() if finished else suppress(PermissionError):
+            write_whole(self.folder / store.HISTORY, "\n".join(rows).encode())
         clock = self.clock
         run = self.facts | {
             "finished": finished,
-            "progress": round(clock.progress, 4),
+            # A run is complete only once its last weights are on the disk.
+            "progress": round(min(clock.progress, 1 if finished else 0.99), 4),
             "steps": clock.step,
             "epochs": round(clock.epochs, 2),
             "seconds": round(clock.seconds, 1),
@@ -106,14 +113,28 @@ class Run:
         }
         write_whole(self.folder / store.CONFIG, json.dumps(config, indent=2).encode() + b"\n")
 
-    def write_model(self, finished: bool) -> None:
-        weights = {key: _half(value) for key, value in self.task.network.state_dict().items()}
-        write_whole(self.folder / store.WEIGHTS, save(weights))
+    def save(self) -> None:
+        """Write the model, and a checkpoint unless the run has finished. The config comes last."""
+        state = self.task.network.state_dict()
+        if not all(tensor.isfinite().all() for tensor in state.values()):
+            self.give_up()
+        if not self.finished:
+            self._write_checkpoint()
+        write_whole(self.folder / store.WEIGHTS, save({k: _half(v) for k, v in state.items()}))
         if self.examples:
             write_whole(self.folder / store.EXAMPLE, save(self.examples))
-        self.write_progress(finished)
+        self.write_progress(self.finished)
+        if self.finished:
+            (self.folder / CHECKPOINT).unlink(missing_ok=True)
 
-    def write_checkpoint(self) -> None:
+    def give_up(self) -> NoReturn:
+        """Record that training has diverged, and raise that."""
+        self.facts["diverged"] = True
+        if rank() == 0:
+            self.write_progress()
+        raise InputError("training diverged; start a new run with a lower training.learning_rate")
+
+    def _write_checkpoint(self) -> None:
         """Write all that a resumed run needs as one file, so that its parts always agree."""
         notes = json.dumps({"clock": asdict(self.clock), "history": self.history}).encode()
         tensors = {"notes/json": torch.frombuffer(bytearray(notes), dtype=torch.uint8)}

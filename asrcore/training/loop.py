@@ -11,7 +11,6 @@ from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 from tqdm import tqdm
 
-from asrcore.errors import InputError
 from asrcore.training.checkpoint import Run
 from asrcore.training.distributed import all_reduce, rank, world_size
 from asrcore.training.metrics import MetricSums
@@ -47,7 +46,7 @@ def build_optimiser(network: nn.Module, training: Training) -> torch.optim.Optim
 
 
 def fit(run: Run, stop: Event) -> None:
-    """Train until the schedule ends or `stop` is set."""
+    """Train until the schedule ends or `stop` is set, and save the run."""
     task, training, optimiser, clock = run.task, run.task.training, run.optimiser, run.clock
     if clock.step == 0:
         _keep_example(run)
@@ -59,6 +58,7 @@ def fit(run: Run, stop: Event) -> None:
     scaler = torch.amp.GradScaler("cuda", init_scale=4096, enabled=task.float16)
 
     batches, metrics = task.batches(clock.epoch), MetricSums()
+    clock.batch = min(clock.batch, len(batches) - 1)  # a reordered corpus may fill one batch fewer
     skipped_steps, stopping, last_saved = 0, False, time.monotonic()
     bar = _progress_bar(run.progress)
     while not (run.finished or stopping):
@@ -91,7 +91,7 @@ def fit(run: Run, stop: Event) -> None:
         else:
             skipped_steps += 1
         if skipped_steps >= MAX_SKIPPED_STEPS:
-            raise InputError("training diverged; start again with a lower training.learning_rate")
+            run.give_up()
         scaler.update()
 
         # All ranks must agree on the time and on stopping, or one would wait for ever.
@@ -117,10 +117,11 @@ def fit(run: Run, stop: Event) -> None:
                 _validate(run, metrics)
                 metrics = MetricSums()
             if time.monotonic() - last_saved > training.checkpoint_seconds:
-                run.write_checkpoint()
-                run.write_model(finished=False)
+                run.save()
                 last_saved = time.monotonic()
     bar.close()
+    if rank() == 0:
+        run.save()
 
 
 def _validation_due(run: Run, epochs_before: float) -> bool:

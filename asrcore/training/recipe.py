@@ -12,6 +12,23 @@ RECIPES = Path(__file__).with_name("recipes")
 TABLES = ("task", "features", "network", "augmentation", "training")
 
 Recipe = dict[str, dict[str, Any]]
+Settings = dict[str, object]  # the same values, by names such as "network.units"
+
+
+class RequestedRecipe(Recipe):
+    """A recipe that knows which of its values came with asrcore, and which the user chose."""
+
+    def __init__(
+        self, tables: Recipe, shipped: str = "", inherited: Settings | None = None
+    ) -> None:
+        super().__init__(tables)
+        self.shipped = shipped  # the name of the shipped recipe that it is or extends, if any
+        self.inherited = inherited or {}  # the values of that recipe which nothing has replaced
+
+    @property
+    def own_settings(self) -> Settings:
+        """Return the values from `--set`, from the user's files, or from changing this dict."""
+        return {k: value for k, value in flatten(self).items() if self.inherited.get(k) != value}
 
 
 @dataclass(frozen=True)
@@ -52,7 +69,19 @@ def recipe_names() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("*.toml"))
 
 
-def read_recipe(name: str | Path, settings: Iterable[str] = ()) -> Recipe:
+def flatten(recipe: Recipe) -> Settings:
+    return {f"{name}.{k}": value for name, table in recipe.items() for k, value in table.items()}
+
+
+def unflatten(settings: Settings) -> Recipe:
+    recipe: Recipe = {table: {} for table in TABLES}
+    for name, value in settings.items():
+        table, _, key = name.partition(".")
+        recipe[table][key] = value
+    return recipe
+
+
+def read_recipe(name: str | Path, settings: Iterable[str] = ()) -> RequestedRecipe:
     """Return a shipped recipe or a file, with settings such as `network.units=64` applied."""
     recipe = _read(str(name), ())
     for setting in settings:
@@ -64,10 +93,11 @@ def read_recipe(name: str | Path, settings: Iterable[str] = ()) -> Recipe:
             recipe[table][key] = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
             recipe[table][key] = text  # a bare word or a path
+        recipe.inherited.pop(f"{table}.{key}", None)
     return recipe
 
 
-def _read(name: str, children: tuple[Path, ...]) -> Recipe:
+def _read(name: str, children: tuple[Path, ...]) -> RequestedRecipe:
     path = RECIPES / f"{name}.toml" if name in recipe_names() else Path(name)
     if not path.is_file():
         raise InputError(f"{name}: neither a recipe file nor one of {', '.join(recipe_names())}")
@@ -83,8 +113,12 @@ def _read(name: str, children: tuple[Path, ...]) -> Recipe:
             raise InputError(f"{path}: {key} is not one of the tables {', '.join(TABLES)}")
     if parent and parent not in recipe_names():
         parent = str((path.parent / parent).resolve())
-    base = _read(parent, (*children, path)) if parent else {}
-    return {table: _extend(base.get(table, {}), own.get(table, {})) for table in TABLES}
+    base = _read(parent, (*children, path)) if parent else RequestedRecipe({})
+    tables = {table: _extend(base.get(table, {}), own.get(table, {})) for table in TABLES}
+    if path.parent.samefile(RECIPES):
+        return RequestedRecipe(tables, path.stem, flatten(tables))
+    inherited = {key: value for key, value in base.inherited.items() if key not in flatten(own)}
+    return RequestedRecipe(tables, base.shipped, inherited)
 
 
 def _extend(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

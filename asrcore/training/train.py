@@ -1,10 +1,9 @@
 """Start a run in a folder, or carry on with the one that is there."""
 
-import hashlib
 import sys
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -12,28 +11,19 @@ from typing import Any
 import torch
 from filelock import FileLock, Timeout
 
+from asrcore.corpora.account import abridged
+from asrcore.corpora.columns import Columns
 from asrcore.devices import choose_device
 from asrcore.errors import InputError
 from asrcore.networks.build import from_table
-from asrcore.store import CONFIG, TRAINING_LOCK, ModelFolder, find_model
+from asrcore.store import TRAINING_LOCK, ModelFolder, find_model
 from asrcore.training.checkpoint import CHECKPOINT, SKIPPED, Run
 from asrcore.training.distributed import broadcast, process_group, rank, world_size
 from asrcore.training.loop import build_optimiser, fit
 from asrcore.training.parent import describe_parent, inherit
-from asrcore.training.recipe import Recipe, Training
+from asrcore.training.recipe import Recipe, RequestedRecipe, Training, flatten
+from asrcore.training.resume import check_same_inputs, differences, find_saved_run, recipe_to_resume
 from asrcore.training.tasks.task import Task, build_task
-
-# These may differ when a run resumes; any other change would make it a different run.
-FREE_SETTINGS = (
-    "training.epochs",
-    "training.minutes",
-    "training.stop_after_cpu_minutes",
-    "training.checkpoint_seconds",
-    "training.validations_per_epoch",
-    "augmentation.noise_folder",
-    "augmentation.room_folder",
-    "task.alignments",
-)
 
 
 def train(
@@ -45,56 +35,65 @@ def train(
     stop: Event | None = None,
     parent: str | Path | None = None,
     command: str | None = None,
+    columns: Columns | None = None,
+    on_start: Callable[[], object] = lambda: None,
 ) -> ModelFolder:
     """Train to the end of the recipe's schedule, or until `stop` is set.
 
     The network starts from the weights of the model `parent`, if one is named. The folder records
-    that, and the `command` that asked for the run.
+    that, and the `command` that asked for the run. `columns` names the columns of the corpora's
+    tables. `on_start` is called when the corpora have been read, just before the first step.
     """
+    request = recipe if isinstance(recipe, RequestedRecipe) else RequestedRecipe(recipe)
     parent_folder = find_model(parent) if parent else None
     out = Path(out).absolute()
-    with process_group(choose_device(device)) as own_device, ExitStack() as stack:
-        earlier = None
-        if rank() == 0:
-            stack.enter_context(_only_trainer(out))
-            earlier = _earlier_run(out, recipe)
+    with (
+        process_group(choose_device(device)) as own_device,
+        _locked(out) if rank() == 0 else nullcontext(),
+    ):
+        # Only rank 0 looks into the folder, since other machines may not see its disk.
+        saved = find_saved_run(out) if rank() == 0 else None
+        recipe = broadcast(recipe_to_resume(saved, request) if saved else dict(request))
+        if kept := differences(flatten(recipe), flatten(request)):
+            _print(f"keeping the recipe saved in {out}, which differs in {abridged(kept)}")
 
         torch.manual_seed(from_table(Training, "training", recipe["training"]).seed)
-        task = build_task(recipe, [Path(path) for path in corpora], Path(valid), own_device)
-        facts = _facts(task) | ({"command": command} if command else {})
+        task = build_task(recipe, list(map(Path, corpora)), Path(valid), own_device, columns)
+        optimiser = build_optimiser(task.network, task.training)
+        run = Run(out, task, optimiser, _describe(task) | {"shipped_recipe": request.shipped})
+        if command:
+            run.facts["command"] = command
         if parent_folder:
-            inherit(task, parent_folder)
-            facts["parent"] = describe_parent(parent_folder)
-        run = Run(out, task, build_optimiser(task.network, task.training), facts)
-        if earlier and earlier.get("parent") != facts.get("parent"):
-            raise InputError(f"{out}: holds a run with another parent; choose another --out")
-        if earlier and earlier["data"] != run.facts["data"]:
-            raise InputError(f"{out}: holds a run on other training data; choose another --out")
-        if broadcast(earlier and earlier["finished"]):
-            _say(f"{out} has finished training already")
+            run.facts["parent"] = describe_parent(parent_folder)
+        if saved:
+            check_same_inputs(saved, run)
+            if "fingerprint" not in saved.config["run"]:
+                _print(
+                    f"{out} is from an older release: its data is compared by name and size only"
+                )
+        if broadcast(saved and saved.config["run"].get("finished")):
+            _print(f"{out} has finished training already")
             return ModelFolder(out)
 
-        found = earlier and (out / CHECKPOINT).exists()
-        if checkpoint := broadcast((out / CHECKPOINT).read_bytes() if found else b""):
+        if parent_folder:
+            inherit(task, parent_folder)
+        has_checkpoint = saved and (out / CHECKPOINT).exists()
+        if checkpoint := broadcast((out / CHECKPOINT).read_bytes() if has_checkpoint else b""):
             run.resume(checkpoint)
+        on_start()
         if rank() == 0:
             run.write_progress()
             run.write_inputs()
-            _report(run)
+        _print_start(run)
 
         fit(run, stop or Event())
-        if rank() == 0:
-            if not run.finished:
-                run.write_checkpoint()
-            run.write_model(run.finished)
-            if run.finished:
-                (out / CHECKPOINT).unlink(missing_ok=True)
-            _say(f"wrote {out}" if run.finished else "stopped; the same command resumes")
+        _print(f"wrote {out}" if run.finished else "stopped; the same command resumes")
     return ModelFolder(out)
 
 
 @contextmanager
-def _only_trainer(out: Path) -> Iterator[None]:
+def _locked(out: Path) -> Iterator[None]:
+    """Create the folder, and keep any other trainer out of it."""
     out.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(out / TRAINING_LOCK).acquire(timeout=1)
@@ -108,46 +107,33 @@ def _only_trainer(out: Path) -> Iterator[None]:
         (out / TRAINING_LOCK).unlink()
 
 
-def _earlier_run(out: Path, recipe: Recipe) -> dict[str, Any] | None:
-    """The facts of the run in `out`. Refuses a folder that this run would spoil."""
-    if not (out / CONFIG).exists():
-        if any(path.suffix in (".safetensors", ".gz") for path in out.iterdir()):
-            raise InputError(f"{out}: holds a model without its {CONFIG}; choose another --out")
-        return None
-    folder = ModelFolder(out)
-    old, new = _flat(folder.recipe), _flat(recipe)
-    free = () if folder.config["run"]["finished"] else FREE_SETTINGS
-    if changed := [k for k in old | new if old.get(k) != new.get(k) and k not in free]:
-        raise InputError(f"{out}: holds a run with another {changed[0]}; choose another --out")
-    return dict(folder.config["run"])
-
-
-def _flat(recipe: Recipe) -> dict[str, Any]:
-    return {f"{name}.{k}": value for name, table in recipe.items() for k, value in table.items()}
-
-
-def _facts(task: Task) -> dict[str, Any]:
+def _describe(task: Task) -> dict[str, Any]:
+    """Return what the config records of a run, apart from its progress."""
     device = task.device
+    reasons = [reason for account in task.accounts for reason in account.left_out.values()]
     return task.facts | {
         "parameters": sum(p.numel() for p in task.network.parameters()),
-        "skipped": len(task.skipped),
-        "data": hashlib.sha256(repr(task.trained_on).encode()).hexdigest()[:16],
+        "skipped": len(reasons),
+        "skipped_by_cause": Counter(reason.partition(": ")[0] for reason in reasons),
+        "fingerprint": task.fingerprint,
         "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
         "processes": world_size(),
     }
 
 
-def _report(run: Run) -> None:
-    by_reason = defaultdict(list)
-    for key, why in run.task.skipped.items():
-        by_reason[why.partition(":")[0]].append(key)
-    for why, keys in by_reason.items():
-        more = f", and more in {run.folder / SKIPPED}" if len(keys) > 5 else ""
-        _say(f"skipped {len(keys)} ({why}): {', '.join(keys[:5])}{more}")
+def _print_start(run: Run) -> None:
+    task, facts = run.task, run.facts
+    for account in task.accounts:
+        _print("training on " + "\n  ".join(account.lines()))
+    if task.validation_account:
+        _print("validating on " + "\n  ".join(task.validation_account.lines()))
+    if task.left_out:
+        _print(f"all that was left out is listed in {run.folder / SKIPPED}")
     start = f"resuming at step {run.clock.step}" if run.clock.step else "starting"
-    speech = f", {run.facts['hours']:.2f} h of speech" if run.facts.get("hours") else ""
-    _say(f"{start}: {run.facts['parameters']:,} weights{speech}, on {run.facts['device']}")
+    speech = f", {facts['hours']:.2f} h of speech" if facts.get("hours") else ""
+    _print(f"{start}: {facts['parameters']:,} weights{speech}, on {facts['device']}")
 
 
-def _say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
+def _print(line: str) -> None:
+    if rank() == 0:
+        print(line, file=sys.stderr, flush=True)

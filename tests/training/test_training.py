@@ -1,49 +1,29 @@
-import errno
-import json
-import os
+import shlex
+import shutil
 import subprocess
 import sys
-import time
-from threading import Event
 
 import numpy as np
 import pytest
 import torch
+from tiny_runs import EXAMPLES, TINY, arguments, example_corpus, write_manifest
 
 from asrcore.cli import main
+from asrcore.corpora.corpus import training_keys
 from asrcore.corpora.layouts import read_corpus
-from asrcore.errors import InputError
-from asrcore.files import write_whole
 from asrcore.language.alphabet import ENGLISH_LETTERS, Alphabet
 from asrcore.language.normaliser import normalise
 from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import wav_bytes
-from asrcore.store import ROOT, ModelFolder
-from asrcore.training.checkpoint import CHECKPOINT
+from asrcore.store import ModelFolder
+from asrcore.training.checkpoint import SKIPPED
 from asrcore.training.recipe import read_recipe
-from asrcore.training.tasks.ctc import CtcTask
 from asrcore.training.train import train
-
-EXAMPLES = read_corpus(ROOT / "asrcore/examples/manifest.jsonl").utterances
-TINY = [
-    "network.units=16",
-    "network.layers=1",
-    "task.batch_rows=2",
-    "training.epochs=4",
-    "training.validations_per_epoch=0.5",
-    "training.warm_up_steps=0",
-]
-
-
-def write_manifest(path, rows):
-    lines = [json.dumps({"audio_filepath": str(audio), "text": text}) for audio, text in rows]
-    path.write_text("\n".join(lines), encoding="utf-8")
-    return path
 
 
 @pytest.fixture
 def corpus(tmp_path):
-    return write_manifest(tmp_path / "all.jsonl", [(u.audio, u.text) for u in EXAMPLES])
+    return example_corpus(tmp_path)
 
 
 @pytest.fixture
@@ -52,11 +32,6 @@ def plain_recipe(tmp_path):
     path = tmp_path / "plain.toml"
     path.write_text('[task]\nkind="ctc"\n[network]\nkind="rnn"\ncell="lstm"\ndropout=0.0\n')
     return path
-
-
-def arguments(recipe, corpus, out, *settings):
-    places = ["--train", corpus, "--valid", corpus, "--out", out, "--device", "cpu"]
-    return ["train", *map(str, [recipe, *places]), *(f"--set={s}" for s in [*TINY, *settings])]
 
 
 def test_a_network_learns_a_sentence_and_its_folder_recognises_it(tmp_path, plain_recipe):
@@ -71,7 +46,7 @@ def test_a_network_learns_a_sentence_and_its_folder_recognises_it(tmp_path, plai
     assert folder.config["format_version"] == 2
     assert Alphabet.of(folder) == ENGLISH_LETTERS
     assert folder.config["run"]["finished"]
-    assert folder.trained_on() == {read_corpus(corpus).utterances[0].id}
+    assert folder.trained_on() == set(training_keys(read_corpus(corpus).utterances[0]))
     assert folder.weights()["letters.weight"].dtype == np.float16
     steps = list(folder.example_posteriors())
     assert (steps[0], steps[-1]) == (0, 120)
@@ -81,54 +56,13 @@ def test_a_network_learns_a_sentence_and_its_folder_recognises_it(tmp_path, plai
     assert history.query("split == 'valid' and metric == 'cer'").value.iloc[-1] == 0
 
 
-def test_a_stopped_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, corpus, monkeypatch):
-    recipe = read_recipe("lstm", TINY)
-    unbroken = train(recipe, [corpus], corpus, tmp_path / "unbroken", "cpu")
-
-    stop, steps, compute_loss = Event(), [], CtcTask.compute_loss
-
-    def stop_at_third(task, rows):
-        steps.append(rows)
-        if len(steps) == 3:
-            stop.set()
-        return compute_loss(task, rows)
-
-    monkeypatch.setattr(CtcTask, "compute_loss", stop_at_third)
-    stopped = train(recipe, [corpus], corpus, tmp_path / "broken", "cpu", stop)
-    assert (stopped.config["run"]["steps"], stopped.config["run"]["finished"]) == (3, False)
-    resumed = train(recipe, [corpus], corpus, tmp_path / "broken", "cpu")
-    np.testing.assert_equal(resumed.weights(), unbroken.weights())
-    assert not (resumed.path / CHECKPOINT).exists()
-
-
-def test_a_killed_run_resumes_with_the_same_command(tmp_path, corpus, capsys):
-    out = tmp_path / "m"
-    command = arguments("lstm", corpus, out, "training.checkpoint_seconds=0")
-    child = subprocess.Popen(
-        [sys.executable, "-m", "asrcore", *command, "--set=training.epochs=999"]
-    )
-    try:
-        while not (out / CHECKPOINT).exists():
-            assert child.poll() is None
-            time.sleep(0.02)
-        assert main(command) == 1
-        assert "another process is training here" in capsys.readouterr().err
-    finally:
-        child.kill()
-        child.wait()
-    assert main(command) == 0
-    assert "resuming at step" in capsys.readouterr().err
-    assert ModelFolder(out).config["run"]["finished"]
-    assert not list(out.glob(".*"))
-
-
 def test_two_processes_learn_what_one_does(tmp_path, plain_recipe):
-    # Batch norm sees a process's own rows only, so each batch is one clip twice over. The two
+    # Batch norm sees a process's own rows only, so each batch is one clip twice over. The
     # copies have different texts, so leaving out either gradient would show.
-    copy = tmp_path / "copy.flac"
-    copy.write_bytes(EXAMPLES[0].audio.read_bytes())
-    rows = [(EXAMPLES[0].audio, EXAMPLES[0].text), (copy, "quite another sentence")]
-    corpus = write_manifest(tmp_path / "pair.jsonl", rows)
+    # The third copy makes a batch of one row, which leaves the second process without any.
+    texts = [EXAMPLES[0].text, "quite another sentence", "and a third"]
+    rows = [(shutil.copy(EXAMPLES[0].audio, tmp_path / f"{text}.flac"), text) for text in texts]
+    corpus = write_manifest(tmp_path / "copies.jsonl", rows)
     settings = ["training.optimiser=sgd", "training.learning_rate=0.3", "training.clip=100"]
     assert main(arguments(plain_recipe, corpus, tmp_path / "one", *settings)) == 0
 
@@ -155,25 +89,27 @@ def test_unusable_utterances_are_counted_and_named(tmp_path, capsys):
     corpus = write_manifest(tmp_path / "mixed.jsonl", [*rows, ("foreign.wav", "привет")])
     assert main(arguments("gru", corpus, tmp_path / "m")) == 0
 
-    said = capsys.readouterr().err
-    assert "skipped 2 (unreadable): junk, absent" in said
-    assert "skipped 1 (too short for its text): hurried" in said
+    printed = capsys.readouterr().err
+    assert "using 2 of 7 utterances" in printed
+    assert "left out 1 (too short for its text): hurried" in printed
     folder = ModelFolder(tmp_path / "m")
     assert (folder.config["run"]["skipped"], folder.config["run"]["utterances"]) == (5, 2)
+    listed = [row.split("\t")[0] for row in (folder.path / SKIPPED).read_text().splitlines()]
+    assert sorted(listed) == ["absent", "blip", "foreign", "hurried", "junk"]
     assert np.isfinite(folder.history().value).all()
     assert all(np.isfinite(weights).all() for weights in folder.weights().values())
 
 
-def test_a_folder_with_another_run_is_left_alone(tmp_path, corpus):
-    folder = train(read_recipe("srnn", TINY), [corpus], corpus, tmp_path / "m")
-    before = {path.name: path.read_bytes() for path in folder.path.iterdir()}
-    other = write_manifest(tmp_path / "other.jsonl", [(EXAMPLES[0].audio, "a")])
-    with pytest.raises(InputError, match=r"another network\.cell"):
-        train(read_recipe("gru", TINY), [corpus], corpus, folder.path)
-    with pytest.raises(InputError, match="other training data"):
-        train(read_recipe("srnn", TINY), [other], corpus, folder.path)
-    train(read_recipe("srnn", TINY), [corpus], corpus, folder.path)
-    assert {path.name: path.read_bytes() for path in folder.path.iterdir()} == before
+def test_named_columns_are_read_and_the_command_is_recorded(tmp_path):
+    table = tmp_path / "my table.csv"
+    table.write_text(f"Aufnahme,Inhalt\n{EXAMPLES[0].audio},the little boy\n")
+    command = [*arguments("gru", table, tmp_path / "m"), "--columns", "file=Aufnahme,text=Inhalt"]
+    assert main(command) == 0
+
+    first = ModelFolder(tmp_path / "m")
+    _, *recorded = shlex.split(first.config["run"]["command"])
+    assert main([*recorded, "--out", str(tmp_path / "again"), "--device", "cpu"]) == 0
+    np.testing.assert_equal(ModelFolder(tmp_path / "again").weights(), first.weights())
 
 
 @pytest.mark.parametrize(
@@ -190,18 +126,6 @@ def test_a_folder_with_another_run_is_left_alone(tmp_path, corpus):
 def test_a_bad_setting_is_named(tmp_path, corpus, capsys, setting, message):
     assert main(arguments("gru", corpus, tmp_path / "m", setting)) == 1
     assert message in capsys.readouterr().err
-
-
-def test_a_full_disk_leaves_the_old_file_whole(tmp_path, monkeypatch):
-    def full(descriptor):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    path = tmp_path / CHECKPOINT
-    write_whole(path, b"old")
-    monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(OSError, match="No space"):
-        write_whole(path, b"new")
-    assert [(file, file.read_bytes()) for file in tmp_path.iterdir()] == [(path, b"old")]
 
 
 def test_validation_loss_is_torchs_ctc_loss_of_the_recognisers_posteriors(tmp_path):

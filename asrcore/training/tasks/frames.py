@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import nll_loss
 
-from asrcore.corpora.corpus import Utterance
+from asrcore.corpora.corpus import Corpus, Utterance
 from asrcore.corpora.phone_labels import (
     NO_LABELS,
     UNLABELLED,
@@ -27,7 +26,7 @@ from asrcore.training.audio_cache import Pcm
 from asrcore.training.metrics import Metrics, MetricSums, Scores
 from asrcore.training.recipe import Recipe
 from asrcore.training.tasks.speech import Clip, SpeechOptions, SpeechTask, UnusableError
-from asrcore.training.tasks.task import BatchLoss
+from asrcore.training.tasks.task import BatchLoss, Sources
 
 # Labels are kept finer than frames, because cropping and changes of speed move the frames.
 TICK = 0.005
@@ -47,10 +46,8 @@ class FrameTask(SpeechTask[FrameOptions, Ticks]):
     options_class = FrameOptions
     no_speech_target = np.zeros(0, np.int8)
 
-    def __init__(
-        self, recipe: Recipe, train: Sequence[Path], valid: Path, device: torch.device
-    ) -> None:
-        super().__init__(recipe, train, valid, device)
+    def __init__(self, recipe: Recipe, sources: Sources, device: torch.device) -> None:
+        super().__init__(recipe, sources, device)
         # The HMM's transitions are counted on the label in the middle of each frame.
         hop = self.front_end.hop / TICK
         paths = (
@@ -60,12 +57,10 @@ class FrameTask(SpeechTask[FrameOptions, Ticks]):
         )
         counts = count_transitions(paths, FRAME_UNITS)
         self.network.transitions.copy_(torch.from_numpy(counts))
+        self.add_to_fingerprint(b"".join(clip.target.tobytes() for clip in self.clips))
 
-    def select(self, utterances: list[Utterance]) -> list[Utterance]:
-        labelled = [u for u in utterances if find_labels(u, self.options.alignments)]
-        if not labelled:
-            self.skipped |= {u.id: NO_LABELS for u in utterances}
-        return labelled
+    def select(self, corpus: Corpus) -> Corpus:
+        return labelled_part(corpus, self.options.alignments)
 
     def target(self, utterance: Utterance, steps: int) -> Ticks:
         path = find_labels(utterance, self.options.alignments)
@@ -126,6 +121,12 @@ class FrameTask(SpeechTask[FrameOptions, Ticks]):
         columns = (seconds / TICK + 1).long().clamp(0, table.shape[1] - 1)
         real = (middles > 0) & (steps < batch.output.lengths[:, None])
         return log_probs, torch.from_numpy(table).gather(1, columns).long().where(real, UNLABELLED)
+
+
+def labelled_part(corpus: Corpus, alignments: str) -> Corpus:
+    """Return the corpus without the utterances that have no phone labels."""
+    unlabelled = [u.id for u in corpus.utterances if not find_labels(u, alignments)]
+    return corpus.without(dict.fromkeys(unlabelled, NO_LABELS))
 
 
 def frame_loss(log_probs: Tensor, labels: Tensor) -> tuple[Tensor, Metrics]:

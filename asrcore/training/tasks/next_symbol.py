@@ -1,6 +1,6 @@
 """Predict the next phoneme of a stream without word breaks (Elman, 1990), and mark word starts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, pad
 
+from asrcore.corpora.columns import Columns
+from asrcore.corpora.layouts import read_corpus
 from asrcore.corpora.texts import read_lines
 from asrcore.decoding.pprnn.indications import LOOK_AHEAD
 from asrcore.errors import InputError
@@ -17,7 +19,7 @@ from asrcore.language.phoneme_streams import Stream, Text
 from asrcore.networks.build import build_network
 from asrcore.training.metrics import Metrics, MetricSums, Scores
 from asrcore.training.recipe import Recipe
-from asrcore.training.tasks.task import BatchLoss, Task
+from asrcore.training.tasks.task import BatchLoss, Sources, Task
 
 VALID_ROWS = 512
 
@@ -61,28 +63,27 @@ class Rows:
 class NextSymbolTask(Task):
     """The network has an output per phoneme, and a last one for the boundary."""
 
-    def __init__(
-        self, recipe: Recipe, train: Sequence[Path], valid: Path, device: torch.device
-    ) -> None:
-        super().__init__(recipe, train, valid, device)
+    def __init__(self, recipe: Recipe, sources: Sources, device: torch.device) -> None:
+        super().__init__(recipe, sources, device)
         self.options = options = self.read_options(Options)
         self.network = build_network(recipe["network"], inputs=FRAME_UNITS, outputs=FRAME_UNITS + 1)
         self.network.to(device)
 
         rng = np.random.default_rng(self.training.seed)
-        valid_text = Text.of(read_lines(valid))
-        text = Text.of(line for path in train for line in read_lines(path))
-        self.trained_on = [*(path.name for path in train), f"{len(text.words)} words"]
+        valid_text = Text.of(_lines(sources.valid, sources.columns))
+        text = Text.of(line for path in sources.train for line in _lines(path, sources.columns))
+        self.trained_on = [path.name for path in sources.train]
         if options.vocabulary and len(text.words):
             words = text.commonest(options.vocabulary)
             text = Text.drawn_from(words, options.random_words, rng)
             valid_text = Text.drawn_from(words, 10_000, rng)
             self.facts["words"] = " ".join(words)
         self.train, self.valid = (Rows(t.stream(rng), options, device) for t in (text, valid_text))
-        for rows, name in ((self.train, train[0]), (self.valid, valid)):
+        for rows, name in ((self.train, sources.train[0]), (self.valid, sources.valid)):
             if not rows:
                 raise InputError(f"{name}: too little English text for {options.steps} phonemes")
         self.facts |= {"text_words": len(text.words), "phonemes": len(self.train.labels)}
+        self.add_to_fingerprint(self.train.labels.cpu().numpy().tobytes())
 
     def batches(self, epoch: int) -> list[list[int]]:
         order = np.random.default_rng((self.training.seed, epoch)).permutation(len(self.train))
@@ -124,3 +125,9 @@ class NextSymbolTask(Task):
         }
         total = loss + self.options.boundary_weight * boundary_loss
         return BatchLoss(total, labels.numel(), 0.0, metrics)
+
+
+def _lines(path: Path, columns: Columns | None) -> Iterable[str]:
+    if columns:  # then it is a table, and not plain text
+        return (utterance.text for utterance in read_corpus(path, columns=columns).utterances)
+    return read_lines(path)

@@ -10,8 +10,7 @@ wrong. So the talk mixes the two, in training only:
 import hashlib
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -19,16 +18,13 @@ from torch import Tensor
 from torch.nn.functional import one_hot, pad
 from tqdm import tqdm
 
-from asrcore.corpora.corpus import Utterance, spread
-from asrcore.corpora.layouts import read_corpus
+from asrcore.corpora.corpus import Corpus, Utterance, spread
 from asrcore.corpora.phone_labels import (
-    NO_LABELS,
     UNLABELLED,
     find_labels,
     frame_labels,
     read_phones,
 )
-from asrcore.errors import InputError
 from asrcore.files import write_whole
 from asrcore.language.alphabet import FRAME_UNITS
 from asrcore.networks.build import build_network
@@ -36,8 +32,8 @@ from asrcore.recognition.delft.recnet import load_recnet
 from asrcore.store import WEIGHTS, home
 from asrcore.training.metrics import MetricSums, Scores
 from asrcore.training.recipe import Recipe
-from asrcore.training.tasks.frames import frame_loss
-from asrcore.training.tasks.task import BatchLoss, Task
+from asrcore.training.tasks.frames import frame_loss, labelled_part
+from asrcore.training.tasks.task import BatchLoss, Sources, Task, require_utterances
 
 
 @dataclass(frozen=True)
@@ -68,19 +64,22 @@ def mix(posteriors: Tensor, labels: Tensor, method: int, alpha: float) -> Tensor
 
 
 class SmootherTask(Task):
-    def __init__(
-        self, recipe: Recipe, train: Sequence[Path], valid: Path, device: torch.device
-    ) -> None:
-        super().__init__(recipe, train, valid, device)
+    def __init__(self, recipe: Recipe, sources: Sources, device: torch.device) -> None:
+        super().__init__(recipe, sources, device)
         self.options = options = self.read_options(SmootherOptions)
         self.network = build_network(recipe["network"], inputs=FRAME_UNITS, outputs=FRAME_UNITS)
         self.network.to(device)
         self.recnet = load_recnet(options.model, str(device))
+        self.recnet_hash = hashlib.sha256((self.recnet.folder.path / WEIGHTS).read_bytes()).digest()
 
-        chosen = self._labelled(train, options.clips)
+        corpora = self._choose(sources.training_corpora(), options.clips, "train")
+        [valid] = self._choose([sources.validation_corpus()], options.validation_clips, "validate")
+        chosen = [utterance for corpus in corpora for utterance in corpus.utterances]
         self.posteriors, self.labels = self._stream(chosen)
-        self.validation = self._stream(self._labelled([valid], options.validation_clips))
-        self.trained_on = [utterance.id for utterance in chosen]
+        self.validation = self._stream(valid.utterances)
+
+        self.record_corpora(corpora, valid)
+        self.add_to_fingerprint(self.recnet_hash + self.labels.byte().cpu().numpy().tobytes())
         hours = len(self.labels) * self.recnet.hop / 3600
         self.facts = {"hours": round(hours, 4), "utterances": len(chosen)}
 
@@ -115,12 +114,13 @@ class SmootherTask(Task):
         late = pad(labels, (self.options.look_ahead, 0), value=UNLABELLED)[:, : labels.shape[1]]
         return self.network(posteriors)[0].log_softmax(dim=2), late
 
-    def _labelled(self, corpora: Sequence[Path], most: int) -> list[Utterance]:
-        utterances = (u for path in corpora for u in read_corpus(path).utterances)
-        labelled = [u for u in utterances if find_labels(u, self.options.alignments)]
-        if not (chosen := spread(labelled, most)):
-            raise InputError(f"{corpora[0]}: {NO_LABELS}")
-        return chosen
+    def _choose(self, corpora: Sequence[Corpus], most: int, use: str) -> list[Corpus]:
+        """Return the corpora cut down to `most` labelled utterances in all, evenly spread."""
+        corpora = [labelled_part(corpus, self.options.alignments) for corpus in corpora]
+        chosen = set(spread([u for corpus in corpora for u in corpus.utterances], most))
+        corpora = [replace(c, utterances=[u for u in c.utterances if u in chosen]) for c in corpora]
+        require_utterances(corpora, use)
+        return corpora
 
     def _stream(self, utterances: list[Utterance]) -> tuple[Tensor, Tensor]:
         """Return Recnet's probabilities (frames, phones) and the labels (frames,), end to end."""
@@ -137,8 +137,9 @@ class SmootherTask(Task):
 
     def _outputs(self, utterances: list[Utterance]) -> list[np.ndarray]:
         """Return Recnet's probabilities. They are cached, since a sweep needs them many times."""
-        key = hashlib.sha256((self.recnet.folder.path / WEIGHTS).read_bytes())
-        key.update(repr([(u, u.audio.stat().st_mtime_ns) for u in utterances]).encode())
+        key = hashlib.sha256(self.recnet_hash + repr(self.recnet.folder.recipe).encode())
+        for utterance in utterances:
+            key.update(utterance.audio_fingerprint().encode())
         path = home() / "cache" / f"{key.hexdigest()[:24]}.npz"
         if not path.exists():
             progress = tqdm(utterances, f"running {self.recnet.name}", unit="clip", disable=None)

@@ -1,8 +1,9 @@
 """What all tasks on speech share: clips, batches of like length, and augmentation."""
 
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -10,8 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from asrcore.corpora.corpus import Utterance, spread
-from asrcore.corpora.layouts import read_corpus
+from asrcore.corpora.corpus import Corpus, Utterance, spread
 from asrcore.errors import InputError
 from asrcore.networks.build import build_front_end, build_network, from_table
 from asrcore.networks.layers import Output
@@ -20,7 +20,7 @@ from asrcore.sound.audio import SAMPLE_RATE, Samples
 from asrcore.sound.augment import Augmentation, Augmenter
 from asrcore.training.audio_cache import Pcm, cached_audio
 from asrcore.training.recipe import Recipe
-from asrcore.training.tasks.task import Task
+from asrcore.training.tasks.task import Sources, Task, require_utterances
 
 TargetT = TypeVar("TargetT")
 OptionsT = TypeVar("OptionsT", bound="SpeechOptions")
@@ -70,10 +70,8 @@ class SpeechTask(Task, Generic[OptionsT, TargetT]):
     options_class: type[OptionsT]
     no_speech_target: TargetT
 
-    def __init__(
-        self, recipe: Recipe, train: Sequence[Path], valid: Path, device: torch.device
-    ) -> None:
-        super().__init__(recipe, train, valid, device)
+    def __init__(self, recipe: Recipe, sources: Sources, device: torch.device) -> None:
+        super().__init__(recipe, sources, device)
         self.options = self.read_options(self.options_class)
         self.front_end = build_front_end(recipe["features"]).to(device)
         if self.bfloat16:
@@ -89,22 +87,20 @@ class SpeechTask(Task, Generic[OptionsT, TargetT]):
             rooms = _read_sounds("room_folder", self.augmentation.room_folder)
             self.augmenter = Augmenter(self.augmentation, noises, device, rooms)
 
-        corpora = [read_corpus(path) for path in train]
-        validation = read_corpus(valid, split="dev")
+        corpora, validation = sources.training_corpora(), self.select(sources.validation_corpus())
         self.clips: list[Clip[TargetT]] = []
-        hours: dict[str, float] = {}
+        used, hours = [], defaultdict[str, float](float)
         for corpus in corpora:
-            clips = list(self._usable(self.select(corpus.utterances), corpus.name))
-            hours[corpus.name] = hours.get(corpus.name, 0) + sum(c.seconds for c in clips) / 3600
+            corpus, clips = self._read_clips(self.select(corpus))
+            used.append(corpus)
+            hours[corpus.name] += sum(clip.seconds for clip in clips) / 3600
             self.clips += clips
-        chosen = spread(self.select(validation.utterances), self.options.validation_clips)
-        self.validation_clips = list(self._usable(chosen, validation.name))
-        for clips, use in ((self.clips, "train"), (self.validation_clips, "validate")):
-            if not clips:
-                first = "".join(f" ({k}: {why})" for k, why in list(self.skipped.items())[-1:])
-                raise InputError(f"no usable utterance to {use} on{first}")
+        chosen = spread(validation.utterances, self.options.validation_clips)
+        validation, self.validation_clips = self._read_clips(replace(validation, utterances=chosen))
+        require_utterances(used, "train")
+        require_utterances([validation], "validate")
 
-        self.trained_on = [clip.id for clip in self.clips]
+        self.record_corpora(used, validation)
         self.facts = {
             "hours": round(sum(hours.values()), 4),
             "utterances": len(self.clips),
@@ -115,9 +111,9 @@ class SpeechTask(Task, Generic[OptionsT, TargetT]):
             silence = np.zeros(int(seconds * SAMPLE_RATE), np.int16)
             self.clips.append(Clip("", silence, self.no_speech_target, has_speech=False))
 
-    def select(self, utterances: list[Utterance]) -> list[Utterance]:
-        """Return the utterances worth decoding: all, unless a task needs more than their text."""
-        return utterances
+    def select(self, corpus: Corpus) -> Corpus:
+        """Return the part worth decoding: all of it, unless a task needs more than the text."""
+        return corpus
 
     @abstractmethod
     def target(self, utterance: Utterance, steps: int) -> TargetT:
@@ -160,11 +156,13 @@ class SpeechTask(Task, Generic[OptionsT, TargetT]):
             output = self.network(features, frames)
         return BatchOutput(output, lead / SAMPLE_RATE, stretch)
 
-    def _usable(self, utterances: list[Utterance], name: str) -> Iterator[Clip[TargetT]]:
-        audio = cached_audio(utterances, name)
+    def _read_clips(self, corpus: Corpus) -> tuple[Corpus, list[Clip[TargetT]]]:
+        """Return the corpus without its unusable utterances, and a clip for each of the others."""
+        audio = cached_audio(corpus.utterances, corpus.name)
         frames = self.front_end.frames(torch.tensor([len(pcm) for pcm in audio], dtype=torch.long))
         steps = (frames // self.stride).tolist()
-        for utterance, pcm, count in zip(utterances, audio, steps, strict=True):
+        clips, reasons = [], {}
+        for utterance, pcm, count in zip(corpus.utterances, audio, steps, strict=True):
             try:
                 if isinstance(pcm, str):
                     raise UnusableError(pcm)
@@ -172,9 +170,10 @@ class SpeechTask(Task, Generic[OptionsT, TargetT]):
                     raise UnusableError(f"longer than {self.options.longest_seconds:g} s")
                 if count < MIN_STEPS:
                     raise UnusableError("too short")
-                yield Clip(utterance.id, pcm, self.target(utterance, count))
+                clips.append(Clip(utterance.id, pcm, self.target(utterance, count)))
             except UnusableError as why:
-                self.skipped[utterance.id] = str(why)
+                reasons[utterance.id] = str(why)
+        return corpus.without(reasons), clips
 
     def _group(self, longest_first: list[int], seconds: list[float]) -> Iterator[list[int]]:
         """Cut a list of clips into batches that last about `batch_seconds` with their padding."""
