@@ -9,17 +9,21 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from asrcore.corpora.corpus import Utterance
+from asrcore.corpora.examples import example_clips
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
+from asrcore.files import cached_until_changed
 from asrcore.language.alphabet import ENGLISH_LETTERS
-from asrcore.language.error_rates import ErrorCounts, count_errors
+from asrcore.language.error_rates import ErrorCounts, compare_texts
 from asrcore.language.normaliser import as_spoken
 from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import Recording, wav_bytes
 from asrcore.sound.pauses import has_speech
-from asrcore.store import home
+from asrcore.store import WEIGHTS, home
 from asrcore.training.audio_cache import forget_audio
-from asrcore.workbench.runs import Material, OwnRun, own_runs
+from asrcore.workbench.design import Material
+from asrcore.workbench.runs import OwnRun, own_runs
 
 FEWEST, MOST = 3, 20
 LONGEST_SECONDS = 15
@@ -54,14 +58,14 @@ class Phrase(NamedTuple):
 
 class Spelling(NamedTuple):
     held_out: bool
-    said: str
-    heard: str
-    errors: ErrorCounts
+    reference: str
+    hypothesis: str
+    errors: ErrorCounts  # of characters
 
 
 @dataclass(frozen=True)
 class PhraseSet:
-    """Never changed once saved, so that a run on it can always resume."""
+    """A folder of saved phrases. It never changes, so a run on it can always resume."""
 
     path: Path
 
@@ -72,30 +76,56 @@ class PhraseSet:
     def used_by(self, run: OwnRun) -> bool:
         return str(self.path / LEARNT) in run.job.arguments
 
-    def spellings(self, model: Path) -> list[Spelling]:
-        """Without the language model, which would hide what the network itself has learnt."""
-        recogniser, found = load_recogniser(model), []
-        for table in (LEARNT, HELD_OUT):
-            for utterance in read_corpus(self.path / table).utterances:
-                said = as_spoken(utterance.text)
-                heard = recogniser.transcribe(utterance.read(), "greedy").text
-                found.append(Spelling(table == HELD_OUT, said, heard, count_errors(said, heard)))
-        return found
+    def utterances(self, table: str) -> list[Utterance]:
+        return read_corpus(self.path / table).utterances
+
+    def summary(self) -> str:
+        try:
+            learnt, held_out = self.utterances(LEARNT), self.utterances(HELD_OUT)
+        except InputError as error:
+            return str(error)
+        return f"{len(learnt)} to learn. Held out: “{held_out[0].text}”"
 
     def delete(self) -> None:
-        """The recordings, and the trainer's decoded copy of them."""
+        """Delete the recordings, and the trainer's decoded copy of them."""
         if busy := [run.name for run in own_runs() if self.used_by(run) and run.busy]:
             raise InputError(f"{busy[0]} is training on these phrases; stop it first")
         for table in (LEARNT, HELD_OUT):
             with suppress(InputError):
-                forget_audio(read_corpus(self.path / table).utterances)
+                forget_audio(self.utterances(table))
         shutil.rmtree(self.path)
 
 
 def phrase_sets() -> list[PhraseSet]:
-    """The latest first."""
+    """Return the saved sets, the latest first."""
     tables = sorted(_root().glob(f"*/{HELD_OUT}"), key=lambda path: -path.stat().st_mtime_ns)
     return [PhraseSet(table.parent) for table in tables]
+
+
+def example_phrases() -> list[Phrase]:
+    """Return the example clips as phrases, with the shortest last, to be held out."""
+    return [Phrase(u.text, u.read()) for u in sorted(example_clips(), key=lambda u: -len(u.text))]
+
+
+def spellings(run: OwnRun) -> list[Spelling]:
+    """Return how a run's latest weights spell its phrases; nothing if it has none of either."""
+    saved = any(found.used_by(run) for found in phrase_sets())
+    return _spellings(run.path / WEIGHTS) if saved and (run.path / WEIGHTS).exists() else []
+
+
+@cached_until_changed(8)
+def _spellings(weights: Path) -> list[Spelling]:
+    saved = next(found for found in phrase_sets() if found.used_by(OwnRun(weights.parent)))
+    recogniser, results = load_recogniser(weights.parent), []
+    for table in (LEARNT, HELD_OUT):
+        for utterance in saved.utterances(table):
+            # A language model would hide what the network itself has learnt.
+            hypothesis = recogniser.transcribe(utterance.read(), "greedy").text
+            errors = compare_texts(utterance.text, hypothesis).characters
+            results.append(
+                Spelling(table == HELD_OUT, as_spoken(utterance.text), hypothesis, errors)
+            )
+    return results
 
 
 def save_phrases(phrases: Sequence[Phrase]) -> PhraseSet:

@@ -7,24 +7,26 @@ import streamlit as st
 from asrcore.errors import InputError
 from asrcore.ui.shared.text import heading, show_error
 from asrcore.ui.shared.visitors import is_host
+from asrcore.ui.workbench.corpora import choose_corpora
 from asrcore.ui.workbench.design import choose_design
-from asrcore.ui.workbench.material import choose_corpora, choose_phrases
+from asrcore.ui.workbench.phrases import choose_phrases
 from asrcore.ui.workbench.runs import show_command, show_runs
-from asrcore.workbench.runs import (
-    Material,
-    OwnRun,
-    free_name,
-    new_folder,
-    own_runs,
-    train_arguments,
-)
+from asrcore.workbench.design import Material, train_arguments
+from asrcore.workbench.runs import OwnRun, free_name, new_folder, own_runs
 
 SOURCES = {"phrases": "A few phrases of my own", "bigru": "A corpus"}
 
 
 def new_run() -> None:
     st.subheader("1. The speech", anchor=False)
-    recipe = st.radio("Learn from", SOURCES, format_func=SOURCES.__getitem__, horizontal=True)
+    recipe = st.radio(
+        "Learn from",
+        SOURCES,
+        format_func=SOURCES.__getitem__,
+        horizontal=True,
+        key="workbench-source",
+        persist_state="session",
+    )
     material = None
     if is_host():
         material = choose_phrases() if recipe == "phrases" else choose_corpora()
@@ -42,7 +44,14 @@ def new_run() -> None:
         show_command(train_arguments(design, stand_in, Path(name)))
         return
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    typed = row.text_input("Name", placeholder=name, max_chars=40, width=260).strip()
+    typed = row.text_input(
+        "Name",
+        placeholder=name,
+        max_chars=40,
+        width=260,
+        key="workbench-name",
+        persist_state="session",
+    ).strip()
     folder = new_folder(typed or name)
     arguments = train_arguments(design, material, folder)
     if row.button("Start training", type="primary"):
@@ -55,7 +64,9 @@ def new_run() -> None:
 
 heading("Workbench", "Design a recurrent network, train it, and use it on the other pages.")
 if started := st.session_state.pop("workbench-started", None):
-    st.session_state.update({"workbench-tab": "Runs", "workbench-run": started})
+    st.session_state.update(
+        {"workbench-tab": "Runs", "workbench-run": started, "workbench-name": ""}
+    )
 elif "workbench-tab" not in st.session_state:
     watching = not is_host() or any(run.busy for run in own_runs())
     st.session_state["workbench-tab"] = "Runs" if watching else "New run"
@@ -63,7 +74,7 @@ designing, runs = st.tabs(["New run", "Runs"], key="workbench-tab", on_change="r
 with runs:
     if runs.open:
         show_runs()
-with designing:  # drawn even when hidden, so that unsaved recordings are not lost
+with designing:  # drawn even when hidden, so that a recorder keeps its sound
     try:
         new_run()
     except InputError as error:

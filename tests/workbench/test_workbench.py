@@ -1,12 +1,18 @@
+import json
 import shlex
+import subprocess
+import sys
 import time
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
+from conftest import EXAMPLES
 from filelock import FileLock
 
+from asrcore.commands import background
 from asrcore.corpora.examples import example_clips
 from asrcore.errors import InputError
 from asrcore.language.error_rates import ErrorCounts
@@ -17,20 +23,15 @@ from asrcore.registry import network_kind
 from asrcore.sound.audio import Recording
 from asrcore.store import TRAINING_LOCK, ModelFolder
 from asrcore.training.recipe import read_recipe
-from asrcore.workbench.jobs import Job, command_line
-from asrcore.workbench.phrases import Phrase, phrase_sets, save_phrases
-from asrcore.workbench.runs import (
-    FEATURES,
-    Design,
-    Material,
-    OwnRun,
-    new_folder,
-    own_corpora,
-    train_arguments,
-)
+from asrcore.training.train import train
+from asrcore.workbench.corpora import own_corpora
+from asrcore.workbench.design import FEATURES, Design, Material, train_arguments
+from asrcore.workbench.jobs import KILLED, Job, command_line
+from asrcore.workbench.phrases import Phrase, phrase_sets, save_phrases, spellings
+from asrcore.workbench.runs import OwnRun, new_folder
 
 PAGE = "pages/experiments/workbench.py"
-DESIGN = Design("gru", 2, 96, True, "26 MFCCs", "adamw", 0.005, 1.5)
+DESIGN = Design("gru", 2, 96, True, "26 MFCCs", "adamw", 0.005, 1.5, 70)
 PHRASES = [Phrase(u.text, u.read()) for u in example_clips()[:3]]
 
 
@@ -44,7 +45,12 @@ def home(tmp_path, monkeypatch):
 def started(monkeypatch):
     """The commands that the page would have run."""
     commands = []
-    monkeypatch.setattr(Job, "start", lambda job, arguments: commands.append(arguments))
+
+    def start(job, arguments):
+        job.folder.mkdir(parents=True)
+        commands.append(arguments)
+
+    monkeypatch.setattr(Job, "start", start)
     return commands
 
 
@@ -62,8 +68,7 @@ def button(app, label):
 def test_a_run_on_phrases_stops_resumes_overfits_and_leaves_nothing(home, run_page):
     saved = save_phrases(PHRASES)
     run = OwnRun(new_folder("mine"))
-    arguments = train_arguments(replace(DESIGN, minutes=60), saved.material, run.path)
-    run.start([*arguments, "--set", "training.epochs=70"])
+    run.start(train_arguments(replace(DESIGN, minutes=60), saved.material, run.path))
     try:
         assert run.state == "preparing"
         for refused in (run.resume, run.delete, saved.delete):
@@ -82,7 +87,7 @@ def test_a_run_on_phrases_stops_resumes_overfits_and_leaves_nothing(home, run_pa
     assert f"resuming at step {stopped_at}" in (run.path / "job.log").read_text()
     assert "mine" in model_names("ctc")
 
-    *learnt, held_out = saved.spellings(run.path)
+    *learnt, held_out = spellings(run)
     assert sum((spelling.errors for spelling in learnt), ErrorCounts()).rate < 0.1
     assert held_out.held_out and held_out.errors.rate > 0.4
     history = ModelFolder(run.path).history().query("split == 'valid' and metric == 'loss'")
@@ -103,12 +108,75 @@ def test_a_run_on_phrases_stops_resumes_overfits_and_leaves_nothing(home, run_pa
     assert not run.path.exists()
 
 
-def test_a_run_that_fails_says_why(home):
-    run = OwnRun(new_folder("doomed"))
-    run.start(["train", "no-such-recipe", "--train", "a", "--valid", "b", "--out", str(run.path)])
+def runs_page(run_page, run, **options):
+    app = run_page(PAGE, **{"workbench-started": run.name}, **options)
+    return app, [button.label for button in app.button]
+
+
+def test_a_refused_run_says_why_and_offers_no_resume(run_page):
+    run, corpus = OwnRun(new_folder("doomed")), str(EXAMPLES)
+    run.start(["train", "no-such", "--train", corpus, "--valid", corpus, "--out", str(run.path)])
     until(lambda: not run.busy)
-    assert run.state == "failed"
-    assert "no-such-recipe" in run.job.last_line()
+    with open(run.path / "job.log", "a") as log:
+        log.write("a library's parting words\n")
+    assert (run.state, run.job.outcome.status) == ("failed", 1)
+    app, buttons = runs_page(run_page, run)
+    assert "neither a recipe file" in app.error[0].value
+    assert "Resume" not in buttons
+
+
+def test_a_killed_run_has_failed_and_resumes_while_its_corpus_is_there(run_page):
+    saved, run = save_phrases(PHRASES), OwnRun(new_folder("killed"))
+    run.start(train_arguments(DESIGN, saved.material, run.path))
+    psutil.Process(json.loads((run.path / "job.json").read_text())["pid"]).kill()
+    until(lambda: not run.busy)
+    assert (run.state, run.job.failure) == ("failed", KILLED)
+    assert "Resume" in runs_page(run_page, run)[1]
+    saved.delete()
+    assert "Resume" not in runs_page(run_page, run)[1]
+
+
+def test_a_crash_is_recorded_with_its_cause(monkeypatch):
+    monkeypatch.setattr(background, "run_command", Mock(side_effect=MemoryError("too big")))
+    outcome = background.run_job([])
+    assert (outcome.status, outcome.refused) == (1, False)
+    assert "MemoryError: too big" in outcome.error
+
+
+def test_a_diverged_run_is_shown_as_such(run_page):
+    material, run = save_phrases(PHRASES).material, OwnRun(new_folder("wild"))
+    design = replace(DESIGN, cell="relu-rnn", layers=1, units=8, learning_rate=1e30)
+    outcome = background.run_job(train_arguments(design, material, run.path))
+    assert "diverged" in outcome.error
+    assert (run.state, run.can_resume) == ("diverged", False)
+    assert "diverged" in runs_page(run_page, run)[0].error[0].value
+
+
+@pytest.mark.parametrize("host", [True, False])
+def test_a_run_says_what_it_left_out_and_why(host, run_page, tmp_path):
+    for n in range(20):
+        recording = (EXAMPLES / "morning.flac").read_bytes() if n < 10 else b"not sound"
+        (tmp_path / f"{n}.flac").write_bytes(recording)
+        (tmp_path / f"{n}.txt").write_text("the boy" if n < 4 else "far too long " * 20)
+    run = OwnRun(new_folder("sparse"))
+    recipe = read_recipe("phrases", ["network.units=8", "training.epochs=1"])
+    train(recipe, [tmp_path], tmp_path, run.path)
+    warning = runs_page(run_page, run, host=host)[0].warning[0].value.replace("\\", "")
+    assert "16 of 20 utterances were left out" in warning
+    assert "6 (too short for its text)" in warning
+    assert "10 (unreadable)" in warning
+    assert ("skipped.tsv" in warning) == host
+
+
+def test_on_windows_a_job_is_out_of_reach_of_ctrl_c(tmp_path, monkeypatch):
+    popen = Mock(return_value=Mock(pid=psutil.Process().pid))
+    with monkeypatch.context() as windows:
+        windows.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0x200, raising=False)
+        windows.setattr(subprocess, "CREATE_NO_WINDOW", 0x8000000, raising=False)
+        windows.setattr(subprocess, "Popen", popen)
+        windows.setattr(sys, "platform", "win32")
+        Job(tmp_path).start(["models"])
+    assert popen.call_args.kwargs["creationflags"] == 0x8000200
 
 
 def test_a_process_that_took_over_the_number_is_not_the_job(tmp_path):
@@ -146,7 +214,7 @@ def test_a_name_cannot_replace_or_hide_a_model(name, home):
 @pytest.mark.parametrize("recipe", ["phrases", "bigru"])
 def test_every_choice_reaches_the_recipe(recipe):
     for cell, features in zip(CELLS, [*FEATURES] * 2, strict=False):
-        design = Design(cell, 1, 8, False, features, "sgd", 0.0001, 2.0)
+        design = Design(cell, 1, 8, False, features, "sgd", 0.0001, 2.0, 3)
         arguments = train_arguments(design, Material(recipe, Path("a; b"), Path("it's")), Path("o"))
         assert shlex.split(command_line(arguments)) == ["asrcore", *arguments]
         made = read_recipe(recipe, arguments[9::2])
@@ -183,10 +251,37 @@ def test_the_host_saves_phrases_and_starts_the_command_shown(run_page, started, 
     name.set_value("../up").run()
     assert "a name has" in app.error[0].value
     name.set_value("mine").run()
+    next(box for box in app.number_input if box.label == "Epochs").set_value(7).run()
     shown = app.code[0].value
     button(app, "Start training").click().run()
     assert [command_line(arguments) for arguments in started] == [shown]
     assert str(home / "models" / "mine") in started[0]
+    assert "training.epochs=7" in started[0]
+    assert not app.error
+
+
+def test_unsaved_recordings_and_a_pasted_path_survive_in_a_browser(visit):
+    from playwright.sync_api import expect
+
+    page = visit("workbench")
+    page.get_by_role("tab", name="New run").click()
+    page.get_by_role("textbox", name="Phrase 1").fill("a machine")
+    recorder = page.get_by_test_id("stAudioInput").first
+    recorder.get_by_role("button", name="Record").click()
+    expect(recorder).to_contain_text("00:02")
+    with page.expect_response(lambda response: "upload_file" in response.url):
+        recorder.get_by_role("button", name="Stop recording").click()
+
+    page.get_by_text("A corpus", exact=True).click()
+    for label in ("Train on", "Validate on"):
+        page.get_by_role("textbox", name=label).fill(f'"{EXAMPLES}"')
+        page.keyboard.press("Enter")
+    expect(page.get_by_text("using 4 utterances").first).to_be_visible()
+    expect(page.locator("code").last).to_contain_text(str(EXAMPLES))
+
+    page.get_by_text("A few phrases of my own").click()
+    expect(page.get_by_text("Recorded earlier")).to_have_count(1)
+    expect(page.get_by_role("textbox", name="Phrase 1")).to_have_value("a machine")
 
 
 def test_without_a_corpus_a_download_is_offered(run_page, started, home):
@@ -195,7 +290,7 @@ def test_without_a_corpus_a_download_is_offered(run_page, started, home):
     button(app, "Download from openslr.org").click().run()
     assert started == [["download", "dev-other", "dev-clean"]]
     for folder in ("LibriSpeech/dev-clean", "own", ".downloads"):
-        (home / "corpora" / folder).mkdir(parents=True)
+        (home / "corpora" / folder).mkdir(parents=True, exist_ok=True)
     assert list(own_corpora()) == ["LibriSpeech/dev-clean", "own"]
 
 

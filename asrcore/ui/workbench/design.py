@@ -1,10 +1,12 @@
 """The Workbench's choices of network and optimiser."""
 
+from typing import Any
+
 import streamlit as st
 
 from asrcore.networks.layers import CELLS
 from asrcore.training.recipe import read_recipe
-from asrcore.workbench.runs import FEATURES, Design
+from asrcore.workbench.design import FEATURES, Design
 
 _CELL_NAMES = {
     "rnn": "Simple RNN (tanh)",
@@ -20,14 +22,14 @@ _MINUTES = (0.5, 1.0, 1.5, 2.0, 5.0, 10.0, 20.0, 60.0, 180.0, 600.0)
 
 
 def choose_design(recipe_name: str) -> Design:
-    """The controls start at the recipe's own values."""
+    """Draw the controls, which start at the recipe's own values, and return the choices."""
     recipe = read_recipe(recipe_name)
     network, training = recipe["network"], recipe["training"]
 
-    def kept(name: str) -> dict:
+    def kept(name: str) -> dict[str, Any]:
         return {"key": f"design-{recipe_name}-{name}", "persist_state": "session"}
 
-    with st.grid(4, min_column_width=190):
+    with st.grid(3, min_column_width=190):
         cell = st.selectbox(
             "Cell",
             CELLS,
@@ -56,6 +58,14 @@ def choose_design(recipe_name: str) -> Design:
             help="Adam scales each step by the gradient's usual size, so it wants a lower rate.",
             **kept(f"rate-{optimiser}"),
         )
+        epochs = st.number_input(
+            "Epochs",
+            1,
+            10_000,
+            round(training["epochs"]),
+            help="Passes over the training speech. The run ends sooner if its minutes are up.",
+            **kept("epochs"),
+        )
         minutes = st.select_slider(
             "Minutes, at most",
             _MINUTES,
@@ -64,4 +74,4 @@ def choose_design(recipe_name: str) -> Design:
             help="The schedule is squeezed so that the learning rate reaches zero by then.",
             **kept("minutes"),
         )
-    return Design(cell, layers, units, both, features, optimiser, rate, minutes)
+    return Design(cell, layers, units, both, features, optimiser, rate, minutes, epochs)

@@ -1,6 +1,6 @@
 """Watch the Workbench's runs. Anyone may; only the host gets the buttons, paths and phrases."""
 
-from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
@@ -8,17 +8,22 @@ import streamlit as st
 from asrcore.errors import InputError
 from asrcore.figures.curves import curves
 from asrcore.language.error_rates import ErrorCounts
-from asrcore.store import WEIGHTS
 from asrcore.studies.training_curves import Curves, metric, read_curves
+from asrcore.training.checkpoint import SKIPPED
 from asrcore.ui.shared.models import ready_models
 from asrcore.ui.shared.output import chart
 from asrcore.ui.shared.text import CER_HELP, plain, show_error
 from asrcore.ui.shared.visitors import is_host
 from asrcore.workbench.jobs import command_line
-from asrcore.workbench.phrases import PhraseSet, Spelling, phrase_sets
-from asrcore.workbench.runs import OwnRun, own_runs
+from asrcore.workbench.phrases import Spelling, spellings
+from asrcore.workbench.runs import OwnRun, State, own_runs
 
-_BADGES = {"training": "blue", "finished": "green", "failed": "red"}
+_BADGES: dict[State, Literal["blue", "green", "red"]] = {
+    "training": "blue",
+    "finished": "green",
+    "diverged": "red",
+    "failed": "red",
+}
 
 
 def show_command(arguments: list[str]) -> None:
@@ -38,7 +43,7 @@ def show_runs() -> None:
     busy = any(shown.busy for shown in (run, *beside))
     st.fragment(_watch, run_every=2 if busy else None)(run, beside)
     if is_host() and run.job.arguments:
-        st.caption("The same in a terminal. It also resumes the run.")
+        st.caption("The same in a terminal." + " It also resumes the run." * run.can_resume)
         show_command(run.job.arguments)
 
 
@@ -48,7 +53,7 @@ def _overview() -> dict[str, bool]:
 
 @st.fragment(run_every=2)
 def _look_for_news(before: dict[str, bool]) -> None:
-    """A run can begin or end without this visitor's doing."""
+    """Redraw the page when a run begins or ends, since this visitor may not have caused that."""
     if _overview() != before:
         st.rerun()
 
@@ -58,8 +63,7 @@ def _watch(run: OwnRun, beside: list[OwnRun]) -> None:
         _show_state(run)
         histories = [read_curves(shown.path) for shown in (run, *beside) if shown.facts]
         _show_curves([history for history in histories if history.series])
-        if saved := next((found for found in phrase_sets() if found.used_by(run)), None):
-            _show_spellings(run, saved)
+        _show_spellings(spellings(run))
     except InputError as error:
         show_error(error if is_host() else f"{run.name} cannot be read")
 
@@ -67,7 +71,7 @@ def _watch(run: OwnRun, beside: list[OwnRun]) -> None:
 def _show_state(run: OwnRun) -> None:
     state, facts = run.state, run.facts
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.badge(state.capitalize(), color=_BADGES.get(state, "gray"))  # type: ignore[arg-type]
+        st.badge(state.capitalize(), color=_BADGES.get(state, "gray"))
         summary = "Reading the speech…" if state == "preparing" else "Not a step was taken."
         if facts:
             summary = (
@@ -79,8 +83,17 @@ def _show_state(run: OwnRun) -> None:
             _controls(run, state)
         if run.name in ready_models("ctc"):
             _offer_to_use(run.name)
-    if state == "failed" and is_host():
-        show_error(run.job.last_line().removeprefix("asrcore: "))
+    if state == "diverged":
+        show_error(
+            "Training diverged: its numbers overflowed. Start anew at a lower learning rate."
+        )
+    elif state == "failed" and is_host():
+        show_error(f"The run failed: {run.job.failure}")
+    elif state == "stopped" and is_host() and run.missing_corpora:
+        st.info(plain(f"It cannot resume, since {run.missing_corpora[0]} is gone."))
+    if left_out := run.left_out():
+        listed = f" They are listed in {run.path / SKIPPED}." if is_host() else ""
+        st.warning(plain(left_out + listed))
 
 
 def _offer_to_use(name: str) -> None:
@@ -91,14 +104,14 @@ def _offer_to_use(name: str) -> None:
         st.button("Use this model", on_click=lambda: st.session_state.update(model=name))
 
 
-def _controls(run: OwnRun, state: str) -> None:
+def _controls(run: OwnRun, state: State) -> None:
     if run.job.running:
         stopping = state == "stopping"
         st.button("Stop", icon=":material/stop:", on_click=run.job.stop, disabled=stopping)
     elif run.busy:
         st.caption("Started in a terminal: Ctrl-C there stops it.", width="content")
     elif run.job.arguments:
-        if state != "finished" and st.button("Resume", icon=":material/play_arrow:"):
+        if run.can_resume and st.button("Resume", icon=":material/play_arrow:"):
             run.resume()
             st.rerun()
         with st.popover("Delete", icon=":material/delete:"):
@@ -124,24 +137,22 @@ def _show_curves(histories: list[Curves]) -> None:
     )
 
 
-def _show_spellings(run: OwnRun, saved: PhraseSet) -> None:
-    if not (run.path / WEIGHTS).exists():
+def _show_spellings(results: list[Spelling]) -> None:
+    if not results:
         return
-    spellings = _spellings(saved.path, run.path, (run.path / WEIGHTS).stat().st_mtime_ns)
     with st.container(horizontal=True, gap="medium"):
         for label, held_out in (("CER on the phrases learnt", False), ("CER, held out", True)):
-            errors = sum((s.errors for s in spellings if s.held_out == held_out), ErrorCounts())
+            errors = sum((s.errors for s in results if s.held_out == held_out), ErrorCounts())
             st.metric(label, f"{errors.rate:.0%}", help=CER_HELP, width="content")
     if is_host():
         rows = [
-            ("held out" if s.held_out else "learnt", s.said, s.heard, f"{s.errors.rate:.0%}")
-            for s in spellings
+            (
+                "held out" if s.held_out else "learnt",
+                s.reference,
+                s.hypothesis,
+                f"{s.errors.rate:.0%}",
+            )
+            for s in results
         ]
         frame = pd.DataFrame(rows, columns=["Phrase", "Said", "Spelt", "CER"])
         st.table(frame.map(plain), hide_index=True)  # unlike a data frame, it wraps long phrases
-
-
-@st.cache_resource(max_entries=8, show_spinner=False)
-def _spellings(phrases: Path, model: Path, saved: int) -> list[Spelling]:
-    """Not through `ui.models`, whose cache each new checkpoint would push a model out of."""
-    return PhraseSet(phrases).spellings(model)

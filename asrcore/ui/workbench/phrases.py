@@ -1,0 +1,105 @@
+"""Record, save and choose a few phrases. This writes to the disk, so it is for the host."""
+
+import streamlit as st
+
+from asrcore.errors import InputError
+from asrcore.sound.audio import Recording, read_audio, wav_bytes
+from asrcore.ui.shared.text import plain, show_error
+from asrcore.workbench import phrases
+from asrcore.workbench.design import Material
+from asrcore.workbench.phrases import Phrase, example_phrases, phrase_sets, save_phrases
+
+
+def choose_phrases() -> Material | None:
+    saved = {found.path.name: found for found in phrase_sets()}
+    chosen = None
+    if saved:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.selectbox(
+                "Saved phrases",
+                saved,
+                width=260,
+                key=f"phrases-{_sheet()}",
+                persist_state="session",
+            )
+            chosen = saved[name]
+            with st.popover("Delete them", icon=":material/delete:"):
+                st.write("The recordings go for good. Models that learnt from them stay.")
+                if st.button("Delete the recordings", type="primary"):
+                    chosen.delete()
+                    st.rerun()
+        st.caption(plain(chosen.summary()))
+    with st.expander("Record other phrases", bool(_unsaved())) if saved else st.container():
+        _record_phrases()
+    return chosen.material if chosen else None
+
+
+def _sheet() -> int:
+    """Return the number in the keys of the phrases' widgets. The next number clears them."""
+    return st.session_state.setdefault("phrase-sheet", 0)
+
+
+def _unsaved() -> dict[str, Recording]:
+    """Return the recordings by label. A recorder forgets its own whenever it is not drawn."""
+    return st.session_state.setdefault("phrase-recordings", {})
+
+
+def _record_phrases() -> None:
+    st.caption(
+        "Read each phrase aloud, or type your own. The last one is held out: the network never "
+        "learns from it. Nothing is written to disk until you save."
+    )
+    count = st.number_input(
+        "Phrases",
+        phrases.FEWEST,
+        phrases.MOST,
+        len(phrases.PROMPTS),
+        width=150,
+        key="phrase-count",
+        persist_state="session",
+    )
+    *prompts, held_out = phrases.PROMPTS
+    prompts = (prompts + [""] * count)[: count - 1]
+    recorded = [_phrase(f"Phrase {n}", prompt) for n, prompt in enumerate(prompts, 1)]
+    recorded.append(_phrase("Held out", held_out))
+    ready = [phrase for phrase in recorded if phrase]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Save the phrases", icon=":material/save:", disabled=len(ready) < count):
+            _save(ready)
+        if st.button("No microphone? Save the example clips", type="tertiary"):
+            _save(example_phrases())
+
+
+def _save(ready: list[Phrase]) -> None:
+    save_phrases(ready)
+    _unsaved().clear()
+    st.session_state["phrase-sheet"] += 1
+    st.rerun()
+
+
+def _phrase(label: str, prompt: str) -> Phrase | None:
+    """Draw one phrase's text and recorder, and return the phrase once it is usable."""
+    key, unsaved = f"phrase-{label}-{_sheet()}", _unsaved()
+    with st.grid(2, min_column_width=240):
+        text = st.text_input(label, prompt, max_chars=300, key=key, persist_state="session")
+        with st.container():
+            sound = st.audio_input(
+                f"Record: {label}",
+                key=f"{key}-sound",
+                label_visibility="hidden",
+                on_change=lambda: unsaved.pop(label, None),
+            )
+            if label in unsaved and not sound:
+                st.caption("Recorded earlier. Recording again replaces it.")
+                st.audio(wav_bytes(unsaved[label].samples))
+    try:
+        if sound and label not in unsaved:
+            unsaved[label] = read_audio(sound.getvalue(), label, phrases.LONGEST_SECONDS)
+        if label not in unsaved:
+            return None
+        phrase = Phrase(text or "", unsaved[label])
+        phrase.check()
+    except InputError as error:
+        show_error(f"{label}: {error}")
+        return None
+    return phrase
