@@ -44,6 +44,10 @@ def _unsaved() -> dict[str, Recording]:
     return st.session_state.setdefault("phrase-recordings", {})
 
 
+def _forget(label: str) -> None:
+    _unsaved().pop(label, None)
+
+
 def _record_phrases() -> None:
     st.caption(
         "Read each phrase aloud, or type your own. The last one is held out: the network never "
@@ -87,7 +91,8 @@ def _phrase(label: str, prompt: str) -> Phrase | None:
                 f"Record: {label}",
                 key=f"{key}-sound",
                 label_visibility="hidden",
-                on_change=lambda: unsaved.pop(label, None),
+                on_change=_forget,
+                args=(label,),
             )
             if label in unsaved and not sound:
                 st.caption("Recorded earlier. Recording again replaces it.")
