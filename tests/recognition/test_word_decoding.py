@@ -91,6 +91,24 @@ def test_the_n_best_differ_and_their_scores_add_up(settings, sounded):
     )
 
 
+def crowd(log_probs, kept):
+    """Squeeze posteriors into fewer steps. Labels that land in one step share its probability."""
+    starts = np.arange(kept) * len(log_probs) // kept
+    mixed = np.logaddexp.reduceat(log_probs, starts)
+    return mixed - np.logaddexp.reduce(mixed, axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize("steps", [12, 15, 17, 20])
+@pytest.mark.parametrize("heads", [1, 2])
+def test_speech_with_more_letters_than_steps_keeps_its_words(settings, heads, steps):
+    letters = crowd(plant(TEXT[0], ENGLISH_LETTERS.labels), steps)
+    sounds = [phoneme for word in pronounce(TEXT[0]) for phoneme in (*word, " ")][:-1]
+    phonemes = crowd(plant(np.repeat(sounds, 20), CTC_PHONEMES), steps) if heads == 2 else None
+    result = decode_words(letters, ENGLISH_LETTERS, 0.04, replace(settings, n_best=5), phonemes)
+    assert text(result) == TEXT[0]
+    assert all(-100 < one.acoustic < 0 for one in result[1])
+
+
 def test_a_long_recording_is_decoded_in_passages(settings):
     sentence = spikes(TEXT[0].split(), ENGLISH_LETTERS.labels)
     log_probs = np.tile(
@@ -134,7 +152,8 @@ def test_any_posteriors_give_orderly_words(settings, seed, width):
         settings, width=width, n_best=2, early=0.05, late=0.1, language_weight=seed % 3
     )
     for second in (None, phonemes):
-        words, _ = decode_words(letters, ENGLISH_LETTERS, HOP, settings, second)
+        words, best = decode_words(letters, ENGLISH_LETTERS, HOP, settings, second)
+        assert all(-np.inf < one.acoustic <= 0 for one in best)
         times = [0, *(t for word in words for t in (word.start, word.end)), steps * HOP + 1e-6]
         assert times == sorted(times)
         assert all(word.word and 0 <= word.confidence <= 1 for word in words)

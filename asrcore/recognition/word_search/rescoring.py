@@ -4,23 +4,22 @@ The heads make different mistakes. Phonemes cannot tell "knight" from "night", a
 cannot know that "colonel" sounds like "kernel". Letters also spell what the vocabulary lacks.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
-import torch
 
-from asrcore.decoding.beam import Floats, Ints
-from asrcore.decoding.ctc_loss import ctc_losses
+from asrcore.decoding.beam import Floats
 from asrcore.decoding.lattice import Detour, Timed
+from asrcore.decoding.steps import text_log_probs
 from asrcore.language.alphabet import CTC_PHONEMES, SPACE, Alphabet
 from asrcore.language.lexicon import pronunciations
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.word_search.language_model import LanguageModel
 
-_IMPOSSIBLE = 1e4  # the cost of more symbols than there are frames
 _GAP = CTC_PHONEMES.index(SPACE)  # the same among letters
 
 
@@ -28,14 +27,16 @@ _GAP = CTC_PHONEMES.index(SPACE)  # the same among letters
 class Judge:
     alphabet: Alphabet
     letters: Floats
-    phonemes: Floats
+    phonemes: Floats | None
+    hop: float
     language: LanguageModel
     settings: BeamSettings
 
     def rescore(self, guess: Sequence[Timed], detours: Sequence[Detour]) -> list[Detour]:
         """Only the words around a detour matter: the rest score the same with it and without."""
-        places = sorted({(detour.first, detour.last) for detour in detours})
-        versions = [*detours, *(Detour(i, j, tuple(guess[i:j])) for i, j in places)]
+        by_place = defaultdict(list)
+        for detour in detours:
+            by_place[detour.first, detour.last].append(detour)
         said = [timed.word for timed in guess]
 
         def around(version: Detour, reach: int) -> list[str]:
@@ -45,26 +46,29 @@ class Judge:
 
         # Word i has the frames from cuts[i] to cuts[i + 1].
         middles = [(a.end + b.start) // 2 for a, b in pairwise(guess)]
-        cuts = np.array([0, *middles, len(self.letters)])
-        starts = cuts[[max(version.first - 1, 0) for version in versions]]
-        ends = cuts[[min(version.last + 1, len(cuts) - 1) for version in versions]]
-        scores = self.acoustic([around(version, 1) for version in versions], starts, ends)
+        cuts = [0, *middles, len(self.letters)]
         reach = self.language.ngram.order - 1
-        scores += word_scores([around(v, reach) for v in versions], self.language, self.settings)
+        rescored = []
+        for (first, last), rivals in by_place.items():
+            versions = [Detour(first, last, tuple(guess[first:last])), *rivals]
+            window = slice(cuts[max(first - 1, 0)], cuts[min(last + 1, len(cuts) - 1)])
+            scores = self.acoustic([around(version, 1) for version in versions], window)
+            scores += word_scores(
+                [around(v, reach) for v in versions], self.language, self.settings
+            )
+            gains = (scores[1:] - scores[0]).tolist()
+            rescored += [d._replace(gain=gain) for d, gain in zip(rivals, gains, strict=True)]
+        return rescored
 
-        before = dict(zip(places, scores[len(detours) :], strict=True))
-        return [
-            detour._replace(gain=float(score - before[detour.first, detour.last]))
-            for detour, score in zip(detours, scores, strict=False)
-        ]
-
-    def acoustic(self, texts: list[list[str]], starts: Ints, ends: Ints) -> Floats:
-        """The two heads' weighted log P(text) over each text's own stretch of frames."""
+    def acoustic(self, texts: list[list[str]], window: slice) -> Floats:
+        """The heads' weighted log P(text) over a stretch of frames."""
+        spelled = [[s for word in text for s in _spell(word, self.alphabet)][1:] for text in texts]
+        by_letters = text_log_probs(self.letters[window], self.hop, spelled)
+        if self.phonemes is None:
+            return by_letters
+        sounded = [[s for word in text for s in _sound(word)][1:] for text in texts]
+        by_phonemes = text_log_probs(self.phonemes[window], self.hop, sounded)
         share = self.settings.letter_share
-        spelled = [[_spell(word, self.alphabet) for word in text] for text in texts]
-        sounded = [[_sound(word) for word in text] for text in texts]
-        by_letters = _ctc_scores(self.letters, spelled, starts, ends)
-        by_phonemes = _ctc_scores(self.phonemes, sounded, starts, ends)
         return share * by_letters + (1 - share) * by_phonemes
 
 
@@ -87,16 +91,6 @@ def word_scores(texts: list[list[str]], language: LanguageModel, settings: BeamS
     scores += settings.word_bonus - settings.unknown_penalty * unknown
     firsts = np.cumsum([0, *(len(text) + 1 for text in texts[:-1])])
     return np.add.reduceat(scores, firsts) - settings.word_bonus  # the end is not a word
-
-
-def _ctc_scores(
-    log_probs: Floats, texts: list[list[tuple[int, ...]]], starts: Ints, ends: Ints
-) -> Floats:
-    targets = [list(chain.from_iterable(text))[1:] for text in texts]
-    frames = np.arange(max((ends - starts).max(), 1))[:, None] + starts
-    stretches = torch.from_numpy(log_probs.take(frames, axis=0, mode="clip")).transpose(0, 1)
-    losses = ctc_losses(stretches, targets, torch.from_numpy(ends - starts))
-    return -np.minimum(losses.numpy(), _IMPOSSIBLE).astype(np.float64)
 
 
 @lru_cache(maxsize=20_000)

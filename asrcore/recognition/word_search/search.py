@@ -17,6 +17,7 @@ from asrcore.decoding.greedy import best_path, spell
 from asrcore.decoding.lattice import Detour, Lattice, Timed, differing
 from asrcore.decoding.ngram.model import UNKNOWN
 from asrcore.decoding.ngram.scorer import WordScorer
+from asrcore.decoding.steps import parts_to_search
 from asrcore.language.alphabet import (
     BLANK,
     ENGLISH_PHONEMES,
@@ -33,7 +34,6 @@ from asrcore.sound.pauses import cut_at_minima
 
 LONGEST_PASSAGE = 40.0  # seconds searched in one go
 RIVALS_PER_SECOND = 12
-_SURELY_BLANK = np.log(0.999)
 
 Decoded = tuple[tuple[Word, ...], tuple[Alternative, ...]]
 
@@ -87,21 +87,15 @@ def decode_passage(
     language = language_model(settings.language_model, settings.own_words)
     searched = (log_probs, alphabet) if phonemes is None else (phonemes, ENGLISH_PHONEMES)
     rivals = 3 * settings.n_best + int(RIVALS_PER_SECOND * (len(log_probs) * hop + 1))
-    guess, detours, score, on_path = _search(*searched, topology, language, settings, rivals)
+    guess, detours, score, on_path = _search(*searched, hop, topology, language, settings, rivals)
 
     spelled = []
     if alphabet.spells:
         spans = spell(best_path(log_probs, alphabet.labels))
         spelled = [Timed(w, s.start, s.end) for s in spans if (w := s.label.strip("'"))]
+    judge = Judge(alphabet, log_probs, phonemes, hop, language, settings)
     if phonemes is not None:
-        judge = Judge(alphabet, log_probs, phonemes, language, settings)
-        if detours := detours + spelled_detours(guess, spelled):
-            detours = judge.rescore(guess, detours)
-        if settings.n_best:
-            said, whole = [[timed.word for timed in guess]], np.array([len(log_probs)])
-            score = (
-                judge.acoustic(said, 0 * whole, whole) + word_scores(said, language, settings)
-            )[0]
+        detours = judge.rescore(guess, detours + spelled_detours(guess, spelled))
 
     lattice = Lattice(guess, detours)
     ranked = lattice.best(max(settings.n_best, 1))
@@ -114,18 +108,26 @@ def decode_passage(
         spelled,
         language.word_log_probs([timed.word for timed in words]),
     )
+    if settings.n_best and alphabet.spells:
+        said = [[timed.word for timed in words]]
+        whole = judge.acoustic(said, slice(None)) + word_scores(said, language, settings)
+        score = whole[0] - ranked[0][0]
     n_best = []
     for gain, sentence in ranked[: settings.n_best]:
         text = [timed.word for timed in sentence]
-        acoustic = score + gain - word_scores([text], language, settings)[0]
+        rest = word_scores([text], language, settings)[0]
+        # Gains are measured one at a time, so their sum is an estimate, which could pass 0.
+        acoustic = min(score + gain - rest, 0)
         log_prob = language.word_log_probs(text).sum()
-        n_best.append((" ".join(text), float(acoustic), float(log_prob), float(score + gain)))
+        n_best.append((" ".join(text), float(acoustic), float(log_prob), float(acoustic + rest)))
+    n_best[1:] = sorted(n_best[1:], key=lambda reading: -reading[3])
     return Passage(words, signs, n_best)
 
 
 def _search(
     log_probs: Floats,
     alphabet: Alphabet,
+    hop: float,
     topology: Topology | None,
     language: LanguageModel,
     settings: BeamSettings,
@@ -133,13 +135,14 @@ def _search(
 ) -> tuple[list[Timed], list[Detour], float, Floats]:
     """The first guess, the detours from it, its score, and its log probability in each frame."""
     is_ctc = alphabet.blank == BLANK
-    # A run of sure blanks decides nothing that its first frame did not.
-    idle = is_ctc & (log_probs[:, 0] > _SURELY_BLANK)
-    frames = (~(idle & np.append(False, idle[:-1]))).nonzero()[0]
+    parts = parts_to_search(log_probs, hop) if is_ctc else np.ones(len(log_probs), int)
+    frames = np.arange(len(log_probs)).repeat(parts)
+    ends = np.append(frames, len(log_probs))[frames.searchsorted(frames, "right")]
+    scores = log_probs[frames] / parts[frames, None]
     scorer = _scorer(alphabet, settings)
     topology = topology or ctc(len(alphabet))
     best, *others = beam_search(
-        log_probs[frames], topology, scorer, settings.width, settings.margin, is_ctc, rivals
+        scores, topology, scorer, settings.width, settings.margin, is_ctc, rivals
     )
 
     def read(hypothesis: Hypothesis, first: int, last: int) -> Iterator[tuple[int, Timed]]:
@@ -153,7 +156,7 @@ def _search(
                 own = hypothesis.symbols[np.isin(hypothesis.starts, sounding)]
                 word = alphabet.decode(own).strip("'") if alphabet.spells else ""
             if word:
-                yield i, Timed(word, int(frames[sounding[0]]), int(frames[sounding[-1]]) + 1)
+                yield i, Timed(word, int(frames[sounding[0]]), int(ends[sounding[-1]]))
 
     numbers = best.words.tolist()
     kept = dict(read(best, 0, len(numbers)))
@@ -167,7 +170,7 @@ def _search(
             words = tuple(timed for _, timed in read(rival, head, len(theirs) - tail))
             detours[key] = Detour(place[head], place[-1 - tail], words, rival.score - best.score)
 
-    path = np.zeros(len(log_probs), int)
+    path = log_probs.argmax(axis=1)
     path[frames] = best.path
     on_path = log_probs[np.arange(len(path)), path]
     return list(kept.values()), list(detours.values()), best.score, on_path
