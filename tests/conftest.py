@@ -4,11 +4,13 @@ import json
 import os
 import shutil
 import socket
-import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
 from asrcore.sound.audio import read_audio, wav_bytes
@@ -16,6 +18,10 @@ from asrcore.store import CONFIG, ROOT
 
 EXAMPLES = ROOT / "asrcore" / "examples"
 PATIENCE_MS = 90_000
+# Playwright does not report the browser's own request for the tab's icon, so the page tells of it.
+WATCH_THE_ICON = """new MutationObserver(() => {
+    for (const link of document.querySelectorAll("link[rel*=icon]")) noteAddress(link.href);
+}).observe(document, { subtree: true, attributeFilter: ["href"] })"""
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -85,44 +91,79 @@ def browser(tmp_path_factory):
                 "--use-fake-device-for-media-stream",
                 f"--use-file-for-fake-audio-capture={microphone}",
                 "--autoplay-policy=no-user-gesture-required",
+                "--no-proxy-server",
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
             ],
         )
         yield chromium
         chromium.close()
 
 
-@pytest.fixture(scope="session")
-def app_url(browser, asrcore_home):
+@contextmanager
+def serve(folder, *command):
+    """Start the app on a free port of localhost. Yield its process, whose `url` is set."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = ["-m", "asrcore", "app", "--port", str(port), "--server.headless", "true"]
-    server = subprocess.Popen([sys.executable, *command], cwd=asrcore_home)
+    settings = {"STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true"}
+    server = psutil.Popen([sys.executable, "-m", *command], cwd=folder, env=os.environ | settings)
+    server.url = f"http://localhost:{port}"
     try:
         while not _listening(port):
             assert server.poll() is None, "the app did not start"
             time.sleep(0.1)
-        yield f"http://localhost:{port}"
+        yield server
     finally:
         server.kill()
         server.wait()
 
 
+@pytest.fixture(scope="session")
+def app_server(browser, asrcore_home):
+    with serve(asrcore_home, "asrcore", "app") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def app_url(app_server):
+    return app_server.url
+
+
 @pytest.fixture
-def visit(browser, app_url):
-    """`visit("compare")` opens a page as a new visitor, and returns playwright's `Page`."""
+def other_hosts():
+    """The addresses at other hosts that pages have asked for. A test fails if any are left."""
+    addresses = set()
+    yield addresses
+    assert not addresses, "a page asked another host for something"
+
+
+@pytest.fixture
+def visit(browser, request, other_hosts):
+    """`visit("compare")` opens a page as a new visitor, and returns playwright's `Page`.
+
+    The visitor comes to the shared server, unless `url` names another.
+    """
     from playwright.sync_api import expect
 
     expect.set_options(timeout=PATIENCE_MS)
     contexts = []
 
-    def open_page(path="", **options):
-        contexts.append(
-            browser.new_context(**{"viewport": {"width": 1440, "height": 1200}} | options)
-        )
-        page = contexts[-1].new_page()
+    def open_page(path="", url=None, **options):
+        url = url or request.getfixturevalue("app_url")
+
+        def note_address(address):
+            if urlsplit(address).netloc not in ("", urlsplit(url).netloc):  # data: has no host
+                other_hosts.add(address)
+
+        context = browser.new_context(**{"viewport": {"width": 1440, "height": 1200}} | options)
+        contexts.append(context)
+        context.on("request", lambda sent: note_address(sent.url))
+        context.expose_function("noteAddress", note_address)
+        context.add_init_script(WATCH_THE_ICON)
+        page = context.new_page()
+        page.on("websocket", lambda link: note_address(link.url))
         page.set_default_timeout(PATIENCE_MS)
-        page.goto(f"{app_url}/{path}")
+        page.goto(f"{url}/{path}")
         page.locator("h1").wait_for()
         page.locator('[data-test-script-state="notRunning"]').wait_for()
         assert page.get_by_test_id("stException").count() == 0

@@ -7,7 +7,7 @@ from asrcore.store import ROOT
 FLOORS = [
     {"ui", "cli", "commands", "__main__"},
     {"figures"},
-    {"lessons", "studies", "workbench"},
+    {"lessons", "studies", "workbench", "server"},
     {"evaluation", "training", "exports"},
     {"recognition"},
     {"networks", "decoding"},

@@ -10,6 +10,7 @@ import psutil
 
 from asrcore.commands import DEVICE_HELP
 from asrcore.cores import spare_a_core
+from asrcore.server.hosts import LOOPBACK
 from asrcore.store import ROOT
 
 _EVERYWHERE = ("0.0.0.0", "::")
@@ -28,38 +29,49 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="localhost", help="0.0.0.0 serves other machines too")
     parser.add_argument("--port", type=int, help="default: the first free one from 8501")
     parser.add_argument("--device", help=DEVICE_HELP)
+    parser.add_argument(
+        "--memory", metavar="GB", help="for all visitors' recordings and results; default: 3"
+    )
     for option, summary in _STREAMLIT_OPTIONS.items():
         parser.add_argument(f"--{option}", metavar="VALUE", help=summary)
 
 
 def run(args: argparse.Namespace) -> int:
     spare_a_core()
+    if args.memory:  # before the budget is imported, which reads and checks this
+        os.environ["ASRCORE_MEMORY_GB"] = args.memory
     from streamlit.runtime.pages_manager import PagesManager
     from streamlit.web.cli import main as streamlit
 
-    from asrcore.ui.shared.visitors import LOOPBACK
     from asrcore.ui.shared.warm_up import warm_up
 
-    given = vars(args)
-    options = {"server.address": args.host, "server.port": args.port}
-    options |= {option: given[option] for option in _STREAMLIT_OPTIONS}
-    if args.host in _EVERYWHERE:
-        print(f"Other machines put {_own_addresses()} in place of localhost.", file=sys.stderr)
-    else:
-        options["browser.serverAddress"] = args.host
-    if args.host not in LOOPBACK and not options["server.sslCertFile"]:
-        print(_NO_TLS, file=sys.stderr)
     if args.device:
         from asrcore.devices import choose_device
 
         choose_device(args.device)  # refuse a missing device here, not on every page
         os.environ["ASRCORE_DEVICE"] = args.device
+    options = streamlit_options(args)
+    if args.host in _EVERYWHERE:
+        print(f"Other machines put {_own_addresses()} in place of localhost.", file=sys.stderr)
+    if args.host not in LOOPBACK and "server.sslCertFile" not in options:
+        print(_NO_TLS, file=sys.stderr)
     # Until it meets st.navigation, Streamlit lays pages/ out by itself and a link finds no page.
     PagesManager.uses_pages_directory = False
     Thread(target=warm_up, daemon=True).start()
-    flags = [f"--{option}={value}" for option, value in options.items() if value is not None]
+    flags = [f"--{option}={value}" for option, value in options.items()]
     streamlit(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
     return 0
+
+
+def streamlit_options(args: argparse.Namespace) -> dict[str, object]:
+    """Return the Streamlit settings that take the place of those in .streamlit/config.toml."""
+    options = {"server.address": args.host, "server.port": args.port}
+    options |= {option: vars(args)[option] for option in _STREAMLIT_OPTIONS}
+    if args.host not in _EVERYWHERE:
+        options["browser.serverAddress"] = args.host
+    if args.host not in LOOPBACK and "STREAMLIT_SERVER_ALLOWED_HOSTS" not in os.environ:
+        options["server.allowedHosts"] = "*"  # a class may know this machine by any name
+    return {option: value for option, value in options.items() if value is not None}
 
 
 def _own_addresses() -> str:

@@ -3,13 +3,12 @@
 import re
 from html import escape
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
+from threading import Event
 
 import numpy as np
 import pytest
 import streamlit as st
 from conftest import EXAMPLES
-from starlette.formparsers import MultiPartParser
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 
 from asrcore.pretrained import WhisperWeights
@@ -95,6 +94,40 @@ def test_the_windows_of_a_long_recording_show_each_word_once(run_page):
     assert words == whole.text.split()
 
 
+def test_a_long_pass_outlives_reruns_and_stops_when_its_recording_is_replaced(
+    run_page, passes, monkeypatch
+):
+    app = run_page(TRANSCRIBE, model="tiny-gru")
+    emit, may_go_on = CtcRecogniser.emit, Event()
+
+    def held_up(self, recording, progress=None):
+        assert recording.duration < 40 or may_go_on.wait(60)
+        return emit(self, recording, progress)
+
+    def interrupt_long_work(job):
+        return job.result() if may_go_on.is_set() else st.stop()
+
+    monkeypatch.setattr(CtcRecogniser, "emit", held_up)
+    monkeypatch.setattr(models, "wait_for", interrupt_long_work)
+    lecture = wav_bytes(np.tile(read_audio(EXAMPLES / "river.flac").samples, 4))
+    upload(app, lecture, "first.wav")
+    first = app.session_state["visit"].job("Listening")
+    upload(app, lecture, "second.wav")
+    second = app.session_state["visit"].job("Listening")
+    app.switch_page("pages/guide/start.py").run()
+    app.switch_page(TRANSCRIBE).run()
+    assert first.cancelled
+    assert app.session_state["visit"].job("Listening") is second
+
+    may_go_on.set()
+    emitted, _ = second.result()
+    passes.clear()
+    app.run()
+    assert emitted.duration > 40
+    assert shown_words(app)
+    assert passes == ["tiny-gru"]  # only the part on the screen, for its features
+
+
 def test_compare_reruns_models_for_a_new_sound_but_not_for_a_new_view(
     run_page, passes, tiny_models
 ):
@@ -122,13 +155,6 @@ def test_one_click_gets_the_encoder_and_only_the_host_is_offered_it(run_page, mo
     assert fetched == [True]
     assert not app.button
     assert app.selectbox(key="model").value == "whisper-rnn"
-
-
-def test_a_large_upload_is_never_spooled_to_disk(run_page):
-    run_page(TRANSCRIBE, model="tiny-gru")
-    with SpooledTemporaryFile(MultiPartParser.spool_max_size) as spool:
-        spool.write(bytes(3_000_000))
-        assert spool.name is None
 
 
 def test_an_upload_is_let_go_once_it_is_read(run_page, monkeypatch):

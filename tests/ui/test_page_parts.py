@@ -1,8 +1,5 @@
 """What the pages are made of, without a model or a browser."""
 
-import time
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 
@@ -14,13 +11,6 @@ from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.language.columns import word_columns
 from asrcore.recognition.alignment.reference import align_text, time_reference
 from asrcore.recognition.results import Emissions, Features, Transcript, Word
-from asrcore.sound.audio import Recording
-from asrcore.ui.shared import memory
-from asrcore.ui.shared.visitors import is_local
-
-
-def recording():
-    return Recording(np.zeros(10, np.float32))
 
 
 def emissions_of(path):
@@ -28,51 +18,6 @@ def emissions_of(path):
     features = Features(np.zeros((len(path), 2), np.float32), "MFCCs", 0.1)
     log_probs = np.log(rows * 0.71 + 0.01).astype(np.float32)
     return Emissions(features, log_probs, ENGLISH_LETTERS, 0.1, len(path) / 10, "cpu", 0)
-
-
-@pytest.mark.parametrize(
-    ("address", "headers", "local"),
-    [
-        (None, {"Host": "localhost:8501", "Origin": "http://localhost:8501"}, True),
-        (None, {"Host": "[::1]:8501", "Origin": "http://[::1]:8501"}, True),
-        ("192.0.2.7", {"Host": "localhost:8501"}, False),
-        (None, {"Host": "localhost:8501", "X-Forwarded-For": "127.0.0.1"}, False),
-        (None, {"Host": "127.0.0.1:8501", "Origin": "https://class.example"}, False),
-        (None, {"Host": "localhost.example"}, False),
-        (None, {"Host": "[broken"}, False),
-    ],
-)
-def test_only_a_direct_visitor_on_this_machine_is_the_host(address, headers, local):
-    assert is_local(address, headers) is local
-
-
-def test_results_are_computed_once_and_never_shared_between_recordings():
-    mine, yours, calls = recording(), recording(), []
-
-    def slow():
-        calls.append(time.sleep(0.02))
-        return "mine"
-
-    with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(lambda _: memory.remember(mine, "key", slow), range(4)))
-    assert (results, len(calls)) == (["mine"] * 4, 1)
-    assert memory.remember(yours, "key", lambda: "yours") == "yours"
-
-
-def test_the_least_recently_used_result_goes_when_memory_is_full(monkeypatch):
-    monkeypatch.setattr(memory, "BUDGET_BYTES", 2_500_000)
-    clip = recording()
-    for key in ("old", "used", "old", "new"):
-        memory.remember(clip, key, lambda: Recording(np.zeros(250_000, np.float32)))
-    assert memory.remember(clip, "old", lambda: None) is not None
-    assert memory.remember(clip, "used", lambda: None) is None
-
-
-def test_a_failure_is_not_remembered():
-    clip = recording()
-    with pytest.raises(ZeroDivisionError):
-        memory.remember(clip, "key", lambda: 1 / 0)
-    assert memory.remember(clip, "key", lambda: 1) == 1
 
 
 def test_a_figure_of_an_hour_is_small_and_keeps_its_spikes():

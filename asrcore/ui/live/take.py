@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from asrcore.errors import InputError
 from asrcore.recognition.live import Frames, Line, Listener, LiveModels
+from asrcore.server.budget import BUDGET
 from asrcore.sound.audio import SAMPLE_RATE, Samples, to_pcm
 from asrcore.sound.streams import Resampler
 
@@ -55,7 +56,8 @@ class Take:
         self.samples = 0  # heard so far, at our rate
         self._resampler = Resampler(rate)
         self._received = 0  # at the browser's rate
-        self._kept = np.zeros(KEPT_SECONDS * SAMPLE_RATE, np.int16)  # a ring
+        self._kept = np.zeros(KEPT_SECONDS * SAMPLE_RATE, np.int16)  # a ring buffer
+        BUDGET.admit(self, self._kept.nbytes, "Live")
         self._drawn: dict[str, int] = {}  # frames so far, by track
         self._unseen: deque[tuple[int, dict[str, Any]]] = deque(maxlen=100)
         self._lock = Lock()  # a rerun can begin before the one it replaces has ended

@@ -1,17 +1,13 @@
 """Models for the pages: loaded once for everybody, and run once for each recording."""
 
-import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from threading import BoundedSemaphore
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import streamlit as st
 
-from asrcore.cores import CORES, THREADS
 from asrcore.errors import InputError
 from asrcore.files import file_version
 from asrcore.recognition.baselines.catalogue import BASELINES
@@ -26,25 +22,24 @@ from asrcore.recognition.models import (
     require,
 )
 from asrcore.recognition.results import Emissions, Progress, Transcript
+from asrcore.server.result_cache import RESULTS
+from asrcore.server.work_queue import timed
 from asrcore.sound.audio import SAMPLE_RATE, Recording
 from asrcore.store import WEIGHTS, model_paths
 from asrcore.ui.shared.memory import remember
+from asrcore.ui.shared.visit import current_visit, wait_for
 
 if TYPE_CHECKING:  # they import torch, which the first page should not wait for
     from asrcore.recognition.delft.recnet import FrameRecogniser
     from asrcore.recognition.neural import NeuralRecogniser
 
-# When a class sends clips at once, they take turns: more at a time would only cost memory.
-# Long recordings queue apart, so that one visitor's lecture does not hold up the rest.
-_short_turns = BoundedSemaphore(max(CORES // THREADS, 2))
-_long_turn = BoundedSemaphore(1)
-_QUICK_SECONDS = 40
+_SHORT_SECONDS = 40  # a longer recording becomes a job in the queue
 
 T = TypeVar("T")
 
 
 def ready_models(task: str | None = None) -> list[str]:
-    """Those that need no download. With no task named, the outside baselines come last."""
+    """Return the models that need no download. With no task, the outside baselines come last."""
     names = model_names(task) if task else [*recogniser_names(), *BASELINES]
     return [name for name in dict.fromkeys(names) if not model_info(name).missing()]
 
@@ -116,19 +111,19 @@ def _load(name: str, version: Hashable) -> Recogniser:
 
 
 def emissions(name: str, clip: Recording) -> Emissions:
-    """The clip's one pass through this network."""
+    """Return the clip's one pass through this network."""
     return _emit(name, clip)[0]
 
 
 def ctc_emissions(name: str, clip: Recording) -> Emissions | None:
-    """None for a model that is not one of our CTC networks."""
+    """Return the clip's emissions, or None if the model is not one of our CTC networks."""
     return emissions(name, clip) if name in model_names("ctc") else None
 
 
 def transcript(
     name: str, clip: Recording, decoder: str | None = None, beam: BeamSettings | None = None
 ) -> Transcript:
-    """With the model's best decoder and its own beam settings, unless others are given."""
+    """Transcribe with the model's best decoder and own beam settings, unless others are given."""
     return timed_transcript(name, clip, decoder, beam)[0]
 
 
@@ -139,52 +134,54 @@ def timed_transcript(
     beam: BeamSettings | None = None,
     part: tuple[float, float] | None = None,
 ) -> tuple[Transcript, float]:
-    """A transcript, and the seconds that it took when it was first made.
+    """Return a transcript, and the seconds that it took when it was first made.
 
     With `part`, a start and an end, words outside those seconds may be left out.
     """
     model = recogniser(name)
     decoder = decoder or model.decoders[0]
     if not isinstance(model, AcousticModel):
-        return _run(name, clip, decoder, "Transcribing", partial(model.transcribe, clip, decoder))
-    heard, listening = _emit(name, clip)
-    beam, part = (beam, part) if decoder == "beam" else (None, None)
-    decode = partial(model.decode, replace(heard, wanted=part) if part else heard, decoder, beam)
-    words, decoding = _run(
-        name, clip, (decoder, beam, part), "Choosing the words", decode, quick=bool(part)
-    )
-    return words, listening + decoding
+        return _run("Transcribing", name, clip, decoder, partial(model.transcribe, clip, decoder))
+    emitted, network_seconds = _emit(name, clip)
+    if decoder != "beam":  # only the beam search has settings, or can skip passages
+        beam, part = None, None
+    if part:
+        emitted = replace(emitted, wanted=part)
+    decode = partial(model.decode, emitted, decoder, beam)
+    settings = (decoder, beam, part)
+    words, decoder_seconds = _run("Decoding", name, clip, settings, decode, short=bool(part))
+    return words, network_seconds + decoder_seconds
 
 
 def _emit(name: str, clip: Recording) -> tuple[Emissions, float]:
     model = require(recogniser(name), AcousticModel, "give posteriors")
-    return _run(name, clip, "emissions", "Listening", partial(model.emit, clip))
+    return _run("Listening", name, clip, "emissions", partial(model.emit, clip))
 
 
 def _run(
+    task: str,
     name: str,
     clip: Recording,
-    key: Hashable,
-    doing: str,
+    settings: Hashable,
     work: Callable[..., T],
-    quick: bool = False,
+    short: bool = False,
 ) -> tuple[T, float]:
-    def compute() -> tuple[T, float]:
-        with _turn(doing, quick or clip.duration <= _QUICK_SECONDS) as options:
-            began = time.perf_counter()
-            return work(**options), time.perf_counter() - began
+    """Return the result of `work(progress=...)` and its seconds, by way of the queue and cache."""
+    key = (version(name), settings)
+    if short or clip.duration <= _SHORT_SECONDS:
+        return remember(clip, key, lambda: timed(work))
 
-    return remember(clip, (version(name), key), compute)
+    def compute(progress: Progress) -> tuple[T, float]:
+        # The job keeps the result itself, because by then the visitor may be on another page.
+        return RESULTS.get(clip, key, lambda: RESULTS.put(clip, key, timed(work, progress)))
 
+    def queue_and_wait() -> tuple[T, float]:
+        visit = current_visit()
+        job = visit.submit(task, clip, key, compute)
+        try:
+            return wait_for(job)
+        finally:
+            if job.wait(0):  # otherwise a rerun has interrupted the wait, and will take it up
+                visit.drop(job)
 
-@contextmanager
-def _turn(doing: str, quick: bool) -> Iterator[dict[str, Progress]]:
-    """Wait in the right queue. Long work gets a bar, and the keyword argument that moves it."""
-    if quick:
-        with _short_turns:
-            yield {}
-        return
-    bar = st.progress(0.0, f"{doing}…")
-    with _long_turn:
-        yield {"progress": lambda done: bar.progress(min(float(done), 1.0), f"{doing}… {done:.0%}")}
-    bar.empty()
+    return RESULTS.get(clip, key, otherwise=queue_and_wait)

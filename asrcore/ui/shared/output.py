@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from asrcore.exports.transcripts import csv_text
+from asrcore.ui.shared.visit import as_this_visitor
 
 _MOST_ROWS = 1000
 _PLOTLY = {
@@ -35,7 +36,7 @@ def download(label: str, make: Callable[[], str], file_name: str, key: str | Non
     encoding = "utf-8-sig" if file_name.endswith(".csv") else "utf-8"
     st.download_button(
         label,
-        lambda: make().encode(encoding),
+        as_this_visitor(lambda: make().encode(encoding)),
         file_name,
         key=key or f"download-{file_name}",
         on_click="ignore",

@@ -1,21 +1,24 @@
 """The visitor's current recording. It lives in their session only, and follows them around."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
 from uuid import uuid4
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from asrcore.corpora.tables import MAX_CHARACTERS
 from asrcore.errors import InputError
-from asrcore.sound.audio import MAX_SECONDS, SAMPLE_RATE, Recording, read_audio
+from asrcore.server.examples import Example, examples
+from asrcore.server.uploads import Upload, read_recording
+from asrcore.sound.audio import MAX_SECONDS, SAMPLE_RATE, Recording
 from asrcore.sound.pauses import cut_at_pauses
-from asrcore.ui.shared.examples import Example, examples
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.text import plain, show_error
-from asrcore.ui.shared.visitors import has_microphone
+from asrcore.ui.shared.uploads import Inbox
+from asrcore.ui.shared.visit import current_visit, wait_for
+from asrcore.ui.shared.visitors import has_microphone, is_host
+
+_READING = "Reading the file"
 
 
 @dataclass
@@ -28,7 +31,7 @@ class _Current:
 
 def set_recording(recording: Recording) -> None:
     """Make this the recording on every page."""
-    st.session_state["recording"] = _Current(recording)
+    _replace(_Current(recording))
 
 
 def current_recording() -> Recording:
@@ -41,21 +44,29 @@ def current_reference() -> str:
 
 def choose_recording(compact: bool = False) -> Recording:
     """Offer to record, upload or pick an example. `compact` folds the offer into one button."""
-    current = _current()
-    recording = current.recording
-    origin = f" · {current.example.origin}" if current.example else ""
-    summary = plain(f"{recording.name} · {_length(recording.duration)}{origin}")
     with st.container(gap="xsmall"):  # notices come and go here, and must not move the charts
         if compact:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                with st.popover("Change the recording", icon=":material/mic:"):
-                    _sources(current)
-                st.caption(summary)
+            row = st.container(horizontal=True, vertical_alignment="center")
+            place = row.popover("Change the recording", icon=":material/mic:")
         else:
-            _sources(current)
-            st.caption(summary)
-        _show_notices(recording)
-    return recording
+            row = place = st.container(gap="xsmall")
+        sources = place.grid(3, min_column_width=230, key="asr-sources")
+        with sources:
+            _offer_microphone()
+            _offer_upload()
+        _finish_reading()
+        current = _current()
+        with sources:
+            _offer_examples(current)
+        row.caption(_summary(current))
+        _show_notices(current.recording)
+    return current.recording
+
+
+def _summary(current: _Current) -> str:
+    recording = current.recording
+    origin = f" · {current.example.origin}" if current.example else ""
+    return plain(f"{recording.name} · {_length(recording.duration)}{origin}")
 
 
 def _show_notices(recording: Recording) -> None:
@@ -67,7 +78,7 @@ def _show_notices(recording: Recording) -> None:
 
 
 def choose_window(recording: Recording) -> tuple[Recording, float]:
-    """A part short enough to draw, and the second at which it starts.
+    """Return a part short enough to draw, and the second at which it starts.
 
     A long recording is cut where the recognisers cut it, and gets a slider.
     """
@@ -91,7 +102,7 @@ def choose_window(recording: Recording) -> tuple[Recording, float]:
 
 
 def reference_input() -> str:
-    """A box for the true words. They stay with the recording."""
+    """Draw a box for the reference transcript, which stays with the recording, and return it."""
     current = _current()
     typed = st.text_input(
         "What was said",
@@ -114,65 +125,82 @@ def _length(seconds: float) -> str:
 
 def _current() -> _Current:
     if "recording" not in st.session_state:
-        _use_example(next(iter(examples().values())))
+        first = next(iter(examples(with_corpora=False).values()))
+        st.session_state["recording"] = _from_example(first)
     current: _Current = st.session_state["recording"]
     return current
 
 
-def _sources(current: _Current) -> None:
-    microphone, upload, example = (f"{way}-{current.id}" for way in ("record", "upload", "example"))
-    offered = examples()
-    chosen = current.example.label if current.example else None
-    with st.grid(3, min_column_width=230, key="asr-sources"):
-        secure = has_microphone()
-        st.audio_input(
-            "Record" if secure else "Record (browsers allow it only over HTTPS)",
-            key=microphone,
-            on_change=_take_file,
-            args=(microphone,),
-            disabled=not secure,
-        )
-        st.file_uploader(
-            "Upload",
-            key=upload,
-            on_change=_take_file,
-            args=(upload,),
-            help=f"Any common audio or video file, up to {MAX_SECONDS // 3600} hours long. "
-            "It is kept in memory only, and nobody else sees it.",
-        )
-        st.selectbox(
-            "Example",
-            offered,
-            index=list(offered).index(chosen) if chosen in offered else None,
-            key=example,
-            on_change=lambda: _take_example(offered.get(st.session_state[example])),
-            placeholder="Pick a clip",
-        )
+def _replace(current: _Current) -> None:
+    """Change the recording, and stop the work on the old one and the reading of any other."""
+    visit, old = current_visit(), current_recording()
+    st.session_state["recording"] = current
+    visit.drop_work_on(old)
+    visit.drop(visit.job(_READING))
 
 
-def _take_file(key: str) -> None:
-    if file := st.session_state[key]:
-        name = "Your recording" if key.startswith("record") else file.name
+def _offer_microphone() -> None:
+    inbox = Inbox.named("record")
+    _start_reading(inbox, "Your recording")
+    allowed = has_microphone()
+    label = "Record" if allowed else "Record (browsers allow it only over HTTPS)"
+    st.audio_input(label, key=inbox.key, disabled=not allowed)
+
+
+def _offer_upload() -> None:
+    inbox = Inbox.named("upload")
+    _start_reading(inbox)
+    st.file_uploader(
+        "Upload",
+        key=inbox.key,
+        help=f"Any common audio or video file, up to {MAX_SECONDS // 3600} hours long. "
+        "It is kept in memory only, and nobody else sees it.",
+    )
+
+
+def _start_reading(inbox: Inbox, name: str | None = None) -> None:
+    def read(upload: Upload) -> Recording:
+        return read_recording(upload.content, name or upload.name)
+
+    visit = current_visit()
+    try:
+        for upload in inbox.take():
+            visit.start(_READING, partial(read, upload))
+    except InputError as error:
+        st.session_state["recording-problem"] = str(error)
+
+
+def _finish_reading() -> None:
+    visit = current_visit()
+    if job := visit.job(_READING):
         try:
-            set_recording(read_audio(file.getvalue(), name))
-            _forget(file)
+            set_recording(wait_for(job))
         except InputError as error:
             st.session_state["recording-problem"] = str(error)
+            visit.drop(job)
 
 
-def _forget(file: UploadedFile) -> None:
-    """Streamlit would keep every upload until its visitor leaves."""
-    context: Any = get_script_run_ctx()
-    context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+def _offer_examples(current: _Current) -> None:
+    key = f"example-{current.id}"
+    offered = examples(with_corpora=is_host())
+    chosen = current.example.label if current.example else None
+    st.selectbox(
+        "Example",
+        offered,
+        index=list(offered).index(chosen) if chosen in offered else None,
+        key=key,
+        on_change=lambda: _take_example(offered.get(st.session_state[key])),
+        placeholder="Pick a clip",
+    )
 
 
 def _take_example(example: Example | None) -> None:
     try:
         if example:
-            _use_example(example)
+            _replace(_from_example(example))
     except InputError as error:
         st.session_state["recording-problem"] = str(error)
 
 
-def _use_example(example: Example) -> None:
-    st.session_state["recording"] = _Current(example.recording, example.utterance.text, example)
+def _from_example(example: Example) -> _Current:
+    return _Current(example.recording, example.utterance.text, example)

@@ -9,9 +9,9 @@ from asrcore.corpora.corpus import Utterance, spread
 from asrcore.corpora.examples import example_clips
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
+from asrcore.files import cached_until_changed
 from asrcore.sound.audio import Recording
 from asrcore.store import home
-from asrcore.ui.shared.visitors import is_host
 
 _CLIPS_PER_CORPUS = 8
 
@@ -24,13 +24,14 @@ class Example:
 
     @cached_property
     def recording(self) -> Recording:
-        return Recording(self.utterance.read().samples, Path(self.utterance.id).name)
+        # A copy, because a segment's samples would keep its whole file in memory.
+        return Recording(self.utterance.read().samples.copy(), Path(self.utterance.id).name)
 
 
-def examples() -> dict[str, Example]:
-    """By label. A corpus may be private, so only the host is offered its clips."""
-    corpora = sorted(home().glob("corpora/[!.]*/")) if is_host() else []
-    real = [example for path in corpora for example in _real(path, path.stat().st_mtime)]
+def examples(with_corpora: bool) -> dict[str, Example]:
+    """Return the clips by label. A corpus may be private, so its clips are not for everybody."""
+    corpora = sorted(home().glob("corpora/[!.]*/")) if with_corpora else []
+    real = [example for path in corpora for example in _real(path)]
     return {example.label: example for example in (*_synthesised(), *real)}
 
 
@@ -42,12 +43,12 @@ def _synthesised() -> list[Example]:
     ]
 
 
-@lru_cache(maxsize=32)
-def _real(path: Path, changed: float) -> list[Example]:
+@cached_until_changed(32)
+def _real(path: Path) -> list[Example]:
     try:
         utterances = read_corpus(path).utterances
     except InputError:
-        return []  # not a corpus, or not yet: the pages that use corpora say why
+        return []  # the pages that use corpora say what is wrong with it
     return [
         Example(u, f"real speech from {path.name}", f"{path.name}: {_opening(u)}")
         for u in spread(utterances, _CLIPS_PER_CORPUS)
