@@ -111,7 +111,7 @@ def fit_confidences(clips: list[Clip], passages: list[Passage]) -> tuple[tuple[f
         edits = align(clip.said, [timed.word for timed in passage.words])
         verdicts += [edit.kind == "correct" for edit in edits if edit.hypothesis]
         evens += [i % 2 == 0] * len(passage.words)
-    signs = np.concatenate([passage.signs for passage in passages])
+    signs = np.concatenate([passage.features for passage in passages])
     right, half = np.array(verdicts), np.array(evens)
     held_out = np.empty(len(right))
     for part in (half, ~half):

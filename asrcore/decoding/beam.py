@@ -1,9 +1,10 @@
-"""The one beam search: label scores per frame in, the likeliest symbol sequences out.
+"""Beam search by token passing (Young, Russell and Thornton, 1989), over any labels and language.
 
 A *topology* says which moves from one frame's label to the next begin a new symbol, and a
 *scorer* says how likely that symbol is after the ones before it. A *token* is a path through
 the frames so far. At each frame every token tries every move, tokens with the same future are
 merged, and only the best few go on. Each step works on all tokens at once, as arrays.
+`prefix_search.py` has the same search for CTC in plain loops, and is the place to start reading.
 """
 
 from dataclasses import dataclass
@@ -29,14 +30,14 @@ class Topology:
 
 
 def ctc(labels: int) -> Topology:
-    """Label 0 is the blank. Blanks and repeats add nothing; any other label is a new symbol."""
+    """Return CTC's topology: the blank (label 0) and repeats add nothing, and the rest a symbol."""
     silent = np.eye(labels, dtype=bool)
     silent[:, 0] = True
     return Topology(np.where(silent, 0.0, -np.inf), np.where(silent, -np.inf, 0.0))
 
 
 def self_loops(log_transitions: Floats, repeat: float = -np.inf) -> Topology:
-    """An HMM with a state per label. `repeat` scores saying a symbol twice, as in "this sea"."""
+    """Return an HMM with a state per label. `repeat` scores a symbol said twice, as "this sea"."""
     loop = np.eye(len(log_transitions), dtype=bool)
     return Topology(
         np.where(loop, log_transitions, -np.inf), np.where(loop, repeat, log_transitions)
@@ -44,10 +45,10 @@ def self_loops(log_transitions: Floats, repeat: float = -np.inf) -> Topology:
 
 
 class Arcs(NamedTuple):
-    """A scorer's answers. A question may get none (not allowed) or several (two, too, to)."""
+    """The ways on from some scorer states. A state may have none, or several (two, too, to)."""
 
-    source: Ints  # which question this answers
-    state: Ints
+    source: Ints  # the position of that state in the scorer's input
+    state: Ints  # the state that the arc leads to
     score: Floats  # already weighted
     word: Ints  # the word that this arc ends, or NONE
 
@@ -56,19 +57,19 @@ class Arcs(NamedTuple):
 
 
 class Scorer(Protocol):
-    """Knows the language. A state is one integer, and equal states must have equal futures."""
+    """Scores symbol sequences. A state is one integer, and equal states have equal futures."""
 
     start: int
 
     def extend(self, states: Ints, symbols: Ints) -> Arcs:
-        """What follows from adding `symbols[i]` in `states[i]`."""
+        """Return the arcs that add `symbols[i]` in `states[i]`."""
 
     def finish(self, states: Ints) -> Arcs:
-        """What it costs to stop in `states[i]`."""
+        """Return the arcs that end the text in `states[i]`."""
 
 
 class NoLanguage:
-    """Any text is as good as any other. The state is a hash of the text, so no two texts merge."""
+    """Scores every text 0. The state is a hash of the text, so no two texts merge."""
 
     start = 0
 
@@ -84,13 +85,12 @@ class Tokens(NamedTuple):
     """Paths through the frames so far, one per row."""
 
     score: Floats
-    state: Ints
+    state: Ints  # the scorer's
     text: Ints  # a hash of the symbols and words so far
     parent: Ints  # where the path was a frame ago, as a row of the search's history
     label: Ints
     symbol: Ints  # what began in this frame, or NONE
     word: Ints  # what ended in this frame, or NONE
-    language: Floats  # the scorer's share of the score
 
     def take(self, rows: Ints) -> "Tokens":
         return Tokens._make([column[rows] for column in self])
@@ -108,15 +108,10 @@ class Hypothesis:
     words: Ints
     word_ends: Ints  # the first frame after each word: that of the symbol which closed it
     score: float
-    language: float  # the scorer's share of the score
-
-    @property
-    def acoustic(self) -> float:
-        return self.score - self.language
 
 
 class BeamSearch:
-    """Call `step` for each frame, then `finish`.
+    """A search in progress. Call `step` for each frame, then `finish`.
 
     At most `width` tokens survive a frame, none more than `margin` nats behind the best. With
     `add_paths` a text scores the sum of its paths, as CTC defines it; without, its best path.
@@ -132,11 +127,11 @@ class BeamSearch:
     ) -> None:
         self.topology, self.scorer = topology, scorer or NoLanguage()
         self.width, self.margin, self.add_paths = width, margin, add_paths
-        first = (0.0, self.scorer.start, 0, 0, 0, NONE, NONE, 0.0)
-        self.beam = Tokens(*(np.array([value]) for value in first))
+        zero, none = np.array([0]), np.array([NONE])
+        self.beam = Tokens(np.zeros(1), zero + self.scorer.start, zero, zero, zero, none, none)
         self._history = [self.beam]  # every frame's tokens, merged away or not
-        self._winners = [np.array([0])]  # for each of those, the row it was merged into
-        self._rows = 1
+        self._winners = [zero]  # for each of those, the row it was merged into
+        self._rows = 1  # of the history
 
     def step(self, log_probs: Floats) -> None:
         """Take in one frame's (labels,) scores."""
@@ -165,57 +160,44 @@ class BeamSearch:
         self.beam = self._merge(tokens, best, future, self.width)
 
     def finish(self, n_best: int = 1) -> list[Hypothesis]:
-        """The best hypothesis, then its rivals: those that reached the end or merged into it."""
+        """Return the best hypothesis, then those that also reached the end or merged into it."""
         arcs = self.scorer.finish(self.beam.state)
         rows = arcs.source
         tokens = self._follow(arcs, rows, self.beam.score[rows], np.full(len(rows), NONE))
-        best = np.argsort(-tokens.score)
-        ends = self._merge(tokens, best, tokens.text[best], n_best)
+        ranked = np.argsort(-tokens.score)
+        ends = self._merge(tokens, ranked, tokens.text[ranked], n_best)
 
-        history, winners = Tokens.join(*self._history), np.concatenate(self._winners)
-        frame = np.repeat(np.arange(len(self._history)), [len(w) for w in self._winners])
-        paths = self._trace(history, ends.parent)
-
-        # A rival that lost a merge would have gone on just as the winner did.
-        on_best = winners == np.append([0], paths[0])[frame]
-        losers = np.flatnonzero(on_best & (history.text != history.text[winners]))
-        behind = history.score[winners[losers]] - history.score[losers]
-        closest = np.argsort(behind)[: n_best - 1]
-        losers, behind = losers[closest], behind[closest]
-        detours = self._trace(history, paths[0, -1:].repeat(len(losers)), losers, frame[losers])
-        extra = history.language[losers] - history.language[winners[losers]]
-
+        history = Tokens.join(*self._history)
+        traces = self._trace(history, ends.parent)
+        rivals, behind = self._merged_rivals(history, traces[0], n_best - 1)
+        traces = np.concatenate([traces, rivals])
         scores = np.concatenate([ends.score, ends.score[0] - behind])
-        language = np.concatenate([ends.language, ends.language[0] + extra])
-        paths = np.concatenate([paths, detours])
-        found: dict[tuple[bytes, bytes], Hypothesis] = {}
+
+        by_text: dict[tuple[bytes, bytes], Hypothesis] = {}
         for i in np.argsort(-scores, kind="stable"):
-            hypothesis = _read(history, paths[i], scores[i], language[i])
-            found.setdefault((hypothesis.symbols.tobytes(), hypothesis.words.tobytes()), hypothesis)
-            if len(found) == n_best:
+            found = _read(history, traces[i], scores[i])
+            by_text.setdefault((found.symbols.tobytes(), found.words.tobytes()), found)
+            if len(by_text) == n_best:
                 break
-        return list(found.values())
+        return list(by_text.values())
 
     def prefixes(self) -> list[Hypothesis]:
-        """The tokens now in the beam, best first, for watching the search at work."""
+        """Return the tokens now in the beam, best first, for watching the search at work."""
         history = Tokens.join(*self._history)
-        paths = self._trace(history, self.beam.parent)
-        return [
-            _read(history, path, score, language, finished=False)
-            for path, score, language in zip(
-                paths, self.beam.score, self.beam.language, strict=True
-            )
-        ]
+        traces = self._trace(history, self.beam.parent)
+        return [_read(history, *token) for token in zip(traces, self.beam.score, strict=True)]
 
     def _worth_trying(self, scores: Floats, floor: float) -> tuple[Ints, Ints]:
-        """Token and label of each move above the floor; only the best, if they are very many."""
-        scores, most = scores.ravel(), _MOVES_PER_TOKEN * max(self.width, 64)
+        """Return the token and label of each move above the floor, or of the best if many are."""
+        scores = scores.ravel()
+        most = _MOVES_PER_TOKEN * max(self.width, 64)
         moves = (scores > floor).nonzero()[0]
         if len(moves) > most:
             moves = moves[scores[moves].argpartition(-most)[-most:]]
         return np.divmod(moves, len(self.topology.stay))
 
     def _follow(self, arcs: Arcs, rows: Ints, acoustic: Floats, symbols: Ints) -> Tokens:
+        """Return the tokens that these rows of the beam become by taking the scorer's arcs."""
         beam = self.beam
         return Tokens(
             score=acoustic + arcs.score,
@@ -225,51 +207,64 @@ class BeamSearch:
             label=symbols,
             symbol=symbols,
             word=arcs.word,
-            language=beam.language[rows] + arcs.score,
         )
 
     def _merge(self, tokens: Tokens, ranked: Ints, keys: Ints, keep: int) -> Tokens:
-        """Of the `ranked` rows that share a key, the first wins. Returns the best winners."""
+        """Merge the `ranked` rows that share a key into the first of them, and return the best."""
         order = np.argsort(keys, kind="stable")
         tokens, keys = tokens.take(ranked[order]), keys[order]
-        leads = np.concatenate([[True], keys[1:] != keys[:-1]])
-        leaders = leads.nonzero()[0]
-        winner = leaders[leads.cumsum() - 1]
-        score = tokens.score[leaders]
+        is_winner = np.concatenate([[True], keys[1:] != keys[:-1]])
+        winners = is_winner.nonzero()[0]
+        merged_into = winners[is_winner.cumsum() - 1]
+        scores = tokens.score[winners]
         if self.add_paths:
-            same_text = np.where(tokens.text == tokens.text[winner], tokens.score, -np.inf)
-            score = np.logaddexp.reduceat(same_text, leaders)
+            same_text = np.where(tokens.text == tokens.text[merged_into], tokens.score, -np.inf)
+            scores = np.logaddexp.reduceat(same_text, winners)
 
-        best = np.argsort(-score)[:keep]
-        rows = leaders[best]
-        survivors = tokens.take(rows)._replace(score=score[best], parent=self._rows + rows)
+        best = np.argsort(-scores)[:keep]
+        rows = winners[best]
+        survivors = tokens.take(rows)._replace(score=scores[best], parent=self._rows + rows)
         self._history.append(tokens)
-        self._winners.append(self._rows + winner)
-        self._rows += len(winner)
+        self._winners.append(self._rows + merged_into)
+        self._rows += len(merged_into)
         return survivors
 
+    def _merged_rivals(self, history: Tokens, best: Ints, n: int) -> tuple[Ints, Floats]:
+        """Return the n closest other texts that merged into the `best` trace, and their deficits.
+
+        A token that lost a merge had the winner's future, so its trace goes on as the best does.
+        """
+        winners = np.concatenate(self._winners)
+        frames = np.arange(len(self._history)).repeat([len(rows) for rows in self._winners])
+        into_best = winners == np.append([0], best)[frames]
+        losers = np.flatnonzero(into_best & (history.text != history.text[winners]))
+        behind = history.score[winners[losers]] - history.score[losers]
+        closest = np.argsort(behind)[:n]
+        losers = losers[closest]
+        traces = self._trace(history, best[-1:].repeat(len(losers)), losers, frames[losers])
+        return traces, behind[closest]
+
     def _trace(
-        self, history: Tokens, rows: Ints, detours: Ints | None = None, at: Ints | None = None
+        self, history: Tokens, rows: Ints, branches: Ints | None = None, at: Ints | None = None
     ) -> Ints:
-        """(paths, frames) rows of the history, walking back. Path i turns off at frame `at[i]`."""
-        paths = np.empty((len(rows), len(self._history) - 1), np.int64)
-        for t in range(paths.shape[1], 0, -1):
-            if detours is not None:
-                rows = np.where(at == t, detours, rows)
-            paths[:, t - 1] = rows
+        """Walk back from `rows`, and return each one's row of the history in every frame.
+
+        Trace i leaves its way at frame `at[i]`, and goes on back from the row `branches[i]`.
+        """
+        traces = np.empty((len(rows), len(self._history) - 1), np.int64)
+        for frame in range(traces.shape[1], 0, -1):
+            if branches is not None:
+                rows = np.where(at == frame, branches, rows)
+            traces[:, frame - 1] = rows
             rows = history.parent[rows]
-        return paths
+        return traces
 
 
-def _read(
-    history: Tokens, rows: Ints, score: float, language: float, finished: bool = True
-) -> Hypothesis:
-    symbols, words = history.symbol[rows], history.word[rows]
+def _read(history: Tokens, trace: Ints, score: float) -> Hypothesis:
+    labels, symbols, words = history.label[trace], history.symbol[trace], history.word[trace]
     starts, ends = (symbols != NONE).nonzero()[0], (words != NONE).nonzero()[0]
-    path = history.label[rows[:-1] if finished else rows]  # finishing is a step with no frame
-    return Hypothesis(
-        path, symbols[starts], starts, words[ends], ends, float(score), float(language)
-    )
+    path = labels[labels != NONE]  # finishing is a step with no frame, and so no label
+    return Hypothesis(path, symbols[starts], starts, words[ends], ends, float(score))
 
 
 def beam_search(
@@ -281,7 +276,7 @@ def beam_search(
     add_paths: bool = True,
     n_best: int = 1,
 ) -> list[Hypothesis]:
-    """Search (frames, labels) scores. Memory grows with frames × width: cut long recordings."""
+    """Return the n best readings of (frames, labels) scores. Memory grows with frames × width."""
     search = BeamSearch(topology, scorer, width, margin, add_paths)
     for frame in log_probs:
         search.step(frame)

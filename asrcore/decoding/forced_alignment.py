@@ -1,4 +1,4 @@
-"""Forced alignment: the likeliest CTC path that spells a given text."""
+"""Forced alignment: the likeliest CTC path that spells a given text (Graves et al., 2006)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
-    """The states a path goes through: the target's symbols, with a blank before and after each.
+    """The states of CTC's trellis: the target's symbols, with a blank before and after each.
 
     A path stays, moves on by one state, or skips a blank that parts two different symbols.
     It starts in one of the first two states and ends in one of the last two.
@@ -27,7 +27,7 @@ class Lattice:
         return cls(labels, can_skip)
 
     def arrivals(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        """(3, states): the scores that reach each state by staying, moving on and skipping."""
+        """Return the scores (3, states) that reach each state by staying, moving and skipping."""
         ways = np.full((3, len(scores)), -np.inf)
         ways[0] = scores
         ways[1, 1:] = scores[:-1]
@@ -35,7 +35,7 @@ class Lattice:
         return ways
 
     def start(self) -> NDArray[np.float64]:
-        """Scores before the first step, from which `arrivals` reaches the first two states."""
+        """Return scores before the first step, from which `arrivals` reaches two states."""
         return np.where(np.arange(len(self.labels)) == 0, 0.0, -np.inf)
 
 
@@ -46,14 +46,14 @@ class Alignment:
     log_prob: float
 
     def spans(self) -> list[tuple[int, int]]:
-        """For each symbol of the target, its first step and the step after its last."""
+        """Return, for each symbol of the target, its first step and the step after its last."""
         symbols = np.arange(1, self.states.max(initial=0) + 1, 2)
         starts, ends = (np.searchsorted(self.states, symbols, side) for side in ("left", "right"))
         return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
 def force_align(log_probs: NDArray[np.float32], target: Sequence[int]) -> Alignment | None:
-    """Viterbi over the lattice. None if the target needs more steps than there are."""
+    """Return the Viterbi path, or None if the target needs more steps than there are."""
     if len(target) > len(log_probs):
         return None
     lattice = Lattice.of(target)
@@ -64,7 +64,8 @@ def force_align(log_probs: NDArray[np.float32], target: Sequence[int]) -> Alignm
         moves[t] = ways.argmax(0)
         scores = ways.max(0) + frame[lattice.labels]
 
-    state = last = max(range(len(scores))[-2:], key=lambda s: scores[s])
+    final_states = range(len(scores))[-2:]
+    state = last = max(final_states, key=lambda state: scores[state])
     if scores[last] == -np.inf:
         return None
     states = np.zeros(len(log_probs), dtype=np.intp)

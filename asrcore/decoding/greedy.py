@@ -1,4 +1,4 @@
-"""The CTC rule: take each step's best label, merge repeats, then drop blanks."""
+"""Greedy CTC decoding: take each step's best label, merge repeats, then drop blanks."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class Span(NamedTuple):
 def runs(
     path: NDArray[np.integer], log_probs: NDArray[np.float32], labels: Sequence[str]
 ) -> list[Span]:
-    """A path of label indices with its repeats merged. Confidence is the run's best posterior."""
+    """Return a path of labels with its repeats merged. A run's confidence is its best posterior."""
     if not len(path):
         return []
     starts = np.flatnonzero(np.diff(path, prepend=-1))
@@ -32,14 +32,14 @@ def runs(
 
 
 def best_path(log_probs: NDArray[np.float32], labels: Sequence[str]) -> list[Span]:
-    """The runs of the most likely path, blanks included."""
+    """Return the runs of the most likely path, blanks included."""
     return runs(log_probs.argmax(axis=1), log_probs, labels)
 
 
 def spell(path: Sequence[Span], cuts: Sequence[int] = ()) -> list[Span]:
-    """Return the words on a path of letters or subwords. Each is as sure as their product.
+    """Return the words on a path of letters or subwords. A word also ends at each of `cuts`.
 
-    A word also ends at each of `cuts`, since a network writes no space at the edge of a piece.
+    Its confidence is the product of its labels' confidences.
     """
     gaps = (Span(SPACE, cut, cut, 1.0) for cut in cuts)
     words: list[list[Span]] = [[]]

@@ -1,9 +1,10 @@
-"""A first guess at a sentence and detours from it: together, a small word lattice.
+"""A word lattice: the search's best sentence, and arcs that offer other words for parts of it.
 
-Each detour replaces a few words and changes the score by its gain. Any detours that leave a word
-between them can be taken together, so a hundred of them stand for millions of sentences.
+Arcs that leave a word between them can be taken together, so a hundred of them stand for millions
+of sentences. Word posteriors come from the forward-backward algorithm (Wessel et al., 2001).
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from heapq import nlargest
 from typing import NamedTuple
@@ -11,53 +12,56 @@ from typing import NamedTuple
 import numpy as np
 
 
-class Timed(NamedTuple):
+class TimedWord(NamedTuple):
     word: str
-    start: int  # first frame
-    end: int  # one past the last
+    start: int  # its first frame
+    end: int  # one past its last
+
+    def matches(self, other: "TimedWord") -> bool:
+        """Return whether this is the same word at an overlapping time."""
+        return self.word == other.word and self.start < other.end and other.start < self.end
 
 
-class Detour(NamedTuple):
-    """Say `words` in place of `guess[first:last]`."""
+class LatticeArc(NamedTuple):
+    """Puts `words` in place of `sentence[first:last]`, which adds `gain` to the score."""
 
     first: int
     last: int
-    words: tuple[Timed, ...]
+    words: tuple[TimedWord, ...]
     gain: float = 0.0
 
 
-def differing(a: Sequence[object], b: Sequence[object]) -> tuple[int, int]:
-    """How many items two sequences share at their start, and how many more at their end."""
-    shortest = min(len(a), len(b))
-    head = next((i for i in range(shortest) if a[i] != b[i]), shortest)
-    tail = next((i for i in range(shortest - head) if a[~i] != b[~i]), shortest - head)
-    return head, tail
+class LatticePath(NamedTuple):
+    gain: float  # over the search's best sentence
+    words: tuple[TimedWord, ...]
 
 
-class Lattice:
-    """Node i lies before word i of the guess. An arc ends with a word of the guess, or the end."""
+class WordLattice:
+    """Node i lies before word i of the sentence, and one more node lies after its end."""
 
-    def __init__(self, guess: Sequence[Timed], detours: Sequence[Detour]) -> None:
-        plain = [Detour(i, i, ()) for i in range(len(guess) + 1)]
+    def __init__(self, sentence: Sequence[TimedWord], arcs: Sequence[LatticeArc]) -> None:
+        unchanged = [LatticeArc(i, i, ()) for i in range(len(sentence) + 1)]
+        # Each arc takes in the word after it, so that no path takes two arcs side by side.
         self.arcs = sorted(
-            Detour(first, last + 1, (*words, *guess[last : last + 1]), gain)
-            for first, last, words, gain in (*plain, *detours)
+            LatticeArc(first, last + 1, (*words, *sentence[last : last + 1]), gain)
+            for first, last, words, gain in (*unchanged, *arcs)
         )
-        self.nodes = len(guess) + 2
+        self.nodes = len(sentence) + 2
 
-    def best(self, n: int) -> list[tuple[float, tuple[Timed, ...]]]:
-        """The n best different sentences, each with its gain over the guess."""
-        reaching: list[list[tuple[float, tuple[Timed, ...]]]] = [[] for _ in range(self.nodes)]
-        reaching[0], node = [(0.0, ())], 0
+    def best(self, n: int) -> list[LatticePath]:
+        """Return the n best paths that have different texts."""
+        paths_to: dict[int, list[LatticePath]] = defaultdict(list, {0: [LatticePath(0.0, ())]})
+        node = 0
         for arc in self.arcs:
-            if arc.first != node:
+            if arc.first != node:  # arcs are sorted, so all paths to this node are known
                 node = arc.first
-                reaching[node] = _best_different(reaching[node], n)
-            reaching[arc.last] += [(g + arc.gain, ws + arc.words) for g, ws in reaching[node]]
-        return _best_different(reaching[-1], n)
+                paths_to[node] = _best_texts(paths_to[node], n)
+            for gain, words in paths_to[node]:
+                paths_to[arc.last].append(LatticePath(gain + arc.gain, words + arc.words))
+        return _best_texts(paths_to[self.nodes - 1], n)
 
-    def posteriors(self, words: Sequence[Timed], temperature: float) -> list[float]:
-        """For each word, the share of all sentences' probability that has it at that time."""
+    def posteriors(self, words: Sequence[TimedWord], temperature: float) -> list[float]:
+        """Return, for each word, the probability of the paths that have it at that time."""
         forward, backward = np.full((2, self.nodes), -np.inf)
         forward[0] = backward[-1] = 0
         for first, last, _, gain in self.arcs:
@@ -65,22 +69,19 @@ class Lattice:
         for first, last, _, gain in reversed(self.arcs):
             backward[first] = np.logaddexp(backward[first], backward[last] + gain / temperature)
 
-        shares: dict[str, list[tuple[Timed, float]]] = {timed.word: [] for timed in words}
-        for first, last, said, gain in self.arcs:
-            share = np.exp(forward[first] + gain / temperature + backward[last] - forward[-1])
-            for timed in said:
-                if timed.word in shares:
-                    shares[timed.word].append((timed, share))
+        occurrences = defaultdict(list)
+        for first, last, on_arc, gain in self.arcs:
+            posterior = np.exp(forward[first] + gain / temperature + backward[last] - forward[-1])
+            for word in on_arc:
+                occurrences[word.word].append((word, posterior))
         return [
-            min(1.0, sum(p for t, p in shares[word] if t.start < end and start < t.end))
-            for word, start, end in words
+            min(1.0, sum(p for other, p in occurrences[word.word] if word.matches(other)))
+            for word in words
         ]
 
 
-def _best_different(
-    paths: list[tuple[float, tuple[Timed, ...]]], n: int
-) -> list[tuple[float, tuple[Timed, ...]]]:
-    found: dict[tuple[str, ...], tuple[float, tuple[Timed, ...]]] = {}
-    for path in nlargest(3 * n, paths, key=lambda path: path[0]):
-        found.setdefault(tuple(timed.word for timed in path[1]), path)
-    return list(found.values())[:n]
+def _best_texts(paths: list[LatticePath], n: int) -> list[LatticePath]:
+    by_text: dict[tuple[str, ...], LatticePath] = {}
+    for path in nlargest(3 * n, paths, key=lambda path: path.gain):
+        by_text.setdefault(tuple(word.word for word in path.words), path)
+    return list(by_text.values())[:n]

@@ -51,5 +51,5 @@ def _short_steps_in(hop: float) -> int:
 
 
 def _steps_needed(target: Sequence[int]) -> int:
-    """A doubled symbol needs a blank between its halves."""
+    # A doubled symbol needs a blank between its halves.
     return len(target) + sum(a == b for a, b in pairwise(target))

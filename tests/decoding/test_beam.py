@@ -1,4 +1,4 @@
-"""The beam search against exhaustive search, torch's CTC loss and flashlight-text."""
+"""The beam search against exhaustive search, the prefix search, torch's CTC loss and flashlight."""
 
 from itertools import groupby, product
 
@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 import torch
 
-from asrcore.decoding.beam import BeamSearch, beam_search, ctc, self_loops
-from asrcore.decoding.lattice import Detour, Lattice, Timed
+from asrcore.decoding.beam import NONE, Arcs, BeamSearch, beam_search, ctc, self_loops
+from asrcore.decoding.lattice import LatticeArc, TimedWord, WordLattice
 from asrcore.decoding.ngram.kneser_ney import estimate
 from asrcore.decoding.ngram.model import UNKNOWN
 from asrcore.decoding.ngram.scorer import SPELLING_COST, SpellingTree, WordScorer
+from asrcore.decoding.prefix_search import prefix_search
 
 # Labels: 0 blank, 1 gap, 2 a, 3 b. Words 4 and 5 sound alike.
 SPELLINGS = {2: (2,), 3: (3, 2), 4: (2, 3), 5: (2, 3), 6: (3, 3)}
@@ -51,6 +52,40 @@ def test_unpruned_search_ranks_texts_as_exhaustive_search_does(seed):
     ranked = sorted(totals, key=totals.get, reverse=True)[:10]
     assert [tuple(h.symbols) for h in found] == ranked
     assert [h.score for h in found] == pytest.approx([totals[symbols] for symbols in ranked])
+    texts, probs = zip(*prefix_search(np.exp(log_probs), width=500)[:10], strict=True)
+    assert list(texts) == ranked
+    assert np.log(probs) == pytest.approx([totals[symbols] for symbols in ranked])
+
+
+class Bigram:
+    """A scorer whose state is the whole text, written in base 4, so that no two texts merge."""
+
+    start, table = 0, posteriors(99, 4, 4)
+
+    def extend(self, states, symbols):
+        return self.finish(4 * states + symbols)._replace(score=self.table[states % 4, symbols])
+
+    def finish(self, states):
+        return Arcs(np.arange(len(states)), states, 0.0 * states, np.full(len(states), NONE))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_fast_search_scores_texts_as_the_prefix_search_does_with_a_language_model(seed):
+    def language(prefix):
+        return np.exp(Bigram.table[(0, *prefix)[-2:]])
+
+    log_probs = posteriors(seed, 8, 4)
+    texts, probs = zip(*prefix_search(np.exp(log_probs), 10_000, language)[:20], strict=True)
+    found = beam_search(log_probs, ctc(4), Bigram(), width=10_000, n_best=20)
+    assert [tuple(h.symbols) for h in found] == list(texts)
+    assert [h.score for h in found] == pytest.approx(np.log(probs))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_both_searches_find_the_same_text_in_a_long_input_that_they_must_prune(seed):
+    log_probs = posteriors(seed, 60, 6, sharpness=5)
+    text, _ = prefix_search(np.exp(log_probs), width=50)[0]
+    assert tuple(beam_search(log_probs, ctc(6), width=100)[0].symbols) == text
 
 
 def test_a_texts_score_is_torchs_ctc_loss():
@@ -98,7 +133,9 @@ def test_words_match_exhaustive_search(seed, unknown_penalty):
     assert tuple(best.words) == max(scores, key=scores.get)
     assert best.score == pytest.approx(max(scores.values()), abs=1e-4)
     for found in (best, *rivals):
-        assert found.acoustic == pytest.approx(log_probs[range(6), found.path].sum(), abs=1e-4)
+        if UNKNOWN not in found.words:
+            acoustic = log_probs[range(6), found.path].sum()
+            assert found.score == pytest.approx(acoustic + language_score(found.words), abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -132,17 +169,17 @@ def test_words_match_flashlight(seed):
     class Theirs(fl.LM):
         def start(self, _):
             state = fl.LMState()
-            said[state] = ()
+            texts[state] = ()
             return state
 
         def score(self, state, word):
-            said[state.child(word)] = words = (*said[state], word)
+            texts[state.child(word)] = words = (*texts[state], word)
             return state.child(word), float(NGRAM.sentence(np.array(words))[-2])
 
         def finish(self, state):
-            return state.child(-1), float(NGRAM.sentence(np.array(said[state], int))[-1])
+            return state.child(-1), float(NGRAM.sentence(np.array(texts[state], int))[-1])
 
-    said, model, trie = {}, Theirs(), fl.Trie(4, 1)
+    texts, model, trie = {}, Theirs(), fl.Trie(4, 1)
     for word, spelling in SPELLINGS.items():
         trie.insert([*spelling, 1], word, float(NGRAM.unigrams[word]))
     trie.smear(fl.SmearingMode.MAX)
@@ -160,14 +197,14 @@ def test_words_match_flashlight(seed):
     assert ours.score == pytest.approx(theirs.score, abs=1e-3)
 
 
-def test_a_lattice_takes_detours_together_and_shares_out_the_probability():
-    guess = [Timed(word, i, i + 1) for i, word in enumerate("abc")]
-    detours = [
-        Detour(0, 1, (Timed("x", 0, 1),), np.log(3)),
-        Detour(2, 3, (), np.log(0.25)),
-        Detour(1, 2, (Timed("y", 1, 2),), -np.inf),
+def test_a_lattice_takes_arcs_together_and_shares_out_the_probability():
+    sentence = [TimedWord(word, i, i + 1) for i, word in enumerate("abc")]
+    arcs = [
+        LatticeArc(0, 1, (TimedWord("x", 0, 1),), np.log(3)),
+        LatticeArc(2, 3, (), np.log(0.25)),
+        LatticeArc(1, 2, (TimedWord("y", 1, 2),), -np.inf),
     ]
-    lattice = Lattice(guess, detours)
+    lattice = WordLattice(sentence, arcs)
     ranked = lattice.best(4)
     assert ["".join(t.word for t in words) for _, words in ranked] == ["xbc", "abc", "xb", "ab"]
     assert np.exp([gain for gain, _ in ranked]) == pytest.approx([3, 1, 0.75, 0.25])

@@ -11,7 +11,7 @@ from asrcore.errors import InputError
 from asrcore.language.alphabet import CTC_PHONEMES, ENGLISH_LETTERS, ENGLISH_PHONES, FRAME_PHONES
 from asrcore.language.lexicon import pronounce
 from asrcore.recognition.beam_settings import FILE, FRAME_SETTINGS, BeamSettings, read_own_words
-from asrcore.recognition.word_search.confidence import SIGNS, calibrate, confidences
+from asrcore.recognition.word_search.confidence import calibrate, confidences
 from asrcore.recognition.word_search.language_model_training import build_language_model
 from asrcore.recognition.word_search.search import decode_words
 from asrcore.store import ModelFolder
@@ -38,7 +38,7 @@ def spikes(words, labels):
     return plant([s for w in spread for s in (*w, *"_" * (STEPS - len(w) - 1), " ")][:-1], labels)
 
 
-def hear(spelled, settings, sounded=None):
+def decode(spelled, settings, sounded=None):
     phonemes = sounded and spikes(pronounce(sounded), CTC_PHONEMES)
     return decode_words(
         spikes(spelled.split(), ENGLISH_LETTERS.labels),
@@ -54,7 +54,7 @@ def text(result):
 
 
 def test_the_lexicon_mends_spelling_and_words_keep_their_times(settings):
-    words, _ = hear("the knigt rode home", settings)
+    words, _ = decode("the knigt rode home", settings)
     assert [word.word for word in words] == ["the", "knight", "rode", "home"]
     assert [word.start for word in words] == pytest.approx([0, 0.6, 1.2, 1.8])
     assert words[0].end == pytest.approx(5 * HOP)
@@ -63,26 +63,28 @@ def test_the_lexicon_mends_spelling_and_words_keep_their_times(settings):
 
 def test_context_settles_words_that_sound_alike(settings):
     no_letters = replace(settings, letter_share=0)
-    assert text(hear("the nite rode home", no_letters, "the night rode home")).startswith("the kn")
-    assert text(hear("a dark nite", no_letters, "a dark knight")) == "a dark night"
+    assert text(decode("the nite rode home", no_letters, "the night rode home")).startswith(
+        "the kn"
+    )
+    assert text(decode("a dark nite", no_letters, "a dark knight")) == "a dark night"
 
 
 def test_phonemes_find_a_word_that_the_letters_spelled_by_ear(settings):
-    assert text(hear("we met the kernel", settings)) == "we met the kernel"
-    assert text(hear("we met the kolonl", settings, "we met the kernel")) == "we met the colonel"
+    assert text(decode("we met the kernel", settings)) == "we met the kernel"
+    assert text(decode("we met the kolonl", settings, "we met the kernel")) == "we met the colonel"
 
 
 @pytest.mark.parametrize("sounded", [None, "we met zorblatt"])
 def test_unknown_words_are_spelled_and_own_words_are_preferred(settings, sounded):
-    assert text(hear("we met zorblat", settings, sounded)) == "we met zorblat"
+    assert text(decode("we met zorblat", settings, sounded)) == "we met zorblat"
     own = replace(settings, own_words=read_own_words("Zörblatt, colonel"))
-    assert text(hear("we met zorblat", own, sounded)) == "we met zorblatt"
+    assert text(decode("we met zorblat", own, sounded)) == "we met zorblatt"
 
 
 @pytest.mark.parametrize("sounded", [None, "a dark night"])
 def test_the_n_best_differ_and_their_scores_add_up(settings, sounded):
     settings = replace(settings, n_best=3, margin=40, unknown_penalty=0)
-    words, best = hear("a dark night", settings, sounded)
+    words, best = decode("a dark night", settings, sounded)
     assert best[0].text == "a dark night" and len({one.text for one in best}) == 3
     assert best[0].acoustic == pytest.approx(0, abs=0.5)
     assert [one.score for one in best] == sorted((one.score for one in best), reverse=True)
@@ -114,11 +116,11 @@ def test_a_long_recording_is_decoded_in_passages(settings):
     log_probs = np.tile(
         np.concatenate([sentence, plant(" " + "_" * 40, ENGLISH_LETTERS.labels)]), (30, 1)
     )
-    heard = []
-    result = decode_words(log_probs, ENGLISH_LETTERS, HOP, settings, progress=heard.append)
+    reported = []
+    result = decode_words(log_probs, ENGLISH_LETTERS, HOP, settings, progress=reported.append)
     assert text(result) == " ".join([TEXT[0]] * 30)
     assert result[0][-4].start == pytest.approx(29 * 120 * HOP)
-    assert len(heard) > 2 and heard == sorted(heard) and heard[-1] == 1
+    assert len(reported) > 2 and reported == sorted(reported) and reported[-1] == 1
 
 
 def test_passages_are_cut_between_words_even_where_a_word_is_the_quietest_place(settings):
@@ -161,9 +163,9 @@ def test_any_posteriors_give_orderly_words(settings, seed, width):
 
 def test_calibration_recovers_the_weights_behind_the_data():
     rng = np.random.default_rng(0)
-    signs, truth = rng.normal(size=(20_000, len(SIGNS))), rng.normal(size=len(SIGNS))
-    right = rng.random(len(signs)) < confidences(signs, truth)
-    assert calibrate(signs, right) == pytest.approx(truth, abs=0.1)
+    features, truth = rng.normal(size=(20_000, 8)), rng.normal(size=8)
+    right = rng.random(len(features)) < confidences(features, truth)
+    assert calibrate(features, right) == pytest.approx(truth, abs=0.1)
 
 
 @pytest.mark.parametrize("typed", ["привет", "a" * 41, "word " * 200_000])

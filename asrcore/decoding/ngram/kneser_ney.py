@@ -1,4 +1,4 @@
-"""Estimate an interpolated Kneser-Ney n-gram (Chen and Goodman's modified form), and prune it.
+"""Estimate an interpolated Kneser-Ney n-gram (Chen and Goodman, 1998), and prune it.
 
     P(w | h) = (c(h w) - D) / c(h)  +  backoff(h) * P(w | h')
 
@@ -35,7 +35,7 @@ def estimate(
     max_ngrams: int | None = None,
     background_weight: float = 0.0,
 ) -> NGram:
-    """`text` is word numbers, with a BOUNDARY before and after each sentence.
+    """Return the n-gram of `text`: word numbers, with a BOUNDARY before and after each sentence.
 
     The unigrams back off to `background`, a distribution over the whole vocabulary, and give it
     at least `background_weight`. `max_ngrams` limits the n-grams longer than one word.
@@ -86,7 +86,7 @@ def _count(text: Rows, vocabulary: int, order: int) -> list[_Order]:
 
 
 def _distinct(keys: NDArray[np.int64]) -> tuple[NDArray[np.int64], Rows]:
-    """`np.unique` with its inverse, in half the memory. Sorts `keys` in place."""
+    """Return what `np.unique` does with its inverse, in half the memory. Sorts `keys` in place."""
     order = keys.argsort()
     keys.sort()
     new = np.concatenate([[True], keys[1:] != keys[:-1]])
@@ -98,14 +98,14 @@ def _distinct(keys: NDArray[np.int64]) -> tuple[NDArray[np.int64], Rows]:
 def _smooth(
     orders: list[_Order], kept: list[NDArray[np.bool_]], background: Floats, least_weight: float
 ) -> tuple[list[Floats], list[Floats]]:
-    """For each order, P(w | h) of its n-grams and backoff(h) of its histories."""
+    """Return, for each order, P(w | h) of its n-grams and backoff(h) of its histories."""
     probs: list[Floats] = [background]
     backoffs: list[Floats] = []
     for n, o in enumerate(orders):
         counts = types = o.count
         if n + 1 < len(orders):
             # A stored longer n-gram counts once here. A pruned one hands down its whole count,
-            # since this order must now predict it (Siivola, Hirsimäki and Virpioja's revision).
+            # since this order must now predict it (Siivola et al., 2007).
             above = orders[n + 1]
             spared = (above.count - 1) * kept[n + 1]
             counts = o.count - np.bincount(above.shorter, spared, len(o.count)).astype(np.int32)
@@ -122,7 +122,7 @@ def _smooth(
 
 
 def _discounts(counts: Rows) -> Floats:
-    """D for counts of 0, 1, 2, and 3 or more, from how many n-grams have each count."""
+    """Return D for counts of 0, 1, 2, and 3 or more, from how many n-grams have each count."""
     n = np.bincount(np.minimum(counts, 5), minlength=6)[1:5]
     k = np.arange(1, 4)
     if n.all():
@@ -135,7 +135,7 @@ def _discounts(counts: Rows) -> Floats:
 def _worth_keeping(
     orders: list[_Order], probs: list[Floats], backoffs: list[Floats], limit: int
 ) -> list[NDArray[np.bool_]]:
-    """Stolcke's entropy pruning: keep the n-grams whose loss would change the model most."""
+    """Mark the n-grams whose loss would change the model most (Stolcke, 1998)."""
     gains = []
     for n, o in enumerate(orders[1:], 1):
         stored, without = probs[n], backoffs[n][o.history] * probs[n - 1][o.shorter]

@@ -51,9 +51,9 @@ class NGram:
         return self.log_probs[1 : self.vocabulary + 1]
 
     def step(self, histories: Ints, words: Ints) -> tuple[Floats, Ints]:
-        """log P(word | history) in nats, and the history that follows.
+        """Return log P(word | history) in nats, and the history that follows.
 
-        That is only as long as the model can use, which lets the search merge more tokens.
+        That history is only as long as the model can use, which lets the search merge more tokens.
         """
         chain = [histories]
         for _ in range(self.order - 2):
@@ -69,7 +69,7 @@ class NGram:
         return log_probs, after
 
     def sentence(self, words: Ints) -> Floats:
-        """The log probability of each word in turn, and then of the end."""
+        """Return the log probability of each word in turn, and then of the end."""
         following = np.append(words, [BOUNDARY])
         histories = np.full(len(following), self.start)
         for _ in range(self.order - 1):  # each round lets every history see one word further back

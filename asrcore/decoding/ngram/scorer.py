@@ -10,11 +10,12 @@ ROOT = 0
 LONGEST_WORD = 40  # symbols
 SPELLING_COST = 2.3  # nats per symbol of an unknown word: one choice in ten
 _BROKEN_OFF = -30.0  # the score of stopping inside a word, where no word can be unknown
-_NODE_BITS = 26
+_NODE_BITS = 26  # a state holds a node in its low bits, and the n-gram's history above them
+_NODE_MASK = (1 << _NODE_BITS) - 1
 
 
 class SpellingTree:
-    """Words that begin alike share a branch. Symbols may be letters or phonemes.
+    """A prefix tree of the words, spelled in letters or in phonemes.
 
     Node 0 is the root. A symbol that leaves the tree at depth d leads to node d, so nodes 1 to
     LONGEST_WORD spell the unknown words. The node after them is a dead end.
@@ -60,8 +61,9 @@ class SpellingTree:
 class WordScorer:
     """Scores each word `weight * log P(word | history) + bonus`. A state is (history, node).
 
-    Waiting for a word's end would favour unfinished words, so a token pays as it goes down the
-    tree, by how likely the words still below it are, and settles up at the end.
+    Scoring a word only at its end would favour unfinished words. So a token is scored at each node
+    by the unigram probability of the words below it, and the word's end corrects that estimate.
+    This is language-model look-ahead (Ortmanns, Ney and Eiden, 1996).
 
     `floors` is the least log probability of each word; words past the n-gram's vocabulary have
     no other. With `marks_gaps` false, as in frame labels, a word may follow without a gap.
@@ -80,23 +82,23 @@ class WordScorer:
         self.tree, self.ngram, self.floors = tree, ngram, floors
         self.weight, self.bonus, self.marks_gaps = weight, bonus, marks_gaps
         self.start = ngram.start << _NODE_BITS
-        lengths = np.arange(LONGEST_WORD + 2)
+        lengths = np.arange(LONGEST_WORD + 2)  # of an unknown word; the last is the dead end
         self._spelling = -weight * SPELLING_COST * lengths - unknown_penalty
         self._spelling[-1] = -np.inf
-        self._paid = (self._spelling + weight * ngram.unigrams[UNKNOWN])[tree.depth]
-        inside = slice(len(lengths), None)
-        self._paid[inside] = np.maximum(self._paid[inside], weight * np.log(tree.mass[inside]))
-        self._paid += bonus
-        self._paid[ROOT] = 0
+        ahead = (self._spelling + weight * ngram.unigrams[UNKNOWN])[tree.depth]
+        known = slice(len(lengths), None)  # the nodes with words below them
+        ahead[known] = np.maximum(ahead[known], weight * np.log(tree.mass[known]))
+        self._look_ahead = ahead + bonus
+        self._look_ahead[ROOT] = 0
 
     def extend(self, states: Ints, symbols: Ints) -> Arcs:
         tree = self.tree
-        nodes = states & (1 << _NODE_BITS) - 1
+        nodes = states & _NODE_MASK
         children = tree.children[nodes, symbols]
         within = Arcs(
             np.arange(len(states)),
             states - nodes + children,
-            self._paid[children] - self._paid[nodes],
+            self._look_ahead[children] - self._look_ahead[nodes],
             np.full(len(states), NONE),
         )
         ending = (symbols == tree.gap) & (nodes != ROOT) if self.marks_gaps else tree.is_word[nodes]
@@ -104,25 +106,25 @@ class WordScorer:
             return within
         source, states, scores, words = self._end_words(states, ending.nonzero()[0])
         children = tree.children[ROOT, symbols[source]]
-        across = Arcs(source, states + children, scores + self._paid[children], words)
+        across = Arcs(source, states + children, scores + self._look_ahead[children], words)
         return within.join(across)
 
     def finish(self, states: Ints) -> Arcs:
-        at_root = states & (1 << _NODE_BITS) - 1 == ROOT
-        done = at_root.nonzero()[0]
-        waiting = Arcs(done, states[done], np.zeros(len(done)), np.full(len(done), NONE))
+        at_root = (states & _NODE_MASK) == ROOT
+        rows = at_root.nonzero()[0]
+        between_words = Arcs(rows, states[rows], np.zeros(len(rows)), np.full(len(rows), NONE))
         ended = self._end_words(states, (~at_root).nonzero()[0])
-        source, states, scores, words = waiting.join(ended)
+        source, states, scores, words = between_words.join(ended)
         end, _ = self.ngram.step(states >> _NODE_BITS, np.full(len(states), BOUNDARY))
         scores = np.nan_to_num(scores, neginf=_BROKEN_OFF) + self.weight * end
         return Arcs(source, states, scores, words)
 
     def _end_words(self, states: Ints, source: Ints) -> Arcs:
-        """An arc back to the root for each word that ends at the node of `states[source]`."""
+        """Return an arc to the root for each word that ends at the node of `states[source]`."""
         tree = self.tree
-        nodes = states[source] & (1 << _NODE_BITS) - 1
+        nodes = states[source] & _NODE_MASK
         counts = tree.first[nodes + 1] - tree.first[nodes]
-        source, nodes = source.repeat(counts), nodes.repeat(counts)
+        source, nodes = source.repeat(counts), nodes.repeat(counts)  # a row for each homophone
         homophone = np.arange(len(source)) - (counts.cumsum() - counts).repeat(counts)
         words = tree.words[tree.first[nodes] + homophone]
 
@@ -130,7 +132,7 @@ class WordScorer:
         log_probs, histories = self._look_up(states[source] >> _NODE_BITS, known)
         scores = self.weight * np.maximum(log_probs, self.floors[words]) + self.bonus
         scores = scores + np.where(words == UNKNOWN, self._spelling[tree.depth[nodes]], 0)
-        return Arcs(source, histories << _NODE_BITS, scores - self._paid[nodes], words)
+        return Arcs(source, histories << _NODE_BITS, scores - self._look_ahead[nodes], words)
 
     def _look_up(self, histories: Ints, words: Ints) -> tuple[Floats, Ints]:
         if self.marks_gaps:

@@ -1,4 +1,4 @@
-"""A second pass for networks with two heads: letters and phonemes both judge every detour.
+"""The second pass, for networks with two heads: letters and phonemes both score each lattice arc.
 
 The heads make different mistakes. Phonemes cannot tell "knight" from "night", and letters
 cannot know that "colonel" sounds like "kernel". Letters also spell what the vocabulary lacks.
@@ -13,92 +13,88 @@ from itertools import pairwise
 import numpy as np
 
 from asrcore.decoding.beam import Floats
-from asrcore.decoding.lattice import Detour, Timed
+from asrcore.decoding.lattice import LatticeArc, TimedWord
 from asrcore.decoding.steps import text_log_probs
-from asrcore.language.alphabet import CTC_PHONEMES, SPACE, Alphabet
+from asrcore.language.alphabet import ENGLISH_PHONEMES, SPACE, Alphabet
 from asrcore.language.lexicon import pronunciations
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.word_search.language_model import LanguageModel
 
-_GAP = CTC_PHONEMES.index(SPACE)  # the same among letters
+Text = list[str]
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
-    alphabet: Alphabet
-    letters: Floats
+class Rescorer:
+    letters: Floats  # a passage's log posteriors
     phonemes: Floats | None
+    alphabet: Alphabet  # of the letters
     hop: float
     language: LanguageModel
     settings: BeamSettings
 
-    def rescore(self, guess: Sequence[Timed], detours: Sequence[Detour]) -> list[Detour]:
-        """Only the words around a detour matter: the rest score the same with it and without."""
-        by_place = defaultdict(list)
-        for detour in detours:
-            by_place[detour.first, detour.last].append(detour)
-        said = [timed.word for timed in guess]
+    def rescore(self, sentence: Sequence[TimedWord], arcs: list[LatticeArc]) -> list[LatticeArc]:
+        """Return the arcs with new gains. Only the words around an arc are scored with it."""
+        rivals_at = defaultdict(list)
+        for arc in arcs:
+            rivals_at[arc.first, arc.last].append(arc)
+        # Word i has the steps from edges[i] to edges[i + 1].
+        middles = [(word.end + after.start) // 2 for word, after in pairwise(sentence)]
+        edges = [0, *middles, len(self.letters)]
 
-        def around(version: Detour, reach: int) -> list[str]:
-            first, last, words, _ = version
-            new = (timed.word for timed in words)
-            return [*said[max(first - reach, 0) : first], *new, *said[last : last + reach]]
+        def in_context(arc: LatticeArc, reach: int) -> Text:
+            before = sentence[max(arc.first - reach, 0) : arc.first]
+            after = sentence[arc.last : arc.last + reach]
+            return [word.word for word in (*before, *arc.words, *after)]
 
-        # Word i has the frames from cuts[i] to cuts[i + 1].
-        middles = [(a.end + b.start) // 2 for a, b in pairwise(guess)]
-        cuts = [0, *middles, len(self.letters)]
-        reach = self.language.ngram.order - 1
-        rescored = []
-        for (first, last), rivals in by_place.items():
-            versions = [Detour(first, last, tuple(guess[first:last])), *rivals]
-            window = slice(cuts[max(first - 1, 0)], cuts[min(last + 1, len(cuts) - 1)])
-            scores = self.acoustic([around(version, 1) for version in versions], window)
-            scores += word_scores(
-                [around(v, reach) for v in versions], self.language, self.settings
-            )
+        rescored, history = [], self.language.ngram.order - 1
+        for (first, last), rivals in rivals_at.items():
+            versions = [LatticeArc(first, last, tuple(sentence[first:last])), *rivals]
+            window = slice(edges[max(first - 1, 0)], edges[min(last + 1, len(edges) - 1)])
+            scores = self.acoustic_scores([in_context(arc, 1) for arc in versions], window)
+            scores += self.language_scores([in_context(arc, history) for arc in versions])
             gains = (scores[1:] - scores[0]).tolist()
-            rescored += [d._replace(gain=gain) for d, gain in zip(rivals, gains, strict=True)]
+            rescored += [arc._replace(gain=gain) for arc, gain in zip(rivals, gains, strict=True)]
         return rescored
 
-    def acoustic(self, texts: list[list[str]], window: slice) -> Floats:
-        """The heads' weighted log P(text) over a stretch of frames."""
-        spelled = [[s for word in text for s in _spell(word, self.alphabet)][1:] for text in texts]
+    def acoustic_scores(self, texts: list[Text], window: slice = slice(None)) -> Floats:
+        """Return each text's log P(text | sound) in a window of steps, averaged over the heads."""
+        spelled = [_labels(text, self.alphabet) for text in texts]
         by_letters = text_log_probs(self.letters[window], self.hop, spelled)
         if self.phonemes is None:
             return by_letters
-        sounded = [[s for word in text for s in _sound(word)][1:] for text in texts]
-        by_phonemes = text_log_probs(self.phonemes[window], self.hop, sounded)
+        pronounced = [_labels(text, ENGLISH_PHONEMES) for text in texts]
+        by_phonemes = text_log_probs(self.phonemes[window], self.hop, pronounced)
         share = self.settings.letter_share
         return share * by_letters + (1 - share) * by_phonemes
 
-
-def spelled_detours(guess: Sequence[Timed], spelled: Sequence[Timed]) -> list[Detour]:
-    """Offer each word of the letters' best path in place of the words heard at that time."""
-    middles = [(timed.start + timed.end) / 2 for timed in guess]
-    detours = []
-    for timed in spelled:
-        first, last = np.searchsorted(middles, [timed.start - 0.5, timed.end + 0.5]).tolist()
-        if [other.word for other in guess[first:last]] != [timed.word]:
-            detours.append(Detour(first, last, (timed,)))
-    return detours
+    def language_scores(self, texts: list[Text]) -> Floats:
+        """Return the rest of each text's score: the weighted n-gram, the bonuses and penalties."""
+        words = [word for text in texts for word in (*text, "")]  # "" ends a sentence
+        unknown = np.array([word not in self.language.numbers for word in words])
+        scores = self.settings.language_weight * self.language.word_log_probs(words[:-1])
+        scores += self.settings.word_bonus - self.settings.unknown_penalty * unknown
+        starts = np.cumsum([0, *(len(text) + 1 for text in texts[:-1])])
+        return np.add.reduceat(scores, starts) - self.settings.word_bonus  # the end is not a word
 
 
-def word_scores(texts: list[list[str]], language: LanguageModel, settings: BeamSettings) -> Floats:
-    """All but the acoustic score of each text."""
-    words = [word for text in texts for word in (*text, "")]
-    unknown = np.array([word not in language.numbers for word in words])
-    scores = settings.language_weight * language.word_log_probs(words[:-1])
-    scores += settings.word_bonus - settings.unknown_penalty * unknown
-    firsts = np.cumsum([0, *(len(text) + 1 for text in texts[:-1])])
-    return np.add.reduceat(scores, firsts) - settings.word_bonus  # the end is not a word
+def greedy_arcs(sentence: Sequence[TimedWord], greedy: Sequence[TimedWord]) -> list[LatticeArc]:
+    """Return arcs that offer each greedily spelled word in place of the words at its time."""
+    middles = [(word.start + word.end) / 2 for word in sentence]
+    arcs = []
+    for word in greedy:
+        first, last = np.searchsorted(middles, [word.start - 0.5, word.end + 0.5]).tolist()
+        if [other.word for other in sentence[first:last]] != [word.word]:
+            arcs.append(LatticeArc(first, last, (word,)))
+    return arcs
 
 
-@lru_cache(maxsize=20_000)
-def _spell(word: str, alphabet: Alphabet) -> tuple[int, ...]:
-    return (_GAP, *alphabet.encode(word))
+def _labels(text: Text, alphabet: Alphabet) -> list[int]:
+    return [label for word in text for label in _space_and_word(word, alphabet)][1:]
 
 
-@lru_cache(maxsize=20_000)
-def _sound(word: str) -> tuple[int, ...]:
-    """The usual pronunciation only, since the phoneme head was trained on no other."""
-    return (_GAP, *map(CTC_PHONEMES.index, pronunciations(word)[0]))
+@lru_cache(maxsize=40_000)
+def _space_and_word(word: str, alphabet: Alphabet) -> list[int]:
+    if alphabet.spells:
+        return alphabet.encode(SPACE + word)
+    # The phoneme head was trained on each word's first pronunciation only.
+    return [alphabet.labels.index(label) for label in (SPACE, *pronunciations(word)[0])]
