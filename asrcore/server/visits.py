@@ -60,6 +60,11 @@ class Visit:
                 del self._jobs[job.task]
                 self._queue.cancel(job)
 
+    def drop_if_ended(self, job: Job) -> None:
+        """Forget a job that a page has waited for, unless a rerun cut the wait short."""
+        if job.wait(0):
+            self.drop(job)
+
     def drop_work_on(self, subject: object) -> None:
         for job in self._all_jobs():
             if job.subject is subject:

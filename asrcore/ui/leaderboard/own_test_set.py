@@ -1,108 +1,140 @@
 """Score a visitor's own recordings. They stay in that visitor's session, in memory."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable
 
 import streamlit as st
 
-from asrcore.corpora.corpus import Corpus
-from asrcore.corpora.examples import example_clips
-from asrcore.corpora.files import HeldFiles
-from asrcore.corpora.layouts import read_upload
+from asrcore.corpora.columns import ROLES, parse_columns
 from asrcore.errors import InputError
 from asrcore.evaluation import leaderboard
-from asrcore.evaluation.hypotheses import score_hypotheses
-from asrcore.evaluation.run import evaluate
+from asrcore.evaluation.run import Evaluation
 from asrcore.evaluation.scores import Scores
-from asrcore.sound.audio import SAMPLE_RATE, wav_bytes
+from asrcore.server.own_test_set import HeldUploads, OwnTestSet
+from asrcore.server.scoreboard import PLAYED_SECONDS, ModelEntry, Scoreboard
+from asrcore.sound.audio import wav_bytes
 from asrcore.ui.leaderboard.views import columns, show_head_to_head, show_ranking
-from asrcore.ui.shared.models import ready_models, recogniser
+from asrcore.ui.shared.models import ready_models, recogniser, version
 from asrcore.ui.shared.output import long_table
-from asrcore.ui.shared.text import plain, word_diff
+from asrcore.ui.shared.text import plain, show_error, word_diff
+from asrcore.ui.shared.uploads import Inbox
+from asrcore.ui.shared.visit import current_visit, wait_for
 
-_STATE = "own-test-set"
+_SCORING = "Scoring"
 _TEXT = st.column_config.TextColumn(width=230)
-_LONGEST_PLAYED = 50  # seconds, which is under 2 MB
-
-
-@dataclass
-class _Results:
-    corpus: Corpus
-    scores: list[Scores] = field(default_factory=list)
-    problems: dict[str, None] = field(default_factory=dict)  # a set in order
 
 
 def show_own_test_set() -> None:
-    with st.form("own-test-set-form", border=False):
-        left, right = st.columns([3, 2])
-        files = left.file_uploader(
-            "A zip, or recordings and a table of their transcripts",
-            accept_multiple_files=True,
-            help="The table is CSV or TSV with columns `file` and `text`, and `speaker` if you "
-            "like. A zip may also hold a LibriSpeech, Common Voice or Kaldi folder.",
-        )
-        own = right.file_uploader(
-            "Your own system's transcripts, if any",
-            help="A table of `file` and `text`, JSON lines, or lines of an id and its words.",
-        )
-        names = ready_models()
-        models = left.multiselect("Models", names, names[:1])
-        decoder = right.segmented_control(
-            "Decoder", ["Beam", "Greedy"], default="Beam", required=True
-        )
-        with st.container(horizontal=True):
-            uploaded = st.form_submit_button("Score", type="primary")
-            examples = st.form_submit_button("Try it on the synthesised examples")
-
-    if uploaded or examples:
-        st.session_state.pop(_STATE, None)
-        given = {file.name: file.getvalue() for file in files}
-        if uploaded and not given:
-            raise InputError("upload a test set first")
-        if uploaded and len(given) < len(files):
-            raise InputError("two of the files have one name; put their folders in a zip")
-        results = _Results(read_upload(given) if uploaded else Corpus("examples", example_clips()))
-        st.session_state[_STATE] = results
-        if own and uploaded:
-            held = HeldFiles({own.name: own.getvalue()})
-            results.scores.append(score_hypotheses(results.corpus, Path(own.name), held))
-        for model in models:
-            _score(model, decoder.lower(), results)
-    if _STATE in st.session_state:
-        _show(st.session_state[_STATE])
-
-
-def _score(model: str, decoder: str, results: _Results) -> None:
-    total, bar = len(results.corpus.utterances), st.progress(0.0, plain(model))
-
-    def progress(done: int) -> None:
-        bar.progress(min(done / total, 1), plain(f"{model}: {done:,} of {total:,}"))
-
-    try:
-        done = evaluate(model, results.corpus, [decoder], progress=progress, load=recogniser)
-        results.scores += done.scores
-        results.problems |= dict.fromkeys(done.unreadable)
-    except InputError as error:
-        results.problems[str(error)] = None
-    bar.empty()
-
-
-def _show(results: _Results) -> None:
-    if problems := list(results.problems):
-        lines = [*problems[:5], *([f"and {len(problems) - 5:,} more"] if problems[5:] else [])]
-        st.error("Left out:\n\n" + "\n\n".join(map(plain, lines)), icon=":material/error:")
-    if not results.scores:
-        st.info("Nothing was scored: choose a model, or give your own transcripts.")
+    test_set: OwnTestSet = st.session_state.setdefault("own-test-set", OwnTestSet())
+    with st.container():
+        _offer_uploads(test_set)
+        _offer_scoring(test_set)
+    visit, board = current_visit(), test_set.board
+    if not (board and board.waiting):
+        visit.drop(visit.job(_SCORING))
+    if not board:
         return
-    ranked = sorted(results.scores, key=lambda scores: scores.summary["wer"])
-    show_ranking(ranked, {}, "own")
-    _show_utterances(results.corpus, ranked)
+    job = visit.submit(_SCORING, board, None, board.run) if board.waiting else None
+    progress_area = st.container(horizontal=True, vertical_alignment="center")
+    for problem in board.problems:
+        show_error(problem)
+    if board.evaluation:
+        _show_results(board, board.evaluation, test_set.ranking(board.evaluation))
+    if job:
+        with progress_area:
+            st.button("Stop", on_click=board.enter, args=[()], help="Finished systems are kept.")
+            try:
+                wait_for(job)
+            finally:
+                visit.drop_if_ended(job)
+        st.rerun()
+
+
+def _offer_uploads(test_set: OwnTestSet) -> None:
+    left, right = st.columns([3, 2])
+    with left:
+        _uploader(
+            "test-set-files",
+            "A zip, or recordings and a table of their transcripts",
+            "The table is CSV or TSV with columns `file` and `text`, and `speaker` if you like. "
+            "A zip may also hold a corpus as it is published, such as LibriSpeech or Common Voice.",
+            test_set.files,
+            test_set.remove_files,
+        )
+    with right:
+        _uploader(
+            "test-set-hypotheses",
+            "Your own systems' transcripts, if any",
+            "For each system a table of `file` and `text`, JSON lines, or lines of an id and its "
+            "words.",
+            test_set.hypotheses,
+            test_set.hypotheses.clear,
+        )
+
+
+def _uploader(
+    name: str, label: str, explanation: str, held: HeldUploads, remove: Callable[[], None]
+) -> None:
+    inbox, problem = Inbox.named(name), None
+    try:
+        held.add(inbox.take())
+    except InputError as error:
+        problem = error
+    st.file_uploader(label, accept_multiple_files=True, key=inbox.key, help=explanation)
+    if problem:
+        show_error(problem)
+    if held.by_name:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(plain(held.summary()))
+            st.button("Remove", key=f"remove-{name}", on_click=remove, size="small")
+
+
+def _offer_scoring(test_set: OwnTestSet) -> None:
+    names = ready_models()
+    left, right = st.columns([3, 2])
+    chosen = left.multiselect("Models", names, names[:1], key="own-models", persist_state="session")
+    with right.container(horizontal=True):
+        decoder = st.segmented_control(
+            "Decoder",
+            ["beam", "greedy"],
+            format_func=str.capitalize,
+            default="beam",
+            required=True,
+            key="own-decoder",
+            persist_state="session",
+        )
+        headings = st.text_input(
+            "Columns, if the headings are unknown",
+            placeholder="file=wav, text=words",
+            help=f"Name the heading of any of these: {', '.join(ROLES)}.",
+            key="own-columns",
+            persist_state="session",
+        )
+    models = [ModelEntry(*version(name), decoder, recogniser) for name in chosen]
+    with st.container(horizontal=True):
+        score_uploads = st.button("Score", type="primary")
+        score_examples = st.button("Try it on the synthesised examples")
+    try:
+        if score_uploads:
+            test_set.score(models, parse_columns(headings))
+        if score_examples:
+            test_set.score_examples(models)
+    except InputError as error:
+        show_error(error)
+
+
+def _show_results(board: Scoreboard, evaluation: Evaluation, ranked: list[Scores]) -> None:
+    account = evaluation.corpus.account
+    show = st.warning if account.left_out else st.caption
+    show("  \n".join(map(plain, account.lines())))
+    if ranked:
+        show_ranking(ranked, {}, "own")
+        _show_utterances(board, evaluation, ranked)
     if len(ranked) > 1:
         st.subheader("Head to head", anchor=False)
         show_head_to_head(ranked, "own")
 
 
-def _show_utterances(corpus: Corpus, ranked: list[Scores]) -> None:
+def _show_utterances(board: Scoreboard, evaluation: Evaluation, ranked: list[Scores]) -> None:
     st.subheader("Where it goes wrong", anchor=False)
     by_label = {scores.system.label: scores for scores in ranked}
     scores = by_label[st.selectbox("System", list(by_label), width=360)]
@@ -125,7 +157,12 @@ def _show_utterances(corpus: Corpus, ranked: list[Scores]) -> None:
     row = frame.iloc[next(iter(picked.selection.rows), 0)]
     st.markdown(f"**{plain(row.Utterance)}**")
     word_diff(row.Said, row.Heard)
-    recording = next(u for u in corpus.utterances if u.id == row.Utterance).read()
-    st.audio(wav_bytes(recording.samples[: _LONGEST_PLAYED * SAMPLE_RATE]), "audio/wav")
-    if recording.duration > _LONGEST_PLAYED:
-        st.caption(f"The first {_LONGEST_PLAYED} s of {recording.duration:.0f}.")
+    utterance = next(u for u in evaluation.corpus.utterances if u.id == row.Utterance)
+    try:
+        opening = board.opening_of(utterance)
+    except InputError as error:  # no model has tried this recording, or there is no room for it
+        show_error(error)
+        return
+    st.audio(wav_bytes(opening.samples), "audio/wav")
+    if opening.duration == PLAYED_SECONDS:
+        st.caption(f"The first {PLAYED_SECONDS} s.")

@@ -1,5 +1,6 @@
 """Models for the pages: loaded once for everybody, and run once for each recording."""
 
+import logging
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -36,6 +37,11 @@ if TYPE_CHECKING:  # they import torch, which the first page should not wait for
 _SHORT_SECONDS = 40  # a longer recording becomes a job in the queue
 
 T = TypeVar("T")
+
+# Jobs and the warm-up load models outside any page run, and Streamlit would warn of each load.
+logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").addFilter(
+    lambda record: "missing ScriptRunContext" not in record.getMessage()
+)
 
 
 def ready_models(task: str | None = None) -> list[str]:
@@ -181,7 +187,6 @@ def _run(
         try:
             return wait_for(job)
         finally:
-            if job.wait(0):  # otherwise a rerun has interrupted the wait, and will take it up
-                visit.drop(job)
+            visit.drop_if_ended(job)
 
     return RESULTS.get(clip, key, otherwise=queue_and_wait)
