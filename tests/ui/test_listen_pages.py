@@ -143,6 +143,14 @@ def test_compare_reruns_models_for_a_new_sound_but_not_for_a_new_view(
     assert set(costs["decoder"]) == {"beam"}
 
 
+def test_compare_rounds_its_error_rates(run_page):
+    app = run_page(COMPARE, compared=["tiny-gru"])
+    hypothesis = app.dataframe[0].value["text"][0].split()
+    reference = next(box for box in app.text_input if box.label == "What was said")
+    reference.set_value(" ".join(hypothesis + ["zebra"] * 2 * len(hypothesis))).run()
+    assert app.dataframe[0].value["wer"][0] == 0.667  # the browser would cut 2/3 down to 66.6%
+
+
 def test_one_click_gets_the_encoder_and_only_the_host_is_offered_it(run_page, monkeypatch):
     fetched = []
     monkeypatch.setattr(WhisperWeights, "find", lambda self: fetched and Path("weights"))

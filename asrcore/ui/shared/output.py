@@ -1,6 +1,7 @@
 """Charts, tables and downloads, the same on every page."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 import pandas as pd  # not lazily: plotly trips over it while another thread is importing it
@@ -46,11 +47,19 @@ def download(label: str, make: Callable[[], str], file_name: str, key: str | Non
 
 
 def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
-    """`st.dataframe`, and a button that downloads it as `name`.csv."""
-    options.setdefault("hide_index", True)
-    shown = st.dataframe(frame, **options)
+    """Show `st.dataframe`, and a button that downloads it as `name`.csv."""
+    shown = _dataframe(frame, **options)
     download("CSV", lambda: csv_text(frame), f"{name}.csv")
     return shown
+
+
+def _dataframe(frame: pd.DataFrame, hide_index: bool = True, **options: Any) -> Any:
+    """Round each column to its `step` first. Streamlit would cut 2/3 down to 66.6%."""
+    decimals = {}
+    for name, column in (options.get("column_config") or {}).items():
+        if isinstance(column, dict) and (step := (column.get("type_config") or {}).get("step")):
+            decimals[name] = -Decimal(str(step)).adjusted()
+    return st.dataframe(frame.round(decimals), hide_index=hide_index, **options)
 
 
 def rounded_table(frame: pd.DataFrame, name: str, **options: Any) -> None:
@@ -63,7 +72,7 @@ def rounded_table(frame: pd.DataFrame, name: str, **options: Any) -> None:
 
 def long_table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
     """The first rows go to the browser, and all of them into the download."""
-    shown = st.dataframe(frame.head(_MOST_ROWS), hide_index=True, **options)
+    shown = _dataframe(frame.head(_MOST_ROWS), **options)
     with st.container(horizontal=True, vertical_alignment="center"):
         download("CSV", lambda: csv_text(frame), f"{name}.csv")
         if len(frame) > _MOST_ROWS:
