@@ -142,6 +142,15 @@ def test_frame_posteriors_become_words(settings):
     assert (result[0][0].start, result[0][0].end) == pytest.approx((0.09, 0.19))
 
 
+def test_phonemes_without_pauses_or_spaces_lose_no_word_between_passages(settings):
+    words = "we met the colonel the knight rode home"
+    path = [step for word in pronounce(words) for phone in word for step in (phone, "SIL")]
+    log_probs = plant(path * 60, FRAME_PHONES)
+    result = decode_words(log_probs, ENGLISH_PHONES, 0.04, replace(settings, n_best=1))
+    assert len(result[1]) > 2
+    assert text(result).replace("the night", "the knight").split() == words.split() * 60
+
+
 @pytest.mark.parametrize("width", [1, 8])
 @pytest.mark.parametrize("seed", range(10))
 def test_any_posteriors_give_orderly_words(settings, seed, width):

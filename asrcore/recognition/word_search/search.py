@@ -14,7 +14,7 @@ from asrcore.decoding.beam import Floats, Topology
 from asrcore.decoding.boundaries import inside_word
 from asrcore.decoding.greedy import best_path, spell
 from asrcore.decoding.lattice import LatticePath, TimedWord, WordLattice
-from asrcore.language.alphabet import ENGLISH_PHONEMES, Alphabet
+from asrcore.language.alphabet import ENGLISH_PHONEMES, SPACE, Alphabet
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.parallel import in_processes
 from asrcore.recognition.results import Alternative, Progress, Word
@@ -59,7 +59,7 @@ def decode_words(
 
     A frame network also gives a `topology` of self-loops.
     """
-    parts = _cut_passages(log_probs, alphabet, hop)
+    parts = _cut_passages(log_probs, alphabet, hop, settings, topology)
     parts = [part for part in parts if part.stop * hop > wanted[0] and part.start * hop < wanted[1]]
     passages = in_processes(
         decode_passage,
@@ -126,14 +126,28 @@ def word_times(words: Sequence[TimedWord], hop: float, settings: BeamSettings) -
     return np.maximum.accumulate(np.column_stack([starts, ends]).ravel()).reshape(-1, 2)
 
 
-def _cut_passages(log_probs: Floats, alphabet: Alphabet, hop: float) -> list[slice]:
+def _cut_passages(
+    log_probs: Floats,
+    alphabet: Alphabet,
+    hop: float,
+    settings: BeamSettings,
+    topology: Topology | None,
+) -> list[slice]:
     """Return stretches of steps, cut between words where the network writes the fewest symbols."""
-    cuts, longest = [], int(LONGEST_PASSAGE / hop)
-    if len(log_probs) > longest:
-        path, window = log_probs.argmax(axis=1), np.hanning(int(_PAUSE_WINDOW / hop))
-        activity = np.convolve(path != 0, window / window.sum(), "same")  # from 0 to 1
-        cuts = cut_at_minima(activity + inside_word(path, alphabet.labels), longest)
-    return [slice(a, b) for a, b in pairwise([0, *cuts, len(log_probs)]) if a < b]
+    longest = int(LONGEST_PASSAGE / hop)
+    if len(log_probs) <= longest:
+        return [slice(0, len(log_probs))] if len(log_probs) else []
+    path, window = log_probs.argmax(axis=1), np.hanning(int(_PAUSE_WINDOW / hop))
+    activity = np.convolve(path != 0, window / window.sum(), "same")  # from 0 to 1
+    cuts = cut_at_minima(activity + inside_word(path, alphabet.labels), longest)
+    for i, cut in enumerate(cuts):
+        if SPACE not in alphabet.labels and path[cut - 2 : cut + 2].any():
+            # With neither a space nor a pause to go by, a short search finds a word's start.
+            around = slice(cut - len(window), cut + len(window))
+            words = first_pass(log_probs[around], alphabet, hop, settings, topology).sentence
+            shifts = [around.start + word.start - cut for word in words]
+            cuts[i] += min(shifts, key=abs, default=0)
+    return [slice(*edges) for edges in pairwise([0, *cuts, len(log_probs)])]
 
 
 def _greedy_words(log_probs: Floats, alphabet: Alphabet) -> list[TimedWord]:
