@@ -17,6 +17,7 @@ COMMANDS = {
     "listen": "transcribe a microphone as you speak",
     "evaluate": "score models, or your own transcripts, on a corpus",
     "train": "train a network, or resume its training",
+    "tune": "fit a model's beam search to validation speech",
     "models": "list the models",
     "download": "get LibriSpeech or a pretrained model",
     "lm": "build a language model from text",

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from asrcore.decoding.beam import Floats
 from asrcore.decoding.lattice import TimedWord
@@ -43,7 +44,7 @@ def confidences(features: Floats, calibration: Sequence[float]) -> Floats:
     return (1 + np.tanh(features @ np.array(calibration) / 2)) / 2  # the logistic function
 
 
-def calibrate(features: Floats, right: Floats) -> tuple[float, ...]:
+def calibrate(features: Floats, right: NDArray[np.bool_]) -> tuple[float, ...]:
     """Return the weights that best predict which words were `right`, by Newton's method."""
     weights, ridge = np.zeros(features.shape[1]), 0.1 * np.eye(features.shape[1])
     for _ in range(25):
