@@ -6,14 +6,14 @@ from asrcore.errors import InputError
 from asrcore.figures.recognition import side_by_side
 from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.recognition.models import PAPER_MODELS, model_info, recogniser_names
-from asrcore.ui.compare.views import short_reference, show_columns, show_costs, spoil
+from asrcore.ui.compare.views import degrade_controls, short_reference, show_columns, show_costs
 from asrcore.ui.shared import models
 from asrcore.ui.shared.fetching import offer_model
 from asrcore.ui.shared.player import player
 from asrcore.ui.shared.recording import choose_recording, choose_window
 from asrcore.ui.shared.text import heading, show_error
 
-heading("Compare", "One recording through several networks. Spoil the sound, and see who copes.")
+heading("Compare", "One recording through several networks. Add noise or echo, and see which cope.")
 recording = choose_recording()
 clip, offset = choose_window(recording)
 names = list(dict.fromkeys([*recogniser_names(), *BASELINES]))
@@ -33,7 +33,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         key="compared-decoder",
         help="The same for all our CTC networks. Other systems use their own.",
     )
-sound = spoil(clip)
+sound = degrade_controls(clip)
 
 results = {}
 for name in chosen:
@@ -41,8 +41,8 @@ for name in chosen:
         offer_model(name)
         continue
     try:
-        shared = decoder if decoder in models.recogniser(name).decoders else None
-        results[name] = models.timed_transcript(name, sound, shared)
+        has_decoder = decoder in models.recogniser(name).decoders
+        results[name] = models.timed_transcript(name, sound, decoder if has_decoder else None)
     except InputError as error:
         show_error(error)
 if not results:
@@ -62,8 +62,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         help="The height is the probability of the likeliest symbol other than the blank.",
     )
     every_symbol = st.toggle("Show every symbol", key="every-symbol")
-heard = {name: models.ctc_emissions(name, sound) or transcripts[name] for name in results}
-player(sound, side_by_side(sound, offset, heard, every_symbol))
+outputs = {name: models.ctc_emissions(name, sound) or transcripts[name] for name in results}
+player(sound, side_by_side(sound, offset, outputs, every_symbol))
 
 st.subheader("Errors, time and size", anchor=False)
 show_costs(results, reference)

@@ -6,6 +6,7 @@ import streamlit as st
 
 from asrcore.figures.recognition import STAGES, sound_to_words
 from asrcore.recognition.interfaces import AcousticModel
+from asrcore.server.window import Window
 from asrcore.ui.shared import models
 from asrcore.ui.shared.fetching import offer_encoder
 from asrcore.ui.shared.player import player
@@ -13,12 +14,12 @@ from asrcore.ui.shared.recording import choose_recording, choose_window
 from asrcore.ui.shared.text import heading
 from asrcore.ui.transcribe.beam import beam_controls, show_n_best, show_reliability
 from asrcore.ui.transcribe.views import (
-    Window,
     check_against_reference,
     offer_downloads,
     show_run,
     show_transcripts,
     show_whole_transcript,
+    window_emissions,
 )
 
 heading("Transcribe", "Say something, and follow it through a recurrent network into words.")
@@ -45,10 +46,10 @@ if "beam" in model.decoders and isinstance(model, AcousticModel):
 whole = partial(models.transcript, name, recording, beam=beam)
 with words_area:
     timed = partial(models.timed_transcript, name, recording, beam=beam, part=window.part)
-    heard = {way: timed(way)[0] for way in model.decoders}
+    transcripts = {decoder: timed(decoder)[0] for decoder in model.decoders}
     best, seconds = timed()
-    emissions = window.emissions(name)
-    show_transcripts(heard, window)
+    emissions = window_emissions(name, window)
+    show_transcripts(transcripts, window)
     show_run(name, seconds, window, emissions)
     show_whole_transcript(whole, window)
 with check_area:
@@ -62,5 +63,5 @@ with toolbar:
     offer_downloads(whole, emissions, window)
 if beam and model.info.folder:
     with readings:
-        show_n_best(window.readings(best), beam)
+        show_n_best(window.alternatives(best), beam)
     show_reliability(model.info.folder)

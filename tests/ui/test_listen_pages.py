@@ -14,9 +14,9 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from asrcore.pretrained import WhisperWeights
 from asrcore.recognition.neural import CtcRecogniser
 from asrcore.recognition.results import Alternative, Transcript, Word
+from asrcore.server.window import Window
 from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio, wav_bytes
 from asrcore.ui.shared import models
-from asrcore.ui.transcribe.views import Window
 
 TRANSCRIBE, COMPARE = "pages/listen/transcribe.py", "pages/listen/compare.py"
 
@@ -54,13 +54,13 @@ def test_a_new_decoder_setting_or_reference_reruns_no_network(run_page, passes):
     passes.clear()
     upload(app, (EXAMPLES / "listening.flac").read_bytes())
     app.slider(key="language-weight-tiny-gru").set_value(0.0).run()
-    heard = shown_words(app)
+    hypothesis = shown_words(app)
     reference = next(box for box in app.text_input if box.label == "What was said")
-    reference.set_value(" ".join([*heard, "too"]).upper()).run()
-    assert app.metric[0].value == f"{1 / (len(heard) + 1):.1%}"
+    reference.set_value(" ".join([*hypothesis, "too"]).upper()).run()
+    assert app.metric[0].value == f"{1 / (len(hypothesis) + 1):.1%}"
     assert passes == ["tiny-gru"]
     assert any("acoustic + 0.00 × language + 8.00 for each" in c.value for c in app.caption)
-    best_reading = f"<b>{escape(' '.join(heard))}</b>"
+    best_reading = f"<b>{escape(' '.join(hypothesis))}</b>"
     assert any(best_reading in element.proto.body for element in app.get("html"))
 
 
@@ -188,5 +188,5 @@ def test_a_passage_that_shares_only_a_pause_with_the_screen_is_not_listed():
     whole, clip = (Recording(np.zeros(s * SAMPLE_RATE, np.float32), "talk") for s in (20, 10))
     words = (Word("before", 8, 9, 1), Word("here", 12, 13, 1))
     readings = (Alternative("before", 0, 11, 0, 0, 0), Alternative("here", 11, 20, 0, 0, 0))
-    heard = Transcript("m", "beam", 20, words, readings)
-    assert Window(whole, clip, 10).readings(heard) == [readings[1]]
+    hypothesis = Transcript("m", "beam", 20, words, readings)
+    assert Window(whole, clip, 10).alternatives(hypothesis) == [readings[1]]

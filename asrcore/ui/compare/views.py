@@ -1,19 +1,16 @@
 """The parts of the Compare page."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from html import escape
-from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from asrcore.evaluation.systems import describe
 from asrcore.figures.style import model_colour
 from asrcore.language.columns import Column, word_columns
-from asrcore.language.error_rates import compare_texts
 from asrcore.language.normaliser import normalise
 from asrcore.recognition.results import Transcript
+from asrcore.server.costs import cost_row
 from asrcore.sound.audio import Recording
 from asrcore.sound.augment import degrade
 from asrcore.ui.shared.memory import remember
@@ -26,9 +23,9 @@ _LINE_LETTERS = 105
 _MOST_LETTERS = 2000  # the page draws at most 20 s
 
 
-def spoil(clip: Recording) -> Recording:
-    """The clip under the noise, room and telephone that the sliders ask for."""
-    noise, room, line = st.columns([2, 2, 1], gap="medium", vertical_alignment="center")
+def degrade_controls(clip: Recording) -> Recording:
+    """Draw the controls for noise, room and telephone, and return the clip as they degrade it."""
+    noise, room, phone = st.columns([2, 2, 1], gap="medium", vertical_alignment="center")
     snr = noise.select_slider(
         "Noise",
         ["none", 30, 25, 20, 15, 10, 5, 0, -5],
@@ -44,17 +41,17 @@ def spoil(clip: Recording) -> Recording:
         key="reverberation",
         help="How long the room takes to fade by 60 dB: 0.3 s in a living room, 1 s in a hall.",
     )
-    telephone = line.toggle("Telephone", key="telephone", help="Keep only 300 to 3,400 Hz.")
+    telephone = phone.toggle("Telephone", key="telephone", help="Keep only 300 to 3,400 Hz.")
     settings = (snr if isinstance(snr, int) else None, seconds, telephone)
     if settings == (None, 0, False):
         return clip
     return remember(
-        clip, ("spoiled", settings), lambda: Recording(degrade(clip.samples, *settings), clip.name)
+        clip, ("degraded", settings), lambda: Recording(degrade(clip.samples, *settings), clip.name)
     )
 
 
 def short_reference() -> str:
-    """What was said, unless it is far too long to be the words of this clip."""
+    """Ask for the reference, and return it unless it is far too long for this clip."""
     reference = reference_input()
     if len(reference) <= _MOST_LETTERS:
         return reference
@@ -63,18 +60,21 @@ def short_reference() -> str:
 
 
 def show_columns(transcripts: Mapping[str, Transcript], reference: str) -> None:
-    """Word under word. What differs from the reference, or from the majority, is marked."""
-    said = normalise(reference)
-    columns = word_columns([normalise(t.text) for t in transcripts.values()], said)
+    """Show the transcripts word under word, and mark what differs from the expected word."""
     if not any(transcript.words for transcript in transcripts.values()):
         st.info("No speech was heard.", icon=":material/voice_over_off:")
         return
-    tables = "".join(_table(list(transcripts), line, bool(said)) for line in _lines(columns))
+    reference = normalise(reference)
+    hypotheses = [normalise(transcript.text) for transcript in transcripts.values()]
+    lines = _lines(word_columns(hypotheses, reference))
+    tables = "".join(_table(list(transcripts), line, bool(reference)) for line in lines)
     st.html(f'<div class="asr-columns">{tables}</div>')
-    st.caption(f"Marked words differ from {'what was said' if said else 'the commonest reading'}.")
+    expected = "what was said" if reference else "the commonest reading"
+    st.caption(f"Marked words differ from {expected}.")
 
 
 def _lines(columns: Sequence[Column]) -> Iterator[list[Column]]:
+    """Yield the columns in lines that fit the page."""
     line: list[Column] = []
     used = 0
     for column in columns:
@@ -91,7 +91,7 @@ def _table(names: Sequence[str], line: Sequence[Column], with_reference: bool) -
     rows = []
     if with_reference:
         cells = "".join(f"<td>{escape(column.expected or '')}</td>" for column in line)
-        rows.append(f'<tr class="asr-said"><th>said</th>{cells}</tr>')
+        rows.append(f'<tr class="asr-reference"><th>said</th>{cells}</tr>')
     for row, name in enumerate(names):
         dot = f'<span style="color:{model_colour(name)}">●</span>'
         cells = "".join(_cell(column.cells[row], column.expected) for column in line)
@@ -99,15 +99,15 @@ def _table(names: Sequence[str], line: Sequence[Column], with_reference: bool) -
     return f"<table>{''.join(rows)}</table>"
 
 
-def _cell(heard: str, expected: str | None) -> str:
-    if heard == expected:
-        return f"<td>{escape(heard)}</td>"
-    kind = "substitution" if heard else "deletion"
-    return f'<td><span class="asr-{kind}">{escape(heard) or "·"}</span></td>'
+def _cell(hypothesis: str, expected: str | None) -> str:
+    if hypothesis == expected:
+        return f"<td>{escape(hypothesis)}</td>"
+    kind = "substitution" if hypothesis else "deletion"
+    return f'<td><span class="asr-{kind}">{escape(hypothesis) or "·"}</span></td>'
 
 
 def show_costs(results: Mapping[str, tuple[Transcript, float]], reference: str) -> None:
-    """Each model's errors, time and size."""
+    """Show each model's errors, time and size."""
     number = st.column_config.NumberColumn
     columns = {
         "model": "Model",
@@ -115,29 +115,17 @@ def show_costs(results: Mapping[str, tuple[Transcript, float]], reference: str) 
         "wer": number("WER", help=WER_HELP, format="percent", step=0.001),
         "cer": number("CER", help=CER_HELP, format="percent", step=0.001),
         "seconds": number("Time", help="Features, network and decoder.", format="%.3f s"),
-        "times_real_time": number("Speed", help="Seconds of speech in one.", format="%.0f×"),
+        "times_real_time": number(
+            "Speed", help="Seconds of speech recognised in one second.", format="%.0f×"
+        ),
         "million_parameters": number("Parameters", format="%.2f M"),
         "megabytes": number(
             "Size", help="The weights, with any borrowed encoder.", format="%.1f MB"
         ),
         "text": "Transcript",
     }
-    rows = [_costs(name, *result, reference.strip()) for name, result in results.items()]
+    rows = [
+        cost_row(*version(name), transcript, seconds, reference)
+        for name, (transcript, seconds) in results.items()
+    ]
     table(pd.DataFrame(rows), "comparison", column_config=columns, row_height=30)
-
-
-def _costs(name: str, transcript: Transcript, seconds: float, said: str) -> dict[str, Any]:
-    row: dict[str, Any] = {"model": name, "decoder": transcript.decoder}
-    if said:
-        errors = compare_texts(said, transcript.text)
-        row |= {"wer": errors.words.rate, "cer": errors.characters.rate}
-    parameters, megabytes = _size(*version(name))
-    row |= {"seconds": seconds, "times_real_time": transcript.duration / seconds}
-    return row | {"million_parameters": parameters, "megabytes": megabytes, "text": transcript.text}
-
-
-@lru_cache(maxsize=64)
-def _size(name: str, version: object) -> tuple[float, float]:
-    """Millions of parameters and megabytes, counted as on the leaderboard."""
-    system = describe(name, "greedy")
-    return (system.parameters or 0) / 1e6, system.megabytes or 0

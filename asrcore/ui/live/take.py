@@ -34,7 +34,7 @@ class Message:
     samples: Samples
     settled: int  # how many lines the browser has in their final form
     last: bool
-    number: int  # echoed, so that every reply is news to the browser
+    number: int  # the reply repeats it, so that no two replies are the same
 
     @classmethod
     def read(cls, sent: Any) -> "Message":
@@ -53,9 +53,9 @@ class Take:
         self.name = name
         self.listener = Listener(models)
         self.finished = False
-        self.samples = 0  # heard so far, at our rate
+        self.samples = 0  # received so far, at our sample rate
         self._resampler = Resampler(rate)
-        self._received = 0  # at the browser's rate
+        self._received = 0  # samples, at the browser's rate
         self._kept = np.zeros(KEPT_SECONDS * SAMPLE_RATE, np.int16)  # a ring buffer
         BUDGET.admit(self, self._kept.nbytes, "Live")
         self._drawn: dict[str, int] = {}  # frames so far, by track
@@ -63,25 +63,28 @@ class Take:
         self._lock = Lock()  # a rerun can begin before the one it replaces has ended
 
     def answer(self, message: Message) -> dict[str, Any]:
+        """Recognise whatever is new in the message, and return the reply to it."""
         with self._lock:
             while self._unseen and self._unseen[0][0] <= message.position:
                 self._unseen.popleft()
             if not self.finished and message.position <= self._received:
                 fresh = message.samples[self._received - message.position :]
                 self._received += len(fresh)
-                self._hear(self._resampler.feed(fresh), self._received)
+                self._feed(self._resampler.feed(fresh), self._received)
         if message.last:
             self.finish()
         return self.report(message.settled) | {"number": message.number}
 
     def finish(self) -> None:
+        """End the take, and wait for the second pass of every line."""
         with self._lock:
             if not self.finished:
-                self._hear(self._resampler.finish(), self._received + 1, last=True)
+                self._feed(self._resampler.finish(), self._received + 1, last=True)
                 self.finished = True
         wait([line.final for line in self.listener.lines])
 
     def report(self, settled: int = 0) -> dict[str, Any]:
+        """Return the frames that the browser has not seen, and the lines from `settled` on."""
         with self._lock:
             lines = self.listener.lines[settled:]
             return {
@@ -99,12 +102,12 @@ class Take:
         return max(self.samples / SAMPLE_RATE - KEPT_SECONDS, 0)
 
     def sound(self, start: float, end: float) -> Samples:
-        """As much of this stretch as is still kept."""
+        """Return as much of the sound between these seconds as is still kept."""
         first = round(max(start, self.kept_from) * SAMPLE_RATE)
         places = np.arange(first, min(round(end * SAMPLE_RATE), self.samples))
         return np.divide(self._kept.take(places, mode="wrap"), 32768, dtype=np.float32)
 
-    def _hear(self, samples: Samples, seen_at: int, last: bool = False) -> None:
+    def _feed(self, samples: Samples, seen_at: int, last: bool = False) -> None:
         if not (len(samples) or last):
             return
         self._kept.put(self.samples + np.arange(len(samples)), to_pcm(samples), mode="wrap")
@@ -121,7 +124,7 @@ class Take:
 
 
 def _tracks(frames: Frames) -> Mapping[str, NDArray[Any]]:
-    """A byte for each cell of a heatmap, or for each frame's label."""
+    """Return a byte for each cell of a heatmap, or for each frame's label."""
     return {
         # The first MFCC, which is loudness, is far larger than the rest, so the scale flattens.
         "features": np.rint(127.5 + 127.5 * np.tanh(frames.features / 8)),

@@ -11,6 +11,7 @@ from asrcore.figures.style import BLUE, GREEN, ORANGE, PINK
 from asrcore.language.alphabet import FRAME_PHONES
 from asrcore.recognition.delft.smoother import load_smoother
 from asrcore.recognition.live import LiveModels, one_direction_models, smoothers
+from asrcore.server.budget import BUDGET
 from asrcore.sound.audio import Recording
 from asrcore.sound.streams import PAUSE_SECONDS
 from asrcore.ui.live.take import KEPT_SECONDS, Message, Take
@@ -76,6 +77,7 @@ def live_view(chosen: LiveModels) -> None:
 
 @st.fragment
 def _wire(chosen: LiveModels) -> None:
+    """Answer the browser's latest message. Only this fragment reruns while the visitor speaks."""
     take: Take | None = st.session_state.get("take")
     before = take, take and take.finished
     reply: dict[str, Any] = {}
@@ -105,7 +107,7 @@ def _sent() -> Any:
 
 
 def _rows(chosen: LiveModels) -> list[dict[str, Any]]:
-    """What to draw, from the top. Rows without a hop wait for the pause."""
+    """Describe the rows to draw, from the top. Rows without a hop are filled at each pause."""
     model, front_end = chosen.letters, chosen.letters.front_end
     names = [ROW_NAMES.get(label, label) for label in model.alphabet.labels]
     marks = [PATH_MARKS.get(label, label) for label in model.alphabet.labels]
@@ -133,15 +135,17 @@ def send_on(take: Take) -> None:
     lines = [line for line in take.listener.lines if line.final.result().text]
     kept = [line for line in lines if line.start >= take.kept_from]
     whole = f"The last {KEPT_SECONDS // 60} minutes" if take.kept_from else "Everything"
-    parts = {whole: (0.0, take.kept_from + KEPT_SECONDS)} | {
-        f"{number}. ({clock(line.start)}) {line.final.result().text}": (line.start, line.end)
-        for number, line in enumerate(kept, 1)
-    }
+    parts = {whole: (0.0, take.kept_from + KEPT_SECONDS)}
+    for number, line in enumerate(kept, 1):
+        label = f"{number}. ({clock(line.start)}) {line.final.result().text}"
+        parts[label] = (line.start, line.end)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         part = st.selectbox("Take a closer look at", parts, width=420)
         for title, page in _NEXT_PAGES.items():
             if st.button(title, icon=":material/arrow_forward:"):
-                set_recording(Recording(take.sound(*parts[part]), "What you said live"))
+                recording = Recording(take.sound(*parts[part]), "What you said live")
+                BUDGET.admit(recording, recording.samples.nbytes, recording.name)
+                set_recording(recording)
                 st.switch_page(page)
         if lines:
             text = "".join(f"{line.final.result().text}\n" for line in lines)
@@ -153,7 +157,7 @@ def why_they_wait(chosen: LiveModels) -> None:
     if chosen.phones and chosen.smoother:
         ahead = chosen.phones.look_ahead + chosen.smoother.look_ahead * chosen.phones.hop
         recnet = (
-            f" The phonemes trail a little: they are named {1000 * ahead:.0f} ms late, by design."
+            f" The phonemes come {1000 * ahead:.0f} ms late, because their networks look ahead."
         )
     st.subheader("Why the last rows wait", anchor=False)
     with st.grid(3, min_column_width=250):

@@ -10,10 +10,11 @@ from asrcore.ui.shared.visitors import is_host
 
 
 def offer_encoder() -> None:
-    """Let one click complete the best model, and choose it. Call this before the model's picker."""
-    best = model_info(names[0]) if (names := recogniser_names()) else None
+    """Offer to download what the best model lacks, and then choose it. Call before the picker."""
+    names = recogniser_names()
+    best = model_info(names[0]) if names else None
     if is_host() and best and best.missing():
-        note = f"`{best.name}` hears best, but listens through OpenAI's Whisper encoder."
+        note = f"`{best.name}` is the most accurate model, but needs OpenAI's Whisper encoder."
         if _offer(best, note, "Get the encoder (290 MB)"):
             st.session_state["model"] = best.name
             st.rerun()
@@ -27,6 +28,7 @@ def offer_model(name: str) -> None:
 
 
 def _offer(model: ModelInfo, note: str, action: str) -> bool:
+    """Show the note, and a button for the host. Return whether the model was just downloaded."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(note, width="content")
         if not (is_host() and st.button(action, icon=":material/cloud_download:", size="small")):

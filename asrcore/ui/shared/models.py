@@ -51,8 +51,8 @@ def ready_models(task: str | None = None) -> list[str]:
 
 
 def _with_summary(name: str) -> str:
-    describable = name in BASELINES or name in recogniser_names()
-    return f"{name}: {model_info(name).summary}" if describable else name
+    is_recogniser = name in BASELINES or name in recogniser_names()
+    return f"{name}: {model_info(name).summary}" if is_recogniser else name
 
 
 def choose_model(
@@ -97,7 +97,7 @@ def frame_network(name: str) -> "FrameRecogniser":
 
 
 def version(name: str) -> tuple[str, Hashable]:
-    """Return what tells these weights from any others, for the key of a remembered result."""
+    """Return the name and a value that changes with the weights, for the key of a cached result."""
     if name in BASELINES:
         return name, ()
     for path in model_paths():

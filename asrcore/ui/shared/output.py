@@ -26,13 +26,13 @@ def chart(figure: go.Figure, key: str | None = None, **options: Any) -> Any:
 
 
 def wide_chart(figure: go.Figure, key: str) -> None:
-    """On a phone it keeps its width, scrolls sideways and says so: see style.css."""
+    """Draw a chart that keeps its width on a phone, and scrolls sideways. See style.css."""
     with st.container(key=f"asr-wide-{key}", gap=None):
         chart(figure, key)
 
 
 def download(label: str, make: Callable[[], str], file_name: str, key: str | None = None) -> None:
-    """A button whose file is made only when it is clicked."""
+    """Draw a button whose file is made only when it is clicked."""
     # Without a byte-order mark, Excel reads UTF-8 as a legacy code page.
     encoding = "utf-8-sig" if file_name.endswith(".csv") else "utf-8"
     st.download_button(
@@ -63,7 +63,7 @@ def _dataframe(frame: pd.DataFrame, hide_index: bool = True, **options: Any) -> 
 
 
 def rounded_table(frame: pd.DataFrame, name: str, **options: Any) -> None:
-    """One decimal even where it is 0, so that the digits of a column line up."""
+    """Show a table with one decimal, even where it is 0, so that a column's digits line up."""
     formats = dict.fromkeys(frame.select_dtypes("float"), "%,.1f")
     formats |= dict.fromkeys(frame.select_dtypes("integer"), "%,d")
     columns = {key: st.column_config.NumberColumn(format=form) for key, form in formats.items()}
@@ -71,7 +71,7 @@ def rounded_table(frame: pd.DataFrame, name: str, **options: Any) -> None:
 
 
 def long_table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
-    """The first rows go to the browser, and all of them into the download."""
+    """Show the first rows of a table, and offer all of them as a download."""
     shown = _dataframe(frame.head(_MOST_ROWS), **options)
     with st.container(horizontal=True, vertical_alignment="center"):
         download("CSV", lambda: csv_text(frame), f"{name}.csv")

@@ -12,7 +12,7 @@ _SCRIPT = (Path(__file__).parent / "static" / "player.js").read_text(encoding="u
 
 
 def player(clip: Recording, figure: go.Figure) -> None:
-    """`figure` comes from `time_axis`. Playing and seeking happen in the browser, with no rerun."""
+    """Show the clip's player above a figure from `time_axis`. Playing causes no rerun."""
     with st.container(key="asr-player", gap="xsmall"):
         st.audio(wav_bytes(clip.samples), "audio/wav")
         wide_chart(figure, "player-chart")

@@ -1,10 +1,11 @@
-"""The visitor's current recording. It lives in their session only, and follows them around."""
+"""The visitor's current recording. It is kept in their session only, and every page uses it."""
 
 from dataclasses import dataclass, field
 from functools import partial
 from uuid import uuid4
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from asrcore.corpora.tables import MAX_CHARACTERS
 from asrcore.errors import InputError
@@ -45,6 +46,7 @@ def current_reference() -> str:
 def choose_recording(compact: bool = False) -> Recording:
     """Offer to record, upload or pick an example. `compact` folds the offer into one button."""
     with st.container(gap="xsmall"):  # notices come and go here, and must not move the charts
+        place: DeltaGenerator
         if compact:
             row = st.container(horizontal=True, vertical_alignment="center")
             place = row.popover("Change the recording", icon=":material/mic:")

@@ -15,7 +15,7 @@ _MOST_COLUMNS = 10_000  # about an hour of speech, and 1 MB for the browser
 
 
 def plain(text: object) -> str:
-    """For anything that Streamlit reads as Markdown: labels, captions, `st.error`, `st.write`."""
+    """Return the text escaped for wherever Streamlit reads Markdown, as in labels and captions."""
     line = " ".join(without_server_paths(str(text)).split())
     # Links and :emoji: are found after backslashes are read, so an invisible joiner breaks them.
     broken = re.sub(r"(?i)([:@]|www(?=\.))(?=\S)", "\\1\u2060", line)
@@ -27,19 +27,19 @@ def show_error(problem: object) -> None:
 
 
 def heading(title: str, lead: str) -> None:
-    """The top of a page: its title, and a sentence on what it shows."""
+    """Show a page's title, and a sentence on what it shows."""
     st.title(title, anchor=False)
     with st.container(key="lead"):
         st.markdown(lead)
 
 
 def big_text(text: str) -> None:
-    """A transcript, large enough for the back row."""
+    """Show a transcript, large enough for the back row."""
     st.html(f'<p class="asr-transcript">{escape(text)}</p>')
 
 
 def show_diff(edits: Sequence[Edit]) -> None:
-    """What was said above what was heard, for words or phonemes. Marks differ in shape too."""
+    """Show the reference above the hypothesis, for words or phonemes, with each error marked."""
     columns = "".join(
         f'<span class="asr-{edit.kind}" title="{edit.kind}">'
         f"<span>{escape(edit.reference or '·')}</span> "

@@ -1,6 +1,7 @@
 """Receive files: in memory only, within the budget, and each of them once."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from threading import Lock
 
 import starlette.requests
@@ -10,6 +11,7 @@ from starlette.formparsers import MultiPartParser
 from streamlit.runtime import Runtime
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.stats import CacheStat
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from asrcore.server.budget import BUDGET, NoRoomError
@@ -94,8 +96,9 @@ class _UploadParser(MultiPartParser):
 
 
 def _bytes_not_yet_taken() -> int:
-    stats = Runtime.instance().uploaded_file_mgr.get_stats() if Runtime.exists() else {}
-    return sum(stat.byte_length for family in stats.values() for stat in family)
+    families = Runtime.instance().uploaded_file_mgr.get_stats() if Runtime.exists() else {}
+    stats = chain.from_iterable(families.values())
+    return sum(stat.byte_length for stat in stats if isinstance(stat, CacheStat))
 
 
 def guard_uploads() -> None:

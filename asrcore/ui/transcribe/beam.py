@@ -35,7 +35,7 @@ _RELIABILITY_HELP = (
 
 
 def beam_controls(tuned: BeamSettings, model: str) -> BeamSettings:
-    """Start from the settings tuned for this model. Own words carry over to any model."""
+    """Draw the controls, starting at this model's tuned values, and return their settings."""
     width = st.select_slider(
         "Beam width",
         sorted({*(2**n for n in range(10)), tuned.width}),
@@ -43,10 +43,11 @@ def beam_controls(tuned: BeamSettings, model: str) -> BeamSettings:
         key=f"beam-width-{model}",
         help="How many unfinished readings the search keeps at each step.",
     )
+    heaviest = min(max(2, round(3 * tuned.language_weight)), 20)
     weight = st.slider(
         "Language weight",
         0.0,
-        float(min(max(2, round(3 * tuned.language_weight)), 20)),
+        float(heaviest),
         float(tuned.language_weight),
         0.01,  # as fine as the tuned weights, so that the slider can return to them
         key=f"language-weight-{model}",
@@ -56,7 +57,7 @@ def beam_controls(tuned: BeamSettings, model: str) -> BeamSettings:
         "Your own words and names",
         key="own-words",
         placeholder="Viterbi, cepstrum, Delft",
-        help="The search learns to expect these. Part them with commas or spaces.",
+        help="The search will expect these. Separate them with commas or spaces.",
         persist_state="session",
     )
     try:
@@ -68,7 +69,7 @@ def beam_controls(tuned: BeamSettings, model: str) -> BeamSettings:
 
 
 def show_n_best(alternatives: Sequence[Alternative], beam: BeamSettings) -> None:
-    """For each passage its best reading, and under it only where the others differ."""
+    """Show each passage's best reading, and under it the words in which the others differ."""
     if not any(reading.text for reading in alternatives):
         return
     heads = "".join(f"<th>{name.capitalize()}</th>" for name in _SCORES)
@@ -79,7 +80,8 @@ def show_n_best(alternatives: Sequence[Alternative], beam: BeamSettings) -> None
         rows.append(_row(best, f"<small>{when}</small>&ensp;<b>{escape(best.text)}</b>"))
         rows += [_row(other, _differences(best.text, other.text)) for other in others]
     st.html(f'<table class="asr-readings">{"".join(rows)}</table>')
-    sign, bonus = "−" if beam.word_bonus < 0 else "+", abs(beam.word_bonus)
+    sign = "−" if beam.word_bonus < 0 else "+"
+    bonus = abs(beam.word_bonus)
     st.caption(_SCORES_HELP.format(weight=beam.language_weight, sign=sign, bonus=bonus))
     download("CSV", lambda: _readings_csv(alternatives), "n-best.csv")
 
@@ -90,8 +92,10 @@ def _row(reading: Alternative, text: str) -> str:
 
 
 def _differences(best: str, other: str) -> str:
+    """Return `other` as HTML, with its differences marked and long agreements shortened."""
     parts = []
-    for same, run in groupby(align(best.split(), other.split()), lambda e: e.kind == "correct"):
+    edits = align(best.split(), other.split())
+    for same, run in groupby(edits, lambda edit: edit.kind == "correct"):
         words = [escape(edit.hypothesis) for edit in run if edit.hypothesis]
         if same:
             parts += words if len(words) <= 10 else [*words[:2], "…", *words[-2:]]
@@ -107,10 +111,11 @@ def _readings_csv(alternatives: Sequence[Alternative]) -> str:
 
 def show_reliability(folder: ModelFolder) -> None:
     section = st.expander("Can the confidences be trusted?", key="reliability", on_change="rerun")
-    if section.open:
-        with section:
-            if table := saved_reliability(folder):
-                st.caption(_RELIABILITY_HELP)
-                chart(reliability_figure(table, folder.name), width=640)
-            else:
-                st.caption("This model's confidences have not been measured.")
+    if not section.open:
+        return
+    with section:
+        if table := saved_reliability(folder):
+            st.caption(_RELIABILITY_HELP)
+            chart(reliability_figure(table, folder.name), width=640)
+        else:
+            st.caption("This model's confidences have not been measured.")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from html import escape
 from itertools import groupby
@@ -12,11 +12,10 @@ import streamlit as st
 from asrcore.errors import InputError
 from asrcore.exports.transcripts import FORMATS, features_csv, posteriors_csv
 from asrcore.figures.ctc_panels import DOUBTFUL
-from asrcore.language.error_rates import compare_texts
-from asrcore.recognition.alignment.reference import AlignedText, align_text, time_reference
+from asrcore.recognition.alignment.reference import AlignedText, align_text
 from asrcore.recognition.models import model_info
-from asrcore.recognition.results import Alternative, Emissions, Transcript, Word
-from asrcore.sound.audio import Recording
+from asrcore.recognition.results import Emissions, Transcript, Word
+from asrcore.server.window import ScoredReference, Window
 from asrcore.ui.shared import models
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import download
@@ -29,53 +28,26 @@ _DECODERS = {
 }
 _FORMAT_NAMES = {"text": "Text", "textgrid": "TextGrid", "csv": "Words as CSV"}
 
-# Gives the whole transcript. That takes a while for a lecture, so it is asked for only if needed.
+# Returns the whole transcript. That is slow for a lecture, so it is called only if needed.
 Transcribe = Callable[[], Transcript]
 
 
-@dataclass(frozen=True)
-class Window:
-    """The part of a recording that is on the screen."""
-
-    recording: Recording
-    clip: Recording
-    start: float
-
-    @property
-    def is_whole(self) -> bool:
-        return self.clip is self.recording
-
-    @property
-    def part(self) -> tuple[float, float] | None:
-        return None if self.is_whole else (self.start, self.start + self.clip.duration)
-
-    def holds(self, time: float) -> bool:
-        return self.is_whole or self.start <= time < self.start + self.clip.duration
-
-    def emissions(self, name: str) -> Emissions | None:
-        """The posteriors that were really decoded. A long pass keeps no features: redo those."""
-        whole = models.ctc_emissions(name, self.recording)
-        if whole is None or self.is_whole:
-            return whole
-        part, first = models.emissions(name, self.clip), round(self.start / whole.hop)
-        return replace(part, log_probs=whole.log_probs[first : first + len(part.log_probs)])
-
-    def words(self, transcript: Transcript) -> tuple[Word, ...]:
-        return tuple(word for word in transcript.words if self.holds(word.start))
-
-    def readings(self, transcript: Transcript) -> list[Alternative]:
-        """Of the passages with a word on the screen. One that shares only a pause is left out."""
-        middles = [(word.start + word.end) / 2 for word in self.words(transcript)]
-        return [a for a in transcript.alternatives if any(a.start <= t < a.end for t in middles)]
+def window_emissions(name: str, window: Window) -> Emissions | None:
+    """Return the emissions of the part on the screen, or None if the model is no CTC network."""
+    of_recording = models.ctc_emissions(name, window.recording)
+    if of_recording is None or window.is_whole:
+        return of_recording
+    return window.emissions(of_recording, models.emissions(name, window.clip))
 
 
 def show_transcripts(transcripts: Mapping[str, Transcript], window: Window) -> None:
-    """Each decoder's words side by side, the best first."""
-    if not any(map(window.words, transcripts.values())):
+    """Show each decoder's words side by side, the best first."""
+    most_words = max(len(window.words(transcript)) for transcript in transcripts.values())
+    if not most_words:
         where = "" if window.is_whole else " in this part"
         st.info(f"No speech was heard{where}.", icon=":material/voice_over_off:")
         return
-    size = "asr-long" if any(len(window.words(t)) > 20 for t in transcripts.values()) else ""
+    size = "asr-long" if most_words > 20 else ""
     for column, (decoder, transcript) in zip(
         st.columns(len(transcripts), border=True), transcripts.items(), strict=True
     ):
@@ -93,54 +65,53 @@ def _marked(word: Word) -> str:
 
 
 def show_whole_transcript(transcribe: Transcribe, window: Window) -> None:
-    if not window.is_whole:
-        whole = st.expander("The whole transcript", key="whole-transcript", on_change="rerun")
-        if whole.open:
-            minutes = groupby(transcribe().words, lambda word: int(word.start // 60))
-            lines = (f"{minute}:00  {' '.join(w.word for w in words)}" for minute, words in minutes)
-            whole.container(height=320, border=False).text("\n\n".join(lines))
+    """Offer a long recording's whole transcript, with a paragraph for each minute."""
+    if window.is_whole:
+        return
+    section = st.expander("The whole transcript", key="whole-transcript", on_change="rerun")
+    if not section.open:
+        return
+    with section:
+        paragraphs = []
+        for minute, words in groupby(transcribe().words, lambda word: int(word.start // 60)):
+            paragraphs.append(f"{minute}:00  " + " ".join(word.word for word in words))
+        st.container(height=320, border=False).text("\n\n".join(paragraphs))
 
 
 def show_run(name: str, seconds: float, window: Window, emissions: Emissions | None) -> None:
-    reads = f"reads {emissions.features.name} and ran on {emissions.device}" if emissions else "ran"
+    """Say what the model read, where it ran and how fast."""
+    ran = f"reads {emissions.features.name} and ran on {emissions.device}" if emissions else "ran"
     speed = window.recording.duration / seconds
-    lazily = "The beam search is timed on this passage. " * bool(emissions and window.part)
-    st.caption(
-        f"**{plain(name)}** {reads} in {seconds:.2f} s, {speed:.{int(speed < 10)}f}× real time. "
-        f"{lazily}{model_info(name).credit} "
-        f"Dotted words have a confidence below {DOUBTFUL:.0%}."
-    )
+    decimals = 1 if speed < 10 else 0
+    sentences = [f"**{plain(name)}** {ran} in {seconds:.2f} s, {speed:.{decimals}f}× real time."]
+    if emissions and not window.is_whole:
+        sentences.append("The beam search is timed on this passage.")
+    sentences.append(model_info(name).credit)
+    sentences.append(f"Dotted words have a confidence below {DOUBTFUL:.0%}.")
+    st.caption(" ".join(sentences))
 
 
 def check_against_reference(
     transcribe: Transcribe, emissions: Emissions | None, window: Window
 ) -> AlignedText | None:
-    """Ask what was said, show the errors, and align it with the posteriors if that can be done."""
+    """Ask for the reference, show the errors, and return its forced alignment if there is one."""
     reference = reference_input()
     if not reference.strip():
         return None
-    said, transcript = reference, transcribe()
+    transcript = transcribe()
     if not window.is_whole:
-        timed, wer, cer = remember(
-            window.recording, (transcript, reference), lambda: _score_whole(reference, transcript)
-        )
+        score = partial(ScoredReference.of, reference, transcript)
+        scored = remember(window.recording, (transcript, reference), score)
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption("The whole recording. Below it, the part on the screen.")
-            error_rates(wer, cer)
-        said = " ".join(word for time, word in timed if window.holds(time))
-    word_diff(said, replace(transcript, words=window.words(transcript)).text)
+            st.caption("These rates are of the whole recording. Below is the part on the screen.")
+            error_rates(scored.wer, scored.cer)
+        reference = scored.text_in(window)
+    word_diff(reference, replace(transcript, words=window.words(transcript)).text)
     try:
-        return align_text(emissions, said) if emissions else None
+        return align_text(emissions, reference) if emissions else None
     except InputError as error:
         st.caption(f"No forced alignment: {plain(error)}.")
         return None
-
-
-def _score_whole(
-    reference: str, transcript: Transcript
-) -> tuple[list[tuple[float, str]], float, float]:
-    errors = compare_texts(reference, transcript.text)
-    return time_reference(reference, transcript), errors.words.rate, errors.characters.rate
 
 
 def offer_downloads(transcribe: Transcribe, emissions: Emissions | None, window: Window) -> None:
@@ -149,7 +120,8 @@ def offer_downloads(transcribe: Transcribe, emissions: Emissions | None, window:
 
     def export(kind: str) -> str:
         best_only = replace(transcribe(), alternatives=())  # as `asrcore transcribe` gives it
-        return FORMATS[kind][1](best_only, audio)
+        _, write = FORMATS[kind]
+        return write(best_only, audio)
 
     with st.popover("Download", icon=":material/download:"):
         st.caption("The transcript of the whole recording")
