@@ -1,47 +1,59 @@
-"""Learn the letter-to-sound rules of `spelling.py` from a dictionary."""
+"""Learn the letter-to-sound rules of `g2p.py` from a dictionary."""
 
-import gzip
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from asrcore.language.alphabet import PHONES
-from asrcore.language.error_rates import ErrorCounts, count_errors
-from asrcore.language.g2p import EDGE, RULES_FILE, WIDTHS, sound_at, sound_out, window_at
-from asrcore.language.lexicon import known_words, pronunciations
+from asrcore.language.dictionary import Pronunciation
+from asrcore.language.g2p import EDGE, WIDTHS, sound_at, window_at
 
 # One letter sounds as nothing (the e of "axe"), one phone, or two (its x).
 _SOUNDS = ("", *PHONES, *map(" ".join, product(PHONES, PHONES)))
+_ALIGNMENT_PASSES = 4
 
 
-def learn_rules(entries: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
+class _Letter(NamedTuple):
+    """One letter of one word, as an example to learn from."""
+
+    padded: str
+    position: int
+    following: str  # the sound of the next letter
+    sound: str
+
+
+def learn_rules(entries: Mapping[str, Pronunciation]) -> dict[str, str]:
     """Widen the window step by step, and keep a rule only where it overturns a narrower one."""
-    doubtful = [
-        (EDGE + word + EDGE, len(EDGE) + i, following, sound)
+    ambiguous = [
+        _Letter(EDGE + word + EDGE, len(EDGE) + i, following, sound)
         for word, sounds in _align_letters(entries)
         for i, (sound, following) in enumerate(pairwise([*sounds, ""]))
     ]
     rules: dict[str, str] = {}
     for width in WIDTHS:
-        groups = defaultdict(list)
-        for letter in doubtful:
-            groups[window_at(*letter[:3], width)].append(letter)
-        doubtful = []
-        for window, letters in groups.items():
-            votes = Counter(letter[3] for letter in letters)
-            [(winner, most)] = votes.most_common(1)
-            if most > votes[sound_at(*letters[0][:3], rules)]:
+        by_window = defaultdict(list)
+        for letter in ambiguous:
+            window = window_at(letter.padded, letter.position, letter.following, width)
+            by_window[window].append(letter)
+        ambiguous = []
+        for window, letters in by_window.items():
+            votes = Counter(letter.sound for letter in letters)
+            [(winner, most_votes)] = votes.most_common(1)
+            first = letters[0]
+            sound_so_far = sound_at(first.padded, first.position, first.following, rules)
+            if most_votes > votes[sound_so_far]:
                 rules[window] = winner
             if len(votes) > 1:
-                doubtful += letters
+                ambiguous += letters
     return rules
 
 
-def _align_letters(entries: Mapping[str, tuple[str, ...]]) -> Iterator[tuple[str, list[str]]]:
-    """Share each word's phones out among its letters: align, count, and align again."""
+def _align_letters(entries: Mapping[str, Pronunciation]) -> Iterator[tuple[str, list[str]]]:
+    """Yield each word with the sound of each of its letters, found by Viterbi training."""
     by_shape = defaultdict(list)
     for word, phones in entries.items():
         if len(phones) <= len(word) + 1:  # longer ones are spelled out, like "bbc"
@@ -56,9 +68,9 @@ def _align_letters(entries: Mapping[str, tuple[str, ...]]) -> Iterator[tuple[str
     ]
     # Words with as many phones as letters give the first counts.
     pairs = [(letters, 1 + phones) for letters, phones in batches if letters.shape == phones.shape]
-    for _ in range(4):
-        counts = np.full((128, len(_SOUNDS)), 0.1)
-        counts[:, 0] = 100
+    for _ in range(_ALIGNMENT_PASSES):
+        counts = np.full((128, len(_SOUNDS)), 0.1)  # (ASCII letter, sound)
+        counts[:, 0] = 100  # any letter may be silent
         for letters, sounds in pairs:
             np.add.at(counts, (letters, sounds), 1)
         # Whole numbers make ties exact, so that "ll" is always shared out the same way.
@@ -72,36 +84,28 @@ def _align_letters(entries: Mapping[str, tuple[str, ...]]) -> Iterator[tuple[str
 def _best_sounds(
     letters: NDArray[np.int_], phones: NDArray[np.int_], scores: NDArray[np.float64]
 ) -> NDArray[np.int_]:
-    """Viterbi over words of one shape. State j: the letters so far have used j phones."""
-    words, states = np.arange(len(phones)), phones.shape[1] + 1
+    """Return the likeliest sound of each letter, by Viterbi search over words of one shape.
+
+    In state j, the letters so far have used j phones.
+    """
+    words = np.arange(len(phones))
+    states = phones.shape[1] + 1
     sound = np.zeros((3, len(words), states), int)  # what reaches state j with 0, 1 or 2 phones
     sound[1, :, 1:] = 1 + phones
     sound[2, :, 2:] = 1 + len(PHONES) * (1 + phones[:, :-1]) + phones[:, 1:]
-    best = np.full((len(words), 2 + states), -np.inf)
+
+    best = np.full((len(words), 2 + states), -np.inf)  # two impossible states pad the front
     best[:, 2] = 0
-    steps = []
+    phones_used = []
     for letter in letters.T:
         options = np.stack([best[:, 2:], best[:, 1:-1], best[:, :-2]])
         options += scores[letter[:, None], sound]
         best[:, 2:] = options.max(0)
-        steps.append(options.argmax(0))
-    state, path = np.full(len(words), states - 1), []
-    for step in reversed(steps):
-        path.append(sound[step[words, state], words, state])
-        state = state - step[words, state]
+        phones_used.append(options.argmax(0))
+
+    state = np.full(len(words), states - 1)
+    path = []
+    for used in reversed(phones_used):
+        path.append(sound[used[words, state], words, state])
+        state = state - used[words, state]
     return np.stack(path[::-1], axis=1)
-
-
-def relearn() -> None:
-    """Print the error rate on held-out words, then write the rules of the whole dictionary."""
-    entries = {word: pronunciations(word)[0] for word in known_words()}
-    held_out = set(list(entries)[::20])
-    rules = learn_rules({word: entries[word] for word in entries if word not in held_out})
-    errors = sum((count_errors(entries[w], sound_out(w, rules)) for w in held_out), ErrorCounts())
-    print(f"{errors.rate:.1%} phone errors on {len(held_out)} held-out words")
-
-    windows = defaultdict(list)
-    for window, sound in sorted(learn_rules(entries).items()):
-        windows[sound].append(window)
-    text = "".join(f"{sound}\t{' '.join(windows[sound])}\n" for sound in sorted(windows))
-    RULES_FILE.write_bytes(gzip.compress(text.encode(), mtime=0))

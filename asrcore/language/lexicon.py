@@ -1,79 +1,67 @@
-"""Pronunciations: CMUdict without stress, as pocketsphinx ships it, and a guess for other words."""
+"""Pronounce any English word: from the dictionary, or else by a guess."""
 
-import re
-from functools import cache, lru_cache
-from importlib.util import find_spec
-from pathlib import Path
+from functools import lru_cache
 
+from asrcore.language.dictionary import Pronunciation, look_up
 from asrcore.language.g2p import shipped_rules, sound_out
 from asrcore.language.normaliser import as_spoken
 
-Pronunciation = tuple[str, ...]
-
 _SIBILANTS = ("S", "Z", "SH", "ZH", "CH", "JH")
 _VOICELESS = ("P", "T", "K", "F", "TH", "S", "SH", "CH")
+_FIXED_ENDINGS = {"ing": "IH NG", "ly": "L IY", "ness": "N AH S", "less": "L AH S", "ful": "F AH L"}
+_ENDINGS = ("'s", "s", "ed", "'d", *_FIXED_ENDINGS)
+_SHORTEST_STEM = 3
 
 
 def pronunciations(word: str) -> list[Pronunciation]:
-    """Every way to say a normalised word, the usual one first. Never an empty list.
+    """Return every way to say a normalised word, the usual one first. There is always one.
 
     A word in another script has one pronunciation, with no phones.
     """
-    entries = _dictionary()
-    if word not in entries:
-        return [_guess(word)]
-    found = [entries[word]]
-    while variant := entries.get(f"{word}({len(found) + 1})"):
-        found.append(variant)
-    return [tuple(phones.split()) for phones in found]
+    return look_up(word) or [_guess(word)]
 
 
 def pronounce(text: str) -> list[Pronunciation]:
-    """The usual pronunciation of each word of `as_spoken(text)`."""
+    """Return the usual pronunciation of each word of `as_spoken(text)`."""
     return [pronunciations(word)[0] for word in as_spoken(text).split()]
-
-
-def is_known(word: str) -> bool:
-    return word in _dictionary()
-
-
-def known_words() -> list[str]:
-    """The dictionary's words that the normaliser can produce."""
-    return list(filter(re.compile(r"[a-z]+('[a-z]+)*").fullmatch, _dictionary()))
-
-
-@cache
-def _dictionary() -> dict[str, str]:
-    """Word to phones. Further pronunciations are under "word(2)", "word(3)" and so on."""
-    package = find_spec("pocketsphinx")
-    assert package and package.origin
-    file = Path(package.origin).parent / "model" / "en-us" / "cmudict-en-us.dict"
-    return dict(line.split(" ", 1) for line in file.read_text(encoding="utf-8").splitlines())
 
 
 @lru_cache(maxsize=100_000)
 def _guess(word: str) -> Pronunciation:
-    """A known stem with a regular ending, or else the spelling rules."""
-    for ending in ("'s", "s", "ed", "'d", "ing", "ly", "ness", "less", "ful"):
+    # The spelling rules can silence every letter of a word like "hh", which is then spelled out.
+    return _from_stem(word) or sound_out(word, shipped_rules()) or _letter_by_letter(word)
+
+
+def _from_stem(word: str) -> Pronunciation:
+    """Return the phones of a known stem with a regular ending, or none if the word is not one."""
+    for ending in _ENDINGS:
         stem = word.removesuffix(ending)
-        if stem == word or len(stem) < 3:
+        if stem == word or len(stem) < _SHORTEST_STEM:
             continue
-        for spelling in (stem + "e", stem) if ending in ("ed", "'d", "ing") else (stem,):
-            if is_known(spelling):
-                return _inflect(pronunciations(spelling)[0], ending)
-    phones = sound_out(word, shipped_rules())
-    # The rules can silence every letter of a word like "hh", which is then spelled out.
-    return phones or tuple(p for c in word if is_known(c) for p in pronunciations(c)[0])
+        may_drop_e = ending in ("ed", "'d", "ing")  # as "hope" does in "hoping"
+        for spelling in (stem + "e", stem) if may_drop_e else (stem,):
+            if found := look_up(spelling):
+                return (*found[0], *_ending_sound(ending, after=found[0][-1]).split())
+    return ()
 
 
-def _inflect(stem: Pronunciation, ending: str) -> Pronunciation:
-    last = stem[-1]
+def _ending_sound(ending: str, after: str) -> str:
     if ending in ("'s", "s"):
-        sound = "IH Z" if last in _SIBILANTS else "S" if last in _VOICELESS else "Z"
-    elif ending in ("ed", "'d"):
-        sound = "IH D" if last in ("T", "D") else "T" if last in _VOICELESS else "D"
-    elif ending == "ly":
-        sound = "IY" if last == "L" else "L IY"
-    else:
-        sound = {"ing": "IH NG", "ness": "N AH S", "less": "L AH S", "ful": "F AH L"}[ending]
-    return (*stem, *sound.split())
+        if after in _SIBILANTS:
+            return "IH Z"
+        return "S" if after in _VOICELESS else "Z"
+    if ending in ("ed", "'d"):
+        if after in ("T", "D"):
+            return "IH D"
+        return "T" if after in _VOICELESS else "D"
+    if ending == "ly" and after == "L":
+        return "IY"
+    return _FIXED_ENDINGS[ending]
+
+
+def _letter_by_letter(word: str) -> Pronunciation:
+    phones: list[str] = []
+    for letter in word:
+        if found := look_up(letter):
+            phones += found[0]
+    return tuple(phones)

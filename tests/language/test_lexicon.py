@@ -1,17 +1,37 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrcore.language.alphabet import PHONES
+from asrcore.language.dictionary import (
+    PRONUNCIATIONS_FILE,
+    is_known,
+    known_words,
+    read_lines,
+    word_frequencies,
+)
 from asrcore.language.error_rates import ErrorCounts, count_errors
 from asrcore.language.g2p import sound_out
 from asrcore.language.g2p_training import learn_rules
-from asrcore.language.lexicon import is_known, known_words, pronounce, pronunciations
+from asrcore.language.lexicon import pronounce, pronunciations
 
 
 def test_the_dictionary_gives_every_pronunciation_and_the_usual_one_first():
     assert pronunciations("the") == [("DH", "AH"), ("DH", "IY")]
     assert pronounce("Mr. 2!") == [("M", "IH", "S", "T", "ER"), ("T", "UW")]
+
+
+def test_the_shipped_word_lists_are_those_of_pocketsphinx():
+    sphinx = pytest.importorskip("pocketsphinx")
+    folder = Path(sphinx.get_model_path("en-us"))
+    original = (folder / "cmudict-en-us.dict").read_text(encoding="utf-8").splitlines()
+    assert read_lines(PRONUNCIATIONS_FILE) == original
+    model = sphinx.NGramModel.readfile(str(folder / "en-us.lm.bin"))
+    for word in ("the", "website", "zebra"):
+        expected = sphinx.LogMath().exp(model.prob([word]))
+        assert word_frequencies()[word] == pytest.approx(expected, rel=0.01)
 
 
 @pytest.mark.parametrize(

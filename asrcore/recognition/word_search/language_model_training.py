@@ -3,19 +3,19 @@
 from collections.abc import Iterable
 
 import numpy as np
-import pocketsphinx
+from numpy.typing import NDArray
 
 from asrcore.decoding.ngram.kneser_ney import estimate
 from asrcore.decoding.ngram.model import UNKNOWN
 from asrcore.errors import InputError
-from asrcore.language.lexicon import is_known, known_words
+from asrcore.language.dictionary import is_known, word_frequencies
 from asrcore.language.sentences import number_words
 from asrcore.recognition.word_search.language_model import LanguageModel, can_spell
 
 MAX_NGRAMS = 4_500_000
 MAX_NEW_WORDS = 50_000
-EVERYDAY_WEIGHT = 0.3
-_UNKNOWN_SHARE = 0.02
+EVERYDAY_WEIGHT = 0.3  # of everyday English among the unigrams
+_UNKNOWN_SHARE = 0.02  # of everyday English, kept for words outside the vocabulary
 
 
 def build_language_model(
@@ -25,31 +25,38 @@ def build_language_model(
     max_new_words: int = MAX_NEW_WORDS,
     everyday: bool = True,
 ) -> LanguageModel:
-    """The vocabulary is the text's dictionary words and their commonest `max_new_words` others.
+    """Estimate a Kneser-Ney model of the text.
 
+    Its vocabulary is the text's dictionary words, and the commonest `max_new_words` of its others.
     With `everyday`, the words of present-day English join them: no old book says "website".
     """
-    seen, text = number_words(lines)
-    counts = np.bincount(text)
-    common_first = [w for i in np.argsort(-counts, kind="stable") if i and can_spell(w := seen[i])]
-    if not common_first:
-        raise InputError("the text holds no English words")
-    too_rare = set([word for word in common_first if not is_known(word)][max_new_words:])
-    frequencies = _everyday_frequencies() if everyday else {}
-    chosen = dict.fromkeys([*(w for w in common_first if w not in too_rare), *frequencies])
-    words = ["", "<unknown>", *chosen]
+    text_words, text = number_words(lines)
+    frequencies = word_frequencies() if everyday else {}
+    own_vocabulary = _choose_vocabulary(text_words, np.bincount(text), max_new_words)
+    words = ["", "<unknown>", *dict.fromkeys([*own_vocabulary, *sorted(frequencies)])]
 
-    background = np.array([frequencies.get(word, 0.0) for word in words]) + 0.01 / len(words)
-    background[UNKNOWN] += _UNKNOWN_SHARE * background.sum()
     number = {word: i for i, word in enumerate(words)}
-    text = np.array([number.get(word, UNKNOWN) for word in seen], np.int32)[text]
+    renumbered = np.array([number.get(word, UNKNOWN) for word in text_words], np.int32)
+    background = _background(words, frequencies)
     weight = EVERYDAY_WEIGHT if everyday else 0.0
-    background = (background / background.sum()).astype(np.float32)
-    return LanguageModel.of(estimate(text, background, order, max_ngrams, weight), words)
+    ngram = estimate(renumbered[text], background, order, max_ngrams, weight)
+    return LanguageModel.of(ngram, words)
 
 
-def _everyday_frequencies() -> dict[str, float]:
-    """The unigrams of the general English model that comes with pocketsphinx."""
-    model = pocketsphinx.NGramModel.readfile(pocketsphinx.get_model_path("en-us/en-us.lm.bin"))
-    exp = pocketsphinx.LogMath().exp
-    return {w: p for w in known_words() if can_spell(w) and (p := exp(model.prob([w]))) > 0}
+def _choose_vocabulary(words: list[str], counts: NDArray[np.intp], max_new_words: int) -> list[str]:
+    """Return the text's words that the model keeps, the commonest first."""
+    by_count = (words[i] for i in np.argsort(-counts, kind="stable"))
+    spellable = [word for word in by_count if word and can_spell(word)]
+    if not spellable:
+        raise InputError("the text holds no English words")
+    new_words = [word for word in spellable if not is_known(word)]
+    too_rare = set(new_words[max_new_words:])
+    return [word for word in spellable if word not in too_rare]
+
+
+def _background(words: list[str], frequencies: dict[str, float]) -> NDArray[np.float32]:
+    """Return the distribution over the words that the text's unigrams are smoothed towards."""
+    background = np.array([frequencies.get(word, 0.0) for word in words])
+    background += 0.01 / len(words)  # so that no word is impossible
+    background[UNKNOWN] += _UNKNOWN_SHARE * background.sum()
+    return (background / background.sum()).astype(np.float32)
