@@ -7,7 +7,7 @@ from asrcore.cli import main
 from asrcore.decoding.ngram.kneser_ney import estimate
 from asrcore.errors import InputError
 from asrcore.language.sentences import number_words
-from asrcore.recognition.word_search.language_model import FILE, LanguageModel
+from asrcore.recognition.word_search.language_model import FILE, LanguageModel, language_model
 from asrcore.recognition.word_search.language_model_training import build_language_model
 
 WORDS = 30
@@ -67,6 +67,21 @@ def test_a_saved_model_is_the_same_but_for_rounding(tmp_path):
     (tmp_path / FILE).write_bytes((tmp_path / FILE).read_bytes()[:-9])
     with pytest.raises(InputError, match="missing or damaged"):
         LanguageModel.load(tmp_path)
+
+
+@pytest.mark.parametrize("own_words", [(), ("zorblatt",)])
+def test_a_model_is_read_once_and_again_when_it_is_rebuilt(tmp_path, own_words):
+    build_language_model(["the cat sat"], everyday=False).save(tmp_path)
+    first = language_model(tmp_path, own_words)
+    assert language_model(tmp_path, own_words) is first
+    build_language_model(["a dog lay down"], everyday=False).save(tmp_path)
+    assert set(language_model(tmp_path, own_words).words[2:]) == {
+        "a",
+        "dog",
+        "lay",
+        "down",
+        *own_words,
+    }
 
 
 def test_text_is_cut_into_sentences_however_its_lines_are_laid_out():

@@ -15,7 +15,7 @@ from asrcore.decoding.beam import Floats
 from asrcore.decoding.ngram.model import BOUNDARY, UNKNOWN, NGram
 from asrcore.decoding.ngram.scorer import LONGEST_WORD, SPELLING_COST, SpellingTree
 from asrcore.errors import InputError
-from asrcore.files import write_whole
+from asrcore.files import cached_until_changed, write_whole
 from asrcore.language.alphabet import ENGLISH_LETTERS, PHONES, SILENCE, SPACE, Alphabet
 from asrcore.language.lexicon import pronunciations
 from asrcore.store import SHIPPED
@@ -37,11 +37,12 @@ class LanguageModel:
 
     @classmethod
     def of(cls, ngram: NGram, words: list[str]) -> "LanguageModel":
+        """Return the model of this n-gram, with the lexicon's pronunciations of its words."""
         phones, variants = _pronounce(words[2:])
         return cls(ngram, words, phones, np.concatenate([np.zeros(2, np.uint8), variants]))
 
     def with_words(self, own_words: tuple[str, ...]) -> "LanguageModel":
-        """The same model, expecting these normalised words wherever they come."""
+        """Return a copy of the model that expects these normalised words wherever they come."""
         new = [word for word in dict.fromkeys(own_words) if word not in self.numbers]
         phones, variants = _pronounce(new)
         return replace(
@@ -54,10 +55,12 @@ class LanguageModel:
 
     @cached_property
     def numbers(self) -> dict[str, int]:
-        return dict(zip(self.words, range(len(self.words)), strict=True))
+        """Return each word's position in `words`."""
+        return {word: number for number, word in enumerate(self.words)}
 
     @cached_property
     def floors(self) -> Floats:
+        """Return the least log probability of each word. Only the user's own words have one."""
         floors = np.full(len(self.words), -np.inf)
         # A long list shares out a tenth of the probability, so that it cannot drown the rest.
         share = min(OWN_WORD, np.log(0.1 / max(len(self.own_words), 1)))
@@ -65,7 +68,7 @@ class LanguageModel:
         return floors
 
     def word_log_probs(self, words: Sequence[str]) -> Floats:
-        """log P in nats of each word after those before it, and last of the sentence's end.
+        """Return log P in nats of each word after those before it, and then of the sentence's end.
 
         An unknown word also pays for its spelling. An empty string starts a new sentence.
         """
@@ -77,25 +80,33 @@ class LanguageModel:
         return log_probs
 
     def tree(self, alphabet: Alphabet) -> SpellingTree:
-        """Every word, spelled in a network's labels: letters or phonemes."""
+        """Return the prefix tree of every word, spelled in a network's letters or phonemes."""
         if alphabet not in self._trees:
-            labels = alphabet.labels
-            words = np.arange(len(self.words))
-            if alphabet.spells:
-                words, codes = words[2:], np.zeros(256, np.uint8)
-                codes[[ord(letter) for letter in labels[2:]]] = range(2, len(labels))
-                symbols = codes[np.frombuffer("\n".join([*self.words[2:], ""]).encode(), np.uint8)]
-            else:
-                words = words.repeat(self.variants)
-                symbols = np.array([0, *map(labels.index, PHONES)], np.uint8)[self.phones]
-            log_probs = self.floors.copy()
-            known = slice(self.ngram.vocabulary)
-            log_probs[known] = np.maximum(log_probs[known], self.ngram.unigrams)
-            gap = labels.index(SPACE if SPACE in labels else SILENCE)
-            self._trees[alphabet] = SpellingTree(symbols, words, log_probs[words], len(labels), gap)
+            self._trees[alphabet] = self._build_tree(alphabet)
         return self._trees[alphabet]
 
+    def _build_tree(self, alphabet: Alphabet) -> SpellingTree:
+        # `symbols` holds the labels of one spelling after another, each closed by a 0, and
+        # `words` says which word each spelling belongs to.
+        labels = alphabet.labels
+        if alphabet.spells:
+            words = np.arange(2, len(self.words))
+            label_of_byte = np.zeros(256, np.uint8)
+            label_of_byte[[ord(letter) for letter in labels[2:]]] = range(2, len(labels))
+            lines = "\n".join([*self.words[2:], ""])
+            symbols = label_of_byte[np.frombuffer(lines.encode(), np.uint8)]
+        else:
+            words = np.arange(len(self.words)).repeat(self.variants)
+            label_of_phone = np.array([0, *map(labels.index, PHONES)], np.uint8)
+            symbols = label_of_phone[self.phones]
+        log_probs = self.floors.copy()
+        known = slice(self.ngram.vocabulary)
+        log_probs[known] = np.maximum(log_probs[known], self.ngram.unigrams)
+        gap = labels.index(SPACE if SPACE in labels else SILENCE)
+        return SpellingTree(symbols, words, log_probs[words], len(labels), gap)
+
     def save(self, folder: Path) -> None:
+        """Write the model into a folder, with its log probabilities rounded to one byte each."""
         ngram = self.ngram
         history, word = np.divmod(ngram.keys[1:], ngram.vocabulary)
         columns = {
@@ -112,12 +123,12 @@ class LanguageModel:
 
     @classmethod
     def load(cls, folder: Path) -> "LanguageModel":
+        """Read the model that `save` wrote into this folder."""
         try:
             column = _unpack(load((folder / FILE).read_bytes()))
             words = column["words"].tobytes().decode().split("\n")
-            log_probs, backoffs = (
-                column[name] * np.float32(-_STEP) for name in ("cost", "backoff")
-            )
+            log_probs = column["cost"] * np.float32(-_STEP)
+            backoffs = column["backoff"] * np.float32(-_STEP)
             ngram = NGram(column["children"], column["word"], log_probs, backoffs)
             return cls(ngram, words, column["phones"], column["variants"])
         except (OSError, SafetensorError, zlib.error, KeyError, ValueError) as error:
@@ -126,51 +137,61 @@ class LanguageModel:
             ) from error
 
 
-@lru_cache(maxsize=4)
 def language_model(folder: Path | None = None, own_words: tuple[str, ...] = ()) -> LanguageModel:
-    """The model in this folder, or else the shipped one."""
-    if own_words:
-        return _load(folder).with_words(own_words)
-    return _load(folder)
+    """Return the model in this folder, or else the shipped one, with the user's own words."""
+    model = _load((folder or SHIPPED_LANGUAGE_MODEL) / FILE)
+    return _with_words(model, own_words) if own_words else model
 
 
 def can_spell(word: str) -> bool:
+    """Return whether a word can be in the vocabulary: it is short, and of English letters."""
     return len(word) <= LONGEST_WORD and SPACE not in word and not ENGLISH_LETTERS.unknown(word)
 
 
-@lru_cache(maxsize=2)
-def _load(folder: Path | None) -> LanguageModel:
-    return LanguageModel.load(folder or SHIPPED_LANGUAGE_MODEL)
+@cached_until_changed(2)
+def _load(file: Path) -> LanguageModel:
+    return LanguageModel.load(file.parent)
+
+
+@lru_cache(maxsize=4)
+def _with_words(model: LanguageModel, own_words: tuple[str, ...]) -> LanguageModel:
+    return model.with_words(own_words)
 
 
 def _pronounce(words: list[str]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """Return the `phones` and the `variants` of a `LanguageModel` with these words."""
     code = {phone: i for i, phone in enumerate(PHONES, 1)}
-    ways = [[p for p in pronunciations(word) if 0 < len(p) <= LONGEST_WORD] for word in words]
-    phones = [c for way in ways for p in way for c in (*map(code.__getitem__, p), 0)]
-    return np.array(phones, np.uint8), np.array(list(map(len, ways)), np.uint8)
+    phones, variants = [], []
+    for word in words:
+        usable = [found for found in pronunciations(word) if 0 < len(found) <= LONGEST_WORD]
+        variants.append(len(usable))
+        for pronunciation in usable:
+            phones += [code[phone] for phone in pronunciation]
+            phones.append(0)
+    return np.array(phones, np.uint8), np.array(variants, np.uint8)
 
 
 def _pack(columns: dict[str, NDArray]) -> dict[str, NDArray[np.uint8]]:
-    """Deflate each byte of a column of whole numbers apart: high bytes are nearly all zero."""
+    """Compress columns of whole numbers, each byte apart, since high bytes are nearly all zero."""
     packed = {}
     for name, values in columns.items():
-        for byte in range(max(1, (int(values.max(initial=0)).bit_length() + 7) // 8)):
+        bits = max(int(values.max(initial=0)).bit_length(), 1)
+        for byte in range((bits + 7) // 8):
             plane = (values.astype(np.uint32) >> 8 * byte).astype(np.uint8)
             packed[f"{name}.{byte}"] = np.frombuffer(zlib.compress(plane.tobytes()), np.uint8)
     return packed
 
 
 def _unpack(packed: dict[str, NDArray[np.uint8]]) -> dict[str, NDArray]:
+    """Return the columns that `_pack` compressed."""
     columns: dict[str, NDArray] = {}
     for key in sorted(packed, reverse=True):  # high bytes first
-        name, plane = (
-            key.partition(".")[0],
-            np.frombuffer(zlib.decompress(packed[key].data), np.uint8),
-        )
+        name = key.partition(".")[0]
+        plane = np.frombuffer(zlib.decompress(packed[key].data), np.uint8)
         if name in columns:
-            column = columns[name] = columns[name].astype(np.int32, copy=False)
-            column <<= 8
-            column |= plane
+            columns[name] = columns[name].astype(np.int32, copy=False)
+            columns[name] <<= 8
+            columns[name] |= plane
         else:
             columns[name] = plane
     return columns
