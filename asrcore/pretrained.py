@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from asrcore.errors import InputError
@@ -54,7 +55,7 @@ class HubFiles:
 
 @dataclass(frozen=True)
 class WhisperWeights:
-    """The Whisper model that `whisper-rnn` listens through.
+    """The Whisper model whose encoder is the front end of `whisper-rnn`.
 
     `source` is a folder or a name on the hub. A folder in ASRCORE_WHISPER replaces the default.
     """
@@ -72,8 +73,22 @@ class WhisperWeights:
         return folder and folder / WEIGHTS
 
     def missing(self) -> str | None:
+        """Return None if the weights are here, or else how to get them."""
         return None if self.find() else "needs Whisper's encoder: asrcore download whisper-encoder"
 
     def fetch(self) -> Path:
+        """Return the file of weights, and download it first if need be."""
         files = HubFiles(self.source, (WEIGHTS,))
         return self.find() or files.fetch("asrcore download whisper-encoder") / WEIGHTS
+
+
+def pocketsphinx_missing() -> str | None:
+    """Return None if PocketSphinx and its model are installed, or else how to get them."""
+    try:
+        import_module("pocketsphinx")
+    except ImportError:
+        return (
+            "needs PocketSphinx: pip install pocketsphinx "
+            "(it needs a C compiler, except on Python 3.11 and 3.13)"
+        )
+    return None

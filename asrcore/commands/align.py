@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from asrcore.errors import InputError
 
 if TYPE_CHECKING:
+    from multiprocessing.pool import Pool
+
     from asrcore.corpora.corpus import Corpus, Utterance
 
 _AGREEMENT = (
@@ -32,12 +34,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from multiprocessing import Pool
 
-    from tqdm import tqdm
-
-    from asrcore.corpora.corpus import spread
     from asrcore.corpora.layouts import read_corpus
-    from asrcore.corpora.phone_labels import textgrid_path
+    from asrcore.recognition.alignment.phone_aligner import require_aligner
 
+    require_aligner()
     if args.jobs < 1 or (args.limit is not None and args.limit < 1):
         raise InputError("--jobs and --limit must be at least 1")
     if args.out.exists() and not args.out.is_dir():
@@ -45,41 +45,52 @@ def run(args: argparse.Namespace) -> int:
     if args.compare and not args.compare.is_dir():  # said now, not after hours of aligning
         raise InputError(f"{args.compare}: no such folder to compare with")
     corpora = [read_corpus(path) for path in args.corpora]
+    for corpus in corpora:
+        print(*corpus.account.lines(), sep="\n", file=sys.stderr)
     _refuse_shared_ids(corpora)
     args.out.mkdir(parents=True, exist_ok=True)
-    any_aligned = False
     with Pool(args.jobs) as pool:
-        for corpus in corpora:
-            chosen = spread(corpus.utterances, args.limit or len(corpus.utterances))
-            waiting = [u for u in chosen if not textgrid_path(args.out, u.id).exists()]
-            results = pool.imap(partial(_align, folder=args.out), waiting)
-            failed = 0
-            for problem in filter(None, tqdm(results, corpus.name, len(waiting), disable=None)):
-                tqdm.write(problem, sys.stderr)
-                failed += 1
-            print(
-                f"{corpus.name}: {len(waiting) - failed} aligned, {failed} failed, "
-                f"{len(chosen) - len(waiting)} done before",
-                flush=True,
-            )
-            any_aligned |= failed < len(chosen)
+        labelled = sum(_align_corpus(corpus, args.out, args.limit, pool) for corpus in corpora)
     if args.compare:
         from asrcore.evaluation.delft.alignment_agreement import agreement
 
         print(_AGREEMENT.format(**agreement(args.out, args.compare)))
-    return 0 if any_aligned else 1
+    return 0 if labelled else 1
+
+
+def _align_corpus(corpus: "Corpus", folder: Path, limit: int | None, pool: "Pool") -> int:
+    """Align the utterances that have no TextGrid yet, and return how many have one now."""
+    from tqdm import tqdm
+
+    from asrcore.corpora.corpus import spread
+    from asrcore.corpora.phone_labels import textgrid_path
+
+    chosen = spread(corpus.utterances, limit or len(corpus.utterances))
+    waiting = [u for u in chosen if not textgrid_path(folder, u.id).exists()]
+    problems = pool.imap(partial(_align_utterance, folder=folder), waiting)
+    failed = 0
+    for problem in tqdm(problems, corpus.name, len(waiting), disable=None):
+        if problem:
+            tqdm.write(problem, sys.stderr)
+            failed += 1
+    print(
+        f"{corpus.name}: {len(waiting) - failed} aligned, {failed} failed, "
+        f"{len(chosen) - len(waiting)} done before",
+        flush=True,
+    )
+    return len(chosen) - failed
 
 
 def _refuse_shared_ids(corpora: "list[Corpus]") -> None:
-    """Two recordings with one id would be given the same labels."""
+    """Refuse two recordings with one id, since they would be given the same TextGrid."""
     audio: dict[str, Path] = {}
     for utterance in (u for corpus in corpora for u in corpus.utterances):
         if (first := audio.setdefault(utterance.id, utterance.audio)) != utterance.audio:
             raise InputError(f"{first} and {utterance.audio} have the same id, {utterance.id}")
 
 
-def _align(utterance: "Utterance", folder: Path) -> str | None:
-    """Write the utterance's TextGrid, or say why not."""
+def _align_utterance(utterance: "Utterance", folder: Path) -> str | None:
+    """Write the utterance's TextGrid, or return the reason why it has none."""
     from praatio.textgrid import IntervalTier, Textgrid
 
     from asrcore.corpora.phone_labels import textgrid_path

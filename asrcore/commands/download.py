@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Prints where each thing is. One that fails does not stop the rest."""
+    """Print where each download is. One that fails does not stop the rest."""
     status = 0
     for name in args.names:
         try:
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
             elif name == ENCODER:
                 print(WhisperWeights().fetch())
             else:
-                print(BASELINES[name].fetch() or f"{name} comes with asrcore")
+                print(BASELINES[name].fetch() or f"{name} is installed, and needs no download")
         except InputError as error:
             print(f"asrcore: {error}", file=sys.stderr)
             status = 1

@@ -20,8 +20,10 @@ from asrcore.evaluation.delft.alignment_agreement import agreement
 from asrcore.exports.transcripts import textgrid as textgrid_text
 from asrcore.language.alphabet import FRAME_PHONES, SILENCE
 from asrcore.language.lexicon import pronunciations
-from asrcore.language.normaliser import normalise
+from asrcore.language.normaliser import as_spoken
 from asrcore.language.phones import EXAMPLE_WORD, IPA
+from asrcore.pretrained import pocketsphinx_missing
+from asrcore.recognition.alignment import phone_aligner
 from asrcore.recognition.alignment.phone_aligner import align_phones
 from asrcore.sound.audio import SAMPLE_RATE, Recording, to_pcm
 from asrcore.store import ROOT
@@ -30,16 +32,20 @@ EXAMPLE = read_corpus(ROOT / "asrcore" / "examples").utterances[0]
 PHN = "0 1600 h#\n1600 2400 dcl\n2400 3200 jh\n3200 4000 q\n4000 4800 ix\n4800 5600 kcl\n"
 PHN += "5600 6400 tcl\n6400 7200 t\n7200 8000 h#\n"
 
+needs_aligner = pytest.mark.skipif(bool(pocketsphinx_missing()), reason="needs PocketSphinx")
 
+
+@needs_aligner
 def test_phones_spell_their_words_and_cover_the_recording():
     found = align_phones(EXAMPLE.read(), EXAMPLE.text)
-    assert [word.label for word in found.words] == normalise(EXAMPLE.text).split()
+    assert [word.label for word in found.words] == as_spoken(EXAMPLE.text).split()
     for word in found.words:
         inside = tuple(p.label for p in found.phones if word.start <= p.start < word.end)
         assert inside in pronunciations(word.label)
     assert [0, *(p.end for p in found.phones)] == [*(p.start for p in found.phones), found.duration]
 
 
+@needs_aligner
 def test_a_second_of_quiet_in_front_moves_the_words_by_a_second():
     speech = EXAMPLE.read()
     quiet = np.random.default_rng(0).normal(0, 1e-4, SAMPLE_RATE).astype(np.float32)
@@ -50,6 +56,18 @@ def test_a_second_of_quiet_in_front_moves_the_words_by_a_second():
     assert align_phones(speech, EXAMPLE.text) == early  # nothing carries over between recordings
 
 
+@needs_aligner
+def test_a_path_that_falls_out_of_the_beam_is_found_with_a_wider_one(monkeypatch):
+    expected = align_phones(EXAMPLE.read(), EXAMPLE.text)
+    usual, too_narrow = phone_aligner._BEAMS, (0.5, 0.5)
+    monkeypatch.setattr(phone_aligner, "_BEAMS", (too_narrow,))
+    with pytest.raises(InputError, match="does not fit"):
+        align_phones(EXAMPLE.read(), EXAMPLE.text)
+    monkeypatch.setattr(phone_aligner, "_BEAMS", (too_narrow, *usual))
+    assert align_phones(EXAMPLE.read(), EXAMPLE.text) == expected
+
+
+@needs_aligner
 @pytest.mark.parametrize(
     ("text", "cause"),
     [("", "no words"), ("你好", "cannot pronounce"), ("unquestionably " * 25, "does not fit")],
@@ -59,13 +77,15 @@ def test_a_text_that_cannot_be_aligned_says_why(text, cause):
         align_phones(EXAMPLE.read(), text)
 
 
+@needs_aligner
 def test_the_command_names_failures_resumes_and_compares(tmp_path, capsys):
     rows = [(str(EXAMPLE.audio), EXAMPLE.text), ("gone.wav", "hello")]
     manifest, out = tmp_path / "manifest.jsonl", tmp_path / "out"
     manifest.write_text("\n".join(json.dumps({"audio_filepath": a, "text": t}) for a, t in rows))
     assert main(["align", str(manifest), "--out", str(out)]) == 0
     printed = capsys.readouterr()
-    assert "1 aligned, 1 failed" in printed.out
+    assert "1 aligned" in printed.out
+    assert read_corpus(manifest).account.lines()[0] in printed.err
     assert "gone" in printed.err
     [written] = out.iterdir()
     assert textgrid.openTextgrid(str(written), False).tierNames == ("words", "phones")

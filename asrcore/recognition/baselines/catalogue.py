@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from asrcore.errors import InputError
-from asrcore.pretrained import WHISPER_HOURS, HubFiles
+from asrcore.pretrained import WHISPER_HOURS, HubFiles, pocketsphinx_missing
 from asrcore.recognition.model_info import ModelInfo
 
 if TYPE_CHECKING:
@@ -18,37 +18,45 @@ _PROCESSOR = ("config.json", "preprocessor_config.json", "tokenizer_config.json"
 
 @dataclass(frozen=True)
 class Baseline:
+    """What is known of an outside recogniser, and how to get and load it."""
+
     name: str
     summary: str
     parameters: int
     megabytes: float
     hours: float | None  # of training speech, as published
     implementation: str  # a class in asrcore.recognition.baselines
-    repository: str = ""  # on the Hugging Face hub; empty if the model comes with its package
+    repository: str = ""  # on the Hugging Face hub; empty for the model inside PocketSphinx
     files: tuple[str, ...] = ()
 
     @property
     def info(self) -> ModelInfo:
-        facts = self.parameters, self.hours
-        return ModelInfo(self.name, self.summary, "outside", *facts, load=self.load, needs=self)
+        return ModelInfo(
+            self.name, self.summary, "outside", self.parameters, self.hours, self.load, needs=self
+        )
 
     def missing(self) -> str | None:
         """Return None if it is ready, or else how to get it. Never touches the network."""
-        if not self.repository:
-            return None
-        if not find_spec("transformers"):
-            return "needs the baselines extra: pip install 'transformers>=5'"
-        if not HubFiles(self.repository, self.files).find():
+        if package := self._missing_package():
+            return package
+        if self.repository and not HubFiles(self.repository, self.files).find():
             return f"is not on this machine yet: asrcore download {self.name}"
         return None
 
     def fetch(self) -> Path | None:
         """Download the model, with progress on standard error, unless it is here already."""
+        if package := self._missing_package():
+            raise InputError(f"{self.name} {package}")
         if not self.repository:
             return None
-        if not find_spec("transformers"):
-            raise InputError(self.info.missing())
         return HubFiles(self.repository, self.files).fetch(f"asrcore download {self.name}")
+
+    def _missing_package(self) -> str | None:
+        if not self.repository:
+            return pocketsphinx_missing()
+        if not find_spec("transformers"):
+            return "needs the baselines extra: pip install 'transformers>=5'"
+        return None
 
     def load(self, device: str | None = None) -> "Recogniser":
         folder = self.fetch()

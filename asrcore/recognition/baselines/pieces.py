@@ -1,4 +1,4 @@
-"""What the baselines share: they hear at most half a minute at a time."""
+"""What the baselines share: they recognise at most half a minute at a time."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -16,21 +16,23 @@ _SHORTEST = 0.05  # too short for a word, and for wav2vec2's convolutions
 
 
 def pieces(recording: Recording) -> Iterator[tuple[float, Samples]]:
-    """(start in seconds, samples) of each stretch between pauses."""
+    """Cut a recording at pauses, and yield each piece's start in seconds and its samples."""
     for part in cut_at_pauses(recording.samples, _LONGEST):
         if len(samples := recording.samples[part]) >= _SHORTEST * SAMPLE_RATE:
             yield part.start / SAMPLE_RATE, samples
 
 
 class PieceRecogniser(ABC):
+    """A recogniser that joins the words of a recording's pieces into one transcript."""
+
     decoders: tuple[str, ...]
 
     def __init__(self, info: ModelInfo) -> None:
         self.info, self.name = info, info.name
 
     @abstractmethod
-    def hear(self, samples: Samples) -> list[Word]:
-        """The words of one piece, timed from its start."""
+    def recognise_piece(self, samples: Samples) -> list[Word]:
+        """Return the words of one piece, timed from its start."""
 
     def transcribe(
         self,
@@ -49,7 +51,7 @@ class PieceRecogniser(ABC):
         for start, samples in pieces(recording):
             words += [
                 replace(word, start=within(start + word.start), end=within(start + word.end))
-                for word in self.hear(samples)
+                for word in self.recognise_piece(samples)
             ]
             if progress:
                 progress(min((start + len(samples) / SAMPLE_RATE) / recording.duration, 1))

@@ -1,4 +1,7 @@
-"""wav2vec 2.0. It ends in a CTC layer over letters as our networks do, so our decoder reads it."""
+"""wav2vec 2.0 (Baevski, Zhou, Mohamed and Auli, 2020), as an outside baseline.
+
+It ends in a CTC layer over letters, as our networks do, so our greedy decoder reads it.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -15,7 +18,8 @@ from asrcore.recognition.model_info import ModelInfo
 from asrcore.recognition.results import Word
 from asrcore.sound.audio import SAMPLE_RATE, Samples
 
-_HOP = 0.02
+_HOP = 0.02  # seconds
+_SPECIAL_TOKENS = {BLANK: "<pad>", SPACE: "|"}
 
 
 class Wav2Vec2(PieceRecogniser):
@@ -29,15 +33,15 @@ class Wav2Vec2(PieceRecogniser):
         self._processor: Any = transformers.Wav2Vec2Processor.from_pretrained(folder)
         self._model: Any = transformers.Wav2Vec2ForCTC.from_pretrained(folder)
         self._model.to(self._device)
-        units, theirs = self._processor.tokenizer.get_vocab(), {BLANK: "<pad>", SPACE: "|"}
-        self._units = [units[theirs.get(label, label.upper())] for label in ENGLISH_LETTERS.labels]
+        unit_of = self._processor.tokenizer.get_vocab()
+        tokens = [_SPECIAL_TOKENS.get(label, label.upper()) for label in ENGLISH_LETTERS.labels]
+        self._units = [unit_of[token] for token in tokens]  # its outputs, in our alphabet's order
 
     @torch.inference_mode()
-    def hear(self, samples: Samples) -> list[Word]:
+    def recognise_piece(self, samples: Samples) -> list[Word]:
         inputs = self._processor(audio=samples, sampling_rate=SAMPLE_RATE, return_tensors="pt")
         with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16(self._device)):
             logits = self._model(inputs.input_values.to(self._device)).logits[0, :, self._units]
-        spans = spell(
-            best_path(logits.float().log_softmax(1).cpu().numpy(), ENGLISH_LETTERS.labels)
-        )
+        log_probs = logits.float().log_softmax(1).cpu().numpy()
+        spans = spell(best_path(log_probs, ENGLISH_LETTERS.labels))
         return [Word.of(span, _HOP) for span in spans]

@@ -1,6 +1,7 @@
-"""The whole of Whisper, decoder included, run greedily as an English transcriber."""
+"""Whisper (Radford et al., 2022) with its own decoder, run greedily as an English baseline."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -31,36 +32,42 @@ class Whisper(PieceRecogniser):
         self._lock = Lock()
         self.batch_size = 16 if self._device.type == "cpu" else 64
 
-    def hear(self, samples: Samples) -> list[Word]:
+    def recognise_piece(self, samples: Samples) -> list[Word]:
         tokenizer = self._processor.tokenizer
-        made = self._generate([samples], return_token_timestamps=True, output_scores=True)
-        chances = torch.cat(made["scores"]).softmax(-1).max(-1).values.tolist()
-        tokens = made["sequences"][0, -len(chances) :].tolist()
-        ends = made["token_timestamps"][0, -len(chances) - 1 :].tolist()
-        if len(ends) > 2:
-            ends[1] = ends[2] / 2  # the alignment pins the first token to time 0
-        # A word is a token that begins with a space, and the tokens up to the next such.
-        spoken = [i for i, token in enumerate(tokens) if token < tokenizer.eos_token_id]
-        starts = [i for i in spoken if i == spoken[0] or tokenizer.decode(tokens[i])[:1] == " "]
-        return [
-            Word(text, ends[first], ends[after], min(chances[first:after]))
-            for first, after in zip(
-                starts, [*starts[1:], *(i + 1 for i in spoken[-1:])], strict=True
-            )
-            if (text := tokenizer.decode(tokens[first:after]).strip())
-        ]
+        output = self._generate([samples], return_token_timestamps=True, output_scores=True)
+        probabilities = torch.cat(output["scores"]).softmax(-1).max(-1).values.tolist()
+        count = len(probabilities)  # the tokens before these are the prompt
+        tokens = output["sequences"][0, -count:].tolist()
+        times = output["token_timestamps"][0, -count - 1 :].tolist()  # token i starts at times[i]
+        if len(times) > 2:
+            times[1] = times[2] / 2  # the alignment pins the first token to time 0
+
+        text_tokens = [i for i, token in enumerate(tokens) if token < tokenizer.eos_token_id]
+        if not text_tokens:
+            return []
+        # A word runs from a token that begins with a space to the next such token.
+        starts = [i for i in text_tokens[1:] if tokenizer.decode(tokens[i]).startswith(" ")]
+        words = []
+        for start, end in pairwise([text_tokens[0], *starts, text_tokens[-1] + 1]):
+            if text := tokenizer.decode(tokens[start:end]).strip():
+                words.append(Word(text, times[start], times[end], min(probabilities[start:end])))
+        return words
 
     def texts(self, recordings: Sequence[Recording]) -> list[str]:
-        """The words without their times, which is quicker and takes many clips at once."""
-        cut = [(i, samples) for i, whole in enumerate(recordings) for _, samples in pieces(whole)]
-        texts = [""] * len(recordings)
-        for first in range(0, len(cut), self.batch_size):
-            owners, batch = zip(*cut[first : first + self.batch_size], strict=True)
+        """Return each recording's text. Without word times, many pieces can go in one batch."""
+        all_pieces = [
+            (number, samples)
+            for number, recording in enumerate(recordings)
+            for _, samples in pieces(recording)
+        ]
+        words: list[list[str]] = [[] for _ in recordings]
+        for first in range(0, len(all_pieces), self.batch_size):
+            numbers, batch = zip(*all_pieces[first : first + self.batch_size], strict=True)
             tokens = self._generate(batch)["sequences"]
-            heard = self._processor.batch_decode(tokens, skip_special_tokens=True)
-            for owner, text in zip(owners, heard, strict=True):
-                texts[owner] += " " + text
-        return [" ".join(text.split()) for text in texts]
+            hypotheses = self._processor.batch_decode(tokens, skip_special_tokens=True)
+            for number, hypothesis in zip(numbers, hypotheses, strict=True):
+                words[number] += hypothesis.split()
+        return [" ".join(text) for text in words]
 
     def _generate(self, batch: Sequence[Samples], **options: bool) -> Any:
         inputs = self._processor.feature_extractor(
