@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from asrcore.corpora.account import Account
+from asrcore.corpora.channels import one_channel
 from asrcore.errors import InputError
 from asrcore.files import file_version
 from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio
@@ -20,22 +21,35 @@ AUDIO_KEY = "sha256:"  # starts a line of `training_keys` that names audio by it
 
 
 class AudioFile:
-    """A recording's file, shared by all the utterances that are cut from it."""
+    """A recording's file, or one channel of it, shared by all the utterances cut from it."""
 
-    def __init__(self, path: Path, content: Callable[[], bytes] | None = None) -> None:
+    def __init__(
+        self, path: Path, content: Callable[[], bytes] | None = None, channel: int | None = None
+    ) -> None:
         self.path = path
         self.content = content  # gives the bytes of a file that is in a zip or an upload
+        self.channel = channel  # counted from 0; with None, all are mixed
         self._digest = ""
         self._hashed_version: object = None
 
     def open(self) -> BinaryIO:
         return io.BytesIO(self.content()) if self.content else open(self.path, "rb")
 
+    def read(self) -> Recording:
+        name = str(self.path)
+        if self.channel is None:
+            return read_audio(self.content() if self.content else self.path, name)
+        try:
+            with self.open() as file:
+                return read_audio(one_channel(file, self.channel, name), name)
+        except OSError as error:
+            raise InputError(f"{name}: {error.strerror}") from error
+
     def digest(self) -> str:
         """Return a hash of the file's bytes, or an empty string if they cannot be read."""
         version = () if self.content else file_version(self.path)
         if version != self._hashed_version:
-            digest = hashlib.sha256()
+            digest = hashlib.sha256(b"" if self.channel is None else b"%d" % self.channel)
             try:
                 with self.open() as file:
                     while block := file.read(2**20):
@@ -75,9 +89,8 @@ class Utterance:
 
     def read_whole(self) -> Recording:
         """Read the whole audio file, which several utterances may share."""
-        content = self.file.content
         try:
-            return read_audio(content() if content else self.audio, str(self.audio))
+            return self.file.read()
         except InputError as error:
             raise InputError(self._with_origin(str(error))) from error
 

@@ -7,7 +7,7 @@ import zlib
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
-from urllib.error import HTTPError
+from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
 
 from filelock import FileLock, Timeout
@@ -84,7 +84,7 @@ def _fetch(url: str, archive: Path, most: int) -> None:
             failures = 0 if _size(archive) > furthest else failures + 1
             furthest = max(furthest, _size(archive))
             if failures == _ATTEMPTS:
-                cause = getattr(error, "reason", error)
+                cause = error.reason if isinstance(error, URLError) else error
                 raise InputError(f"{url}: {cause}; the same command resumes") from error
 
 
@@ -113,7 +113,7 @@ def _check(archive: Path, sha256: str) -> None:
 
 
 def _unpack(archive: Path, draft: Path, target: Path) -> None:
-    """Plain files only, and only below `draft`; then one rename makes the subset appear."""
+    """Unpack plain files below `draft`, and then make the subset appear by one rename."""
     shutil.rmtree(draft, ignore_errors=True)
     try:
         with (
@@ -123,9 +123,8 @@ def _unpack(archive: Path, draft: Path, target: Path) -> None:
         ):
             for member in tar:
                 path = (draft / member.name).resolve()
-                if not (member.isfile() or member.isdir()) or not path.is_relative_to(
-                    draft.resolve()
-                ):
+                is_plain = member.isfile() or member.isdir()
+                if not is_plain or not path.is_relative_to(draft.resolve()):
                     raise InputError(f"{archive.name}: refused to unpack {member.name}")
                 if content := tar.extractfile(member):
                     path.parent.mkdir(parents=True, exist_ok=True)

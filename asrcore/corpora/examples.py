@@ -9,5 +9,5 @@ from asrcore.corpora.layouts import read_corpus
 
 @cache
 def example_clips() -> list[Utterance]:
-    """The trainer keeps the posteriors of the first, so that they can be replayed."""
+    """Return the clips. Training keeps its posteriors of the first, to replay them."""
     return read_corpus(Path(__file__).parents[1] / "examples").utterances

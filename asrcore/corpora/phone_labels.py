@@ -29,20 +29,20 @@ class Interval(NamedTuple):
 
 
 def textgrid_path(folder: Path, utterance_id: str) -> Path:
-    """An id may hold slashes, and must not lead out of the folder."""
+    """Return the path of an utterance's TextGrid. Slashes in its id cannot leave the folder."""
     return folder / f"{quote(utterance_id, safe=' ')}.TextGrid"
 
 
 def find_labels(utterance: Utterance, folder: str | Path | None = None) -> Path | None:
-    """The utterance's label file: in the folder, or else beside its audio."""
+    """Return the utterance's label file: in the folder, or else beside its audio."""
     places = [textgrid_path(Path(folder), utterance.id)] if folder else []
-    if utterance.start == 0 and utterance.end is None:
+    if not utterance.is_segment:
         places += [utterance.audio.with_suffix(end) for end in (".TextGrid", ".PHN", ".phn")]
     return next((place for place in places if place.is_file()), None)
 
 
 def read_phones(path: Path) -> list[Interval]:
-    """Intervals in seconds, labelled with our phones and silence."""
+    """Return the intervals in seconds, labelled with our phones and silence."""
     rows = _timit_rows(path) if path.suffix.lower() == ".phn" else _phone_tier(path)
     phones = [Interval(start, end, _plain(label)) for start, end, label in rows]
     for phone in phones:
@@ -52,7 +52,7 @@ def read_phones(path: Path) -> list[Interval]:
 
 
 def frame_labels(phones: Sequence[Interval], hop: float, frames: int) -> NDArray[np.int8]:
-    """The number in `FRAME_PHONES` of the phone in the middle of each frame. Gaps are silence."""
+    """Return the number in `FRAME_PHONES` of each frame's middle phone. Gaps are silence."""
     labels = np.zeros(frames, np.int8)
     middles = (np.arange(frames) + 0.5) * hop + 1e-6  # a boundary right there has been passed
     edges = np.searchsorted(middles, [(phone.start, phone.end) for phone in phones])

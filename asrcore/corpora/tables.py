@@ -1,28 +1,15 @@
-"""Tables of transcripts, as spreadsheets and speech toolkits save them."""
+"""Split a table's text into headings and cells, as spreadsheets and speech toolkits save it."""
 
 import csv
 import io
 import json
-import math
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from operator import eq
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from asrcore.corpora.columns import Columns
-from asrcore.corpora.files import SOUND_SUFFIXES, as_path
+from asrcore.corpora.names import SOUND_SUFFIXES, as_path, is_recording
 from asrcore.errors import InputError
-
-# The headings that each column goes by, best first; case, spaces and punctuation do not count.
-FILE = (
-    *("audiofilepath", "file", "filename", "filepath", "path", "audio", "audiofile", "audiopath"),
-    *("wavfilename", "wav", "recording", "clip", "id", "utteranceid", "uttid"),
-)
-REFERENCE = ("text", "sentence", "transcript", "transcription", "reference")
-HYPOTHESIS = ("predtext", "hypothesis", "prediction", "text", "transcript", "transcription")
-SPEAKER = ("speaker", "speakerid", "clientid")
 
 # In one transcript: more than anyone says in the longest recording, and still quick to align.
 MAX_CHARACTERS = 200_000
@@ -31,64 +18,80 @@ csv.field_size_limit(2**31 - 1)  # its own is below ours, and would pass for an 
 
 _DELIMITERS = "\t,;|"
 _TITLE_ROWS = 30  # how far down the header may be
+_SUFFIXES = "|".join(map(re.escape, SOUND_SUFFIXES))
+# A quoted cell that holds what looks like another row lacks its closing quotation mark.
+_ANOTHER_ROW = re.compile(rf"(?im)\n.*(\t|({_SUFFIXES})[,;|])|^[^,;|\n]*[,;|].*({_SUFFIXES})\n")
 
 
 @dataclass(frozen=True)
 class Row:
     origin: str  # "table.csv, row 7", for messages
-    file: str
-    text: str
-    speaker: str = ""
-    start: float = 0.0
-    end: float | None = None
-    fields: Mapping[str, str] = field(default_factory=dict)
+    cells: Mapping[str, object]  # by `heading_key`
+
+    def get(self, column: str | None) -> str | None:
+        """Return the text in a column, or None if the row has no such cell."""
+        value = self.cells.get(column) if column else None
+        if isinstance(value, list | dict):
+            raise InputError(f"{self.origin}: found a list or an object where text belongs")
+        return None if value is None else str(value).strip()
 
 
-def read_rows(
-    text: str, name: str | Path, wanted: tuple[str, ...] = REFERENCE, columns: Columns | None = None
-) -> list[Row]:
-    """Rows of JSON lines, a delimited table, or lines of an id and its words.
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    headings: dict[str, str]  # as they are written, by `heading_key`
+    rows: list[Row]
+    has_header: bool = True  # without one, the headings are "1", "2" and so on
 
-    `wanted` lists the headings that the text's column may have.
-    """
+    def values(self, column: str) -> list[str]:
+        return [row.get(column) or "" for row in self.rows]
+
+    def is_nested(self, column: str) -> bool:
+        """Return whether a column of a JSON manifest holds lists or objects."""
+        return any(isinstance(row.cells.get(column), list | dict) for row in self.rows)
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What tells a header row from a title above it, and from a first row of data."""
+
+    file_headings: frozenset[str]
+    text_headings: frozenset[str]
+    is_name: Callable[[str], bool]  # whether a cell names one of the recordings
+    numbered: bool = False  # the user gave the columns by number, so there is no header
+
+
+def heading_key(heading: str) -> str:
+    """Return a heading without its case, spaces and punctuation, which do not count."""
+    return re.sub(r"[\W_]", "", heading.lower())
+
+
+def read_table(text: str, path: Path, clues: Clues) -> Table:
+    """Read JSON lines, a delimited table, or lines of an id and its words."""
     text = re.sub(r"\r+\n?", "\n", text)
-    named = {role: (_heading(heading),) for role, heading in (columns or {}).items()}
-    wanted = named.get("text", wanted)
-    suffix = Path(name).suffix.lower()
+    suffix = path.suffix.lower()
     if text.lstrip().startswith("{") or suffix in (".json", ".jsonl"):
-        records = _json_records(text, name)
-    elif table := _find_table(text, named.get("file", FILE), wanted):
-        records = _table_records(text, name, *table)
-    elif suffix in (".csv", ".tsv") and text.strip():
-        raise InputError(f"{name}: no header row names a 'file' column and a 'text' column")
-    else:
-        return _plain_rows(text, name)
-    return [_row(origin, record, wanted, named) for origin, record in records]
+        return _json_table(text, path)
+    lines = text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]
+    first = next((number for number, line in enumerate(lines) if re.search(r"\w", line)), 0)
+    usual = max(_DELIMITERS, key=lines[first].count)
+    header = None if clues.numbered else _find_header(lines, clues)
+    if header is None and (delimiter := _data_delimiter(lines[first], clues)):
+        return _headerless_table(text, path, delimiter, clues.numbered)
+    if clues.numbered:
+        return _headerless_table(text, path, usual, numbered=True)
+    # A header that is not understood is read all the same, so that the refusal can show it.
+    names_a_file = clues.file_headings.intersection(map(heading_key, lines[first].split(usual)))
+    if header is None and (suffix in (".csv", ".tsv") or (usual in lines[first] and names_a_file)):
+        header = first, usual
+    return _headed_table(text, path, *header, clues) if header else _plain_table(text, path)
 
 
 def keyed_lines(text: str, name: str | Path) -> Iterator[tuple[str, str, str]]:
-    """(origin, first word, the rest) of each line, as Kaldi and LibriSpeech write them."""
+    """Yield each line's origin, first word and remainder, as Kaldi and LibriSpeech write them."""
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if words := line.split(None, 1):
             yield f"{name}, row {number}", words[0], "".join(words[1:]).strip()
-
-
-def _plain_rows(text: str, name: str | Path) -> list[Row]:
-    """Lines of `id words`, or of sclite's `words (id)`."""
-    rows = [Row(*line) for line in keyed_lines(text, name)]
-    trailing = [re.fullmatch(r"(.*)\((\S+)\) ?", f"{row.file} {row.text}") for row in rows]
-    if not all(trailing):
-        return rows
-    return [Row(r.origin, m[2], m[1].strip()) for r, m in zip(rows, trailing, strict=True) if m]
-
-
-def seconds(value: Any, origin: str) -> float:
-    try:
-        if 0 <= (number := float(str(value).replace(",", "."))) < math.inf:
-            return number
-    except ValueError:
-        pass
-    raise InputError(f"{origin}: {value!r} is not a time in seconds")
 
 
 def check_length(text: str, origin: str) -> None:
@@ -96,112 +99,139 @@ def check_length(text: str, origin: str) -> None:
         raise InputError(f"{origin}: longer than the limit of {MAX_CHARACTERS:,} characters")
 
 
-def _heading(cell: str) -> str:
-    return re.sub(r"[\W_]", "", cell.lower())
-
-
-def _row(
-    origin: str,
-    record: Mapping[str, Any],
-    wanted: tuple[str, ...],
-    named: Mapping[str, tuple[str, ...]],
-) -> Row:
-    def cell(headings: tuple[str, ...]) -> str | None:
-        value = next((record[heading] for heading in headings if heading in record), None)
-        if isinstance(value, list | dict):
-            raise InputError(f"{origin}: found a list or an object where text belongs")
-        return None if value is None else str(value).strip()
-
-    file, text = cell(named.get("file", FILE)), cell(wanted)
-    if not file:
-        raise InputError(f"{origin}: names no file")
-    if text is None:
-        raise InputError(f"{origin}: has no text for {file}")
-    start, end = cell(named.get("start", ("start", "offset"))), cell(named.get("end", ("end",)))
-    begins = seconds(start, origin) if start else 0.0
-    ends = seconds(end, origin) if end else None
-    if start and not end and (length := cell(named.get("duration", ("duration",)))):
-        ends = begins + seconds(length, origin)
-    if ends is not None and ends <= begins:
-        raise InputError(f"{origin}: ends at {ends:g} s, which is not after its start")
-    speaker = cell(named.get("speaker", SPEAKER)) or ""
-    fields = {key: str(value) for key, value in record.items() if key not in (*FILE, *wanted)}
-    return Row(origin, file, text, speaker, begins, ends, fields)
-
-
-def _json_records(text: str, name: str | Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    # Objects may stand one to a line, spread over lines, or inside one array.
-    decoder, between = json.JSONDecoder(), re.compile(r"[\s,\[\]\ufeff]*")
-    number, counted, position = 1, 0, 0
-    while (gap := between.match(text, position)) and gap.end() < len(text):
-        number += text.count("\n", counted, gap.end())
-        counted, origin = gap.end(), f"{name}, row {number}"
-        try:
-            record, position = decoder.raw_decode(text, gap.end())
-            yield origin, {_heading(key): value for key, value in record.items()}
-        except (ValueError, AttributeError, RecursionError) as error:
-            raise InputError(f"{origin}: not a JSON object") from error
-
-
-def _find_table(
-    text: str, file: tuple[str, ...], wanted: tuple[str, ...]
-) -> tuple[str, list[str], int] | None:
-    """The delimiter, the headings and the number of lines before the data."""
-    lines = text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]
+def _find_header(lines: list[str], clues: Clues) -> tuple[int, str] | None:
+    """Return the index and the delimiter of the line that names a file column and a text column."""
     for number, line in enumerate(lines):
         for delimiter in _DELIMITERS:
-            cells = line.split(delimiter)
-            headings = list(map(_heading, cells))
-            if set(headings) & set(file) and set(headings) & set(wanted):
-                headings = list(map(_heading, next(_reader(line, delimiter))))
-                # A spreadsheet pads the header where a comma has split a text over several cells.
-                last = max((i for i, heading in enumerate(headings) if heading), default=0)
-                padded = headings[last] in wanted
-                return delimiter, headings[: last + 1] if padded else headings, number + 1
-        # A table may go without a header if it plainly is a file and its text.
-        first = re.match(rf'"?([^"{_DELIMITERS}]+)"?([{_DELIMITERS}])', line)
-        if first and as_path(first[1]).suffix.lower() in SOUND_SUFFIXES and not any(lines[:number]):
-            return first[2], [FILE[0], wanted[0]], number
+            keys = set(map(heading_key, line.split(delimiter)))
+            if keys & clues.file_headings and keys & clues.text_headings:
+                return number, delimiter
     return None
 
 
-def _reader(text: str, delimiter: str, **options: Any) -> Any:
-    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, **options)
+def _data_delimiter(line: str, clues: Clues) -> str | None:
+    """Return the delimiter of a line that plainly starts with a recording's name."""
+    match = re.match(rf'"?([^"{_DELIMITERS}]+)"?([{_DELIMITERS}])', line)
+    if match and (is_recording(as_path(match[1])) or clues.is_name(match[1])):
+        return match[2]
+    return None
 
 
-def _table_records(
-    text: str, name: str | Path, delimiter: str, headings: list[str], skipped: int
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    for heading in {*FILE, *REFERENCE, *HYPOTHESIS}:
-        if headings.count(heading) > 1:
-            raise InputError(f"{name}, row {skipped}: two columns are called '{heading}'")
-    body = "".join(text.split("\n", skipped)[skipped:])
-    for number, cells in _split(body, name, delimiter, skipped):
-        if not "".join(cells).strip() or all(map(eq, map(_heading, cells), headings)):
-            continue  # a blank row, or the header again where two tables were joined
-        origin = f"{name}, row {number}"
-        if "".join(cells[len(headings) :]).strip():
+def _plain_table(text: str, path: Path) -> Table:
+    """Read lines of `id words`, or of sclite's `words (id)`."""
+    lines = list(keyed_lines(text, path))
+    matches = [re.fullmatch(r"(.*)\((\S+)\) ?", f"{key} {rest}") for _, key, rest in lines]
+    if all(matches):
+        found = zip(lines, filter(None, matches), strict=True)
+        lines = [(origin, match[2], match[1]) for (origin, _, _), match in found]
+    rows = [Row(origin, {"1": key, "2": words}) for origin, key, words in lines]
+    return Table(path, {"1": "1", "2": "2"}, rows, has_header=False)
+
+
+def _json_table(text: str, path: Path) -> Table:
+    headings: dict[str, str] = {}
+    keys: dict[str, str] = {}
+    rows = []
+    for origin, record in _json_records(text, path):
+        for heading in record.keys() - keys.keys():
+            keys[heading] = heading_key(heading)
+        for heading in record:
+            headings.setdefault(keys[heading], heading)
+        rows.append(Row(origin, {keys[heading]: value for heading, value in record.items()}))
+    return Table(path, headings, rows)
+
+
+def _json_records(text: str, path: Path) -> Iterator[tuple[str, dict[str, object]]]:
+    """Yield objects that stand one to a line, spread over lines, in an array, or under ids."""
+    decoder, between = json.JSONDecoder(), re.compile(r"[\s,\[\]\ufeff]*")
+    line, counted, position = 1, 0, 0
+    while (gap := between.match(text, position)) and gap.end() < len(text):
+        line += text.count("\n", counted, gap.end())
+        counted, origin = gap.end(), f"{path}, row {line}"
+        try:
+            record, position = decoder.raw_decode(text, gap.end())
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{origin}: not a JSON object") from error
+        if not isinstance(record, dict):
+            raise InputError(f"{origin}: not a JSON object")
+        if record and all(isinstance(value, dict) for value in record.values()):  # SpeechBrain's
+            yield from ((f"{path}, {key}", {"id": key, **value}) for key, value in record.items())
+        else:
+            yield origin, record
+
+
+def _headed_table(text: str, path: Path, header: int, delimiter: str, clues: Clues) -> Table:
+    *_, line, body = (text + "\n").split("\n", header + 1)
+    written = [cell.strip() for cell in next(_csv_rows(line, delimiter), [])]
+    keys = list(map(heading_key, written))
+    # A spreadsheet pads the header where a comma has split a text over several cells.
+    last = max((place for place, key in enumerate(keys) if key), default=0)
+    if keys and keys[last] in clues.text_headings:
+        keys = keys[: last + 1]
+
+    headings: dict[str, str] = {}
+    for place, key in enumerate(keys):
+        if key in headings and key in clues.file_headings | clues.text_headings:
+            raise InputError(f"{path}, row {header + 1}: two columns are called '{key}'")
+        if key and key not in headings:
+            headings[key] = written[place]
+        else:
+            headings[str(place + 1)] = str(place + 1)
+    numbered = _split_rows(body, path, delimiter, header + 1)
+    # The header comes again where two tables were joined.
+    data = [(n, cells) for n, cells in numbered if not _repeats(cells, keys)]
+    return Table(path, headings, _rows(data, list(headings), path, delimiter))
+
+
+def _repeats(cells: list[str], keys: list[str]) -> bool:
+    return all(heading_key(cell) == key for cell, key in zip(cells, keys, strict=False))
+
+
+def _headerless_table(text: str, path: Path, delimiter: str, numbered: bool) -> Table:
+    # LJSpeech parts its cells by bars and quotes nothing, so its quotation marks are text.
+    quoted = delimiter != "|" or text.lstrip().startswith('"')
+    data = _split_rows(text, path, delimiter, 0, quoted)
+    width = 2  # more cells between commas are more likely a text that lacks its quotes
+    if numbered or delimiter in "|\t":
+        for _, cells in data:
+            width = max([width, *(place for place, cell in enumerate(cells, 1) if cell.strip())])
+    keys = [str(place) for place in range(1, width + 1)]
+    return Table(path, {key: key for key in keys}, _rows(data, keys, path, delimiter), False)
+
+
+def _rows(
+    data: list[tuple[int, list[str]]], keys: list[str], path: Path, delimiter: str
+) -> list[Row]:
+    rows = []
+    for number, cells in data:
+        origin = f"{path}, row {number}"
+        if "".join(cells[len(keys) :]).strip():
             hint = f"put quotes round text that has {delimiter!r} in it"
-            raise InputError(f"{origin}: {len(cells)} cells under {len(headings)} headings; {hint}")
-        yield origin, dict(zip(headings, cells, strict=False))
+            raise InputError(f"{origin}: {len(cells)} cells under {len(keys)} headings; {hint}")
+        rows.append(Row(origin, dict(zip(keys, cells, strict=False))))
+    return rows
 
 
-def _split(
-    body: str, name: str | Path, delimiter: str, skipped: int
+def _split_rows(
+    body: str, path: Path, delimiter: str, skipped: int, quoted: bool = True
 ) -> list[tuple[int, list[str]]]:
-    """Rows of cells, numbered as a spreadsheet would number them."""
-    suffixes = "|".join(map(re.escape, SOUND_SUFFIXES))
-    next_row = re.compile(rf"(?im)\n.*(\t|({suffixes})[,;|])|^[^,;|\n]*[,;|].*({suffixes})\n")
+    """Return the rows that are not blank, numbered as a spreadsheet would number them."""
     rows: list[list[str]] = []
     try:
-        for cells in _reader(re.sub(r'" +$', '"', body, flags=re.M), delimiter, strict=True):
-            if any("\n" in cell and next_row.search(cell) for cell in cells):
+        for cells in _csv_rows(body, delimiter, strict=True) if quoted else ():
+            if any("\n" in cell and _ANOTHER_ROW.search(cell) for cell in cells):
                 raise csv.Error("an open quote has swallowed the rows below it")
             rows.append(cells)
     except csv.Error as error:
         if delimiter != "\t":
-            where = f"{name}, row {skipped + len(rows) + 1}"
+            where = f"{path}, row {skipped + len(rows) + 1}"
             raise InputError(f"{where}: a quotation mark is unclosed or not doubled") from error
-        # Common Voice's tables quote nothing: a quotation mark there is part of the sentence.
-        rows = [line.split("\t") for line in body.split("\n")]
-    return list(enumerate(rows, skipped + 1))
+        quoted = False  # Common Voice quotes nothing: a quotation mark is part of the sentence
+    if not quoted:
+        rows = [line.split(delimiter) for line in body.split("\n")]
+    return [(n, cells) for n, cells in enumerate(rows, skipped + 1) if "".join(cells).strip()]
+
+
+def _csv_rows(text: str, delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+    lines = io.StringIO(re.sub(r'" +$', '"', text, flags=re.MULTILINE))
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)

@@ -4,28 +4,40 @@ import bz2
 import gzip
 import lzma
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TextIO
 
-from asrcore.corpora.layouts import read_corpus
+from asrcore.corpora.columns import Columns
+from asrcore.corpora.files import Files
+from asrcore.corpora.layouts import LAYOUTS, TABLE_SUFFIXES, read_corpus
+from asrcore.corpora.names import is_recording
 from asrcore.errors import InputError
 
-_OPENERS: dict[str, Any] = {".txt": open, ".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_OPENERS: dict[str, Callable[..., TextIO]] = {
+    ".txt": open,
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 _UTTERANCE_ID = re.compile(r"^\d+-\d+-\d+ ")  # as in LibriSpeech's transcripts
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """Lines as they are written, not yet normalised, but without utterance ids."""
+def read_lines(path: Path, columns: Columns | None = None) -> Iterator[str]:
+    """Return the lines as they are written, not yet normalised, but without utterance ids."""
     if path.is_file() and path.suffix.lower() in _OPENERS:
         return _file_lines(path)
-    try:
-        return (utterance.text for utterance in read_corpus(path).utterances)
-    except InputError:
-        files = [file for file in sorted(path.rglob("*")) if file.suffix.lower() == ".txt"]
-        if not files or any(file.name.endswith(".trans.txt") for file in files):
-            raise
-        return (line for file in files for line in _file_lines(file))
+    files = Files(path)
+    texts = [file for file in files.paths if file.suffix.lower() == ".txt"]
+    is_speech = any(map(is_recording, files.paths)) or any(it.find(files) for it in LAYOUTS)
+    has_table = any(file.suffix.lower() in (*TABLE_SUFFIXES, ".json") for file in files.paths)
+    if is_speech or has_table or not texts:
+        try:
+            return (utterance.text for utterance in read_corpus(path, "train", columns).utterances)
+        except InputError:
+            if is_speech or not texts:  # or else the table is only a list of the books
+                raise
+    return (line for file in texts for line in _file_lines(file))
 
 
 def _file_lines(file: Path) -> Iterator[str]:

@@ -1,10 +1,10 @@
 """TIMIT's own layout, and its 61 labels folded to the 39 phones of CMUdict and silence."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from asrcore.corpora.corpus import Utterance
 from asrcore.corpora.files import Files
+from asrcore.corpora.listing import Listing
 from asrcore.corpora.tables import keyed_lines
 from asrcore.errors import InputError
 from asrcore.language.alphabet import PHONES, SILENCE
@@ -12,6 +12,7 @@ from asrcore.sound.audio import SAMPLE_RATE
 
 # TIMIT labels the closure of a stop apart from its release; CMUdict's stop is both together.
 _CLOSURES = {"bcl": "B", "dcl": "D", "gcl": "G", "pcl": "P", "tcl": "T", "kcl": "K"}
+_AFFRICATE_STOPS = {"jh": "d", "ch": "t"}
 _GLOTTAL_STOP = "q"  # not a phoneme of English: it becomes the start of the phone that follows
 TIMIT_PHONES = (
     {phone.lower(): phone for phone in PHONES}
@@ -22,36 +23,39 @@ TIMIT_PHONES = (
 )
 
 
-def timit_utterances(files: Files) -> Iterator[Utterance]:
-    """Every sentence under a folder such as TIMIT/TRAIN, in upper or lower case.
+def find_timit(files: Files) -> list[Path]:
+    """Return the phone labels under a folder such as TIMIT/TRAIN, in upper or lower case."""
+    return [path for path in files.paths if path.suffix.lower() == ".phn"]
 
-    SA1 and SA2 are left out, as is the custom: all 630 speakers read them.
-    """
-    for labels in files.paths:
-        if labels.suffix.lower() == ".phn" and labels.stem.lower() not in ("sa1", "sa2"):
-            cased = str.upper if labels.suffix.isupper() else str.lower
-            audio, sentence = (labels.with_suffix(cased(end)) for end in (".wav", ".txt"))
-            text = " ".join(files.text(sentence).split()[2:])  # after its first and last sample
-            speaker = labels.parent.name
-            yield Utterance(f"{speaker}-{labels.stem}", audio, text, speaker, origin=str(sentence))
+
+def read_timit(listing: Listing, label_files: list[Path]) -> None:
+    for labels in label_files:
+        cased = str.upper if labels.suffix.isupper() else str.lower
+        audio, sentence = labels.with_suffix(cased(".wav")), labels.with_suffix(cased(".txt"))
+        speaker = labels.parent.name
+        key = f"{speaker}-{labels.stem}"
+        if labels.stem.lower() in ("sa1", "sa2"):  # it is the custom to leave these out
+            listing.leave_out(key, "a sentence that every speaker reads")
+            listing.account_for(audio)
+        else:
+            words = listing.files.text(sentence).split()[2:]  # after its first and last sample
+            listing.add(Utterance(key, audio, " ".join(words), speaker, origin=str(sentence)))
 
 
 def fold_timit(phn: str, name: str | Path = "labels") -> list[tuple[float, float, str]]:
-    """The text of a .PHN file as (start, end, our label), in seconds."""
+    """Return the text of a .PHN file as (start, end, our label), in seconds."""
     folded: list[tuple[float, float, str]] = []
     previous = ""
     for origin, first, rest in keyed_lines(phn, name):
         try:
             last, label = rest.split()
-            start, end, phone = (
-                int(first) / SAMPLE_RATE,
-                int(last) / SAMPLE_RATE,
-                TIMIT_PHONES[label],
-            )
+            start, end = int(first) / SAMPLE_RATE, int(last) / SAMPLE_RATE
+            phone = TIMIT_PHONES[label]
         except (ValueError, KeyError) as error:
             raise InputError(f"{origin}: expected two sample numbers and a TIMIT phone") from error
-        released = previous in _CLOSURES and previous[0] == {"jh": "d", "ch": "t"}.get(label, label)
-        if released or previous == _GLOTTAL_STOP:
+        stop = _AFFRICATE_STOPS.get(label, label)
+        is_release = previous in _CLOSURES and previous == f"{stop}cl"
+        if is_release or previous == _GLOTTAL_STOP:
             start = folded.pop()[0]
         folded.append((start, end, phone))
         previous = label

@@ -11,7 +11,7 @@ from collections import defaultdict
 from pathlib import PurePosixPath
 
 from asrcore.corpora.corpus import AUDIO_KEY, Corpus, Utterance
-from asrcore.corpora.files import bare
+from asrcore.corpora.names import bare
 from asrcore.store import TRAINED_ON, ModelFolder
 
 # Each matches the end of a path without its extension. Its groups name the recording.

@@ -1,27 +1,22 @@
 import csv
 import gzip
 import io
-import json
 from dataclasses import replace
 from pathlib import Path
 
 import jiwer
 import numpy as np
 import pytest
-from safetensors.numpy import save_file
+from parrot import emissions_of
 
 from asrcore.cli import main
 from asrcore.corpora.corpus import Corpus, Utterance
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
-from asrcore.evaluation import bootstrap, leaderboard, run
-from asrcore.evaluation.hypotheses import score_hypotheses
+from asrcore.evaluation import bootstrap, leaderboard
 from asrcore.evaluation.recognise import letter_loss
 from asrcore.evaluation.scores import Output, Scores, System
-from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.recognition.baselines.catalogue import BASELINES
-from asrcore.recognition.models import model_info
-from asrcore.recognition.results import Emissions, Transcript, Word
 from asrcore.sound.audio import Recording
 from asrcore.store import ROOT
 
@@ -29,10 +24,12 @@ EXAMPLES = ROOT / "asrcore" / "examples"
 SYSTEM = System("mine", "greedy", "scratch")
 
 
-def scored(said, heard, system=SYSTEM):
-    utterances = [Utterance(f"u{i}", Path(), text, f"s{i % 12}") for i, text in enumerate(said)]
+def scored(references, hypotheses, system=SYSTEM):
+    utterances = [
+        Utterance(f"u{i}", Path(), text, f"s{i % 12}") for i, text in enumerate(references)
+    ]
     outputs = {
-        f"u{i}": Output(f"u{i}", text, 5.0 + i, 0.1, float(i)) for i, text in enumerate(heard)
+        f"u{i}": Output(f"u{i}", text, 5.0 + i, 0.1, float(i)) for i, text in enumerate(hypotheses)
     }
     return Scores.of(system, Corpus("set", utterances), outputs)
 
@@ -44,10 +41,10 @@ def sentences(seed, count=60):
 
 
 def test_rates_agree_with_jiwer():
-    said, heard = sentences(1), sentences(2)
-    summary = scored(said, heard).summary
-    assert summary["wer"] == pytest.approx(jiwer.wer(said, heard))
-    assert summary["cer"] == pytest.approx(jiwer.cer(said, heard))
+    references, hypotheses = sentences(1), sentences(2)
+    summary = scored(references, hypotheses).summary
+    assert summary["wer"] == pytest.approx(jiwer.wer(references, hypotheses))
+    assert summary["cer"] == pytest.approx(jiwer.cer(references, hypotheses))
     assert summary["loss"] == pytest.approx(29.5)
     assert summary["loss_10s"] == pytest.approx(2.5)
 
@@ -88,66 +85,15 @@ def test_saved_scores_give_the_same_figures_and_hold_no_text(tmp_path):
 
 def test_part_of_a_corpus_gets_its_own_board_and_damage_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("ASRCORE_HOME", str(tmp_path))
-    said, heard = sentences(1), sentences(2)
+    references, hypotheses = sentences(1), sentences(2)
     for name, count in (("a", 60), ("b", 60), ("c", 7)):
-        scored(said, heard[:count], replace(SYSTEM, model=name)).save(tmp_path / "scores")
+        scored(references, hypotheses[:count], replace(SYSTEM, model=name)).save(
+            tmp_path / "scores"
+        )
     (tmp_path / "scores/set/d.json.gz").write_text("not gzip")
     boards, [problem] = leaderboard.boards()
     assert (len(boards["set"]), len(boards["set (7 utterances)"])) == (2, 1)
     assert "d.json.gz" in problem
-
-
-@pytest.fixture
-def two(tmp_path):
-    (tmp_path / "set.csv").write_text("file,text\nanna/1.wav,one two\nben/1.wav,three four\n")
-    return tmp_path / "set.csv"
-
-
-@pytest.mark.parametrize(
-    "written",
-    [
-        "ben/1 three\nanna/1 one two\n",
-        "three (ben/1)\none two (anna/1)\n",
-        "File;Text;Hypothesis\r\nanna\\1.wav;wrong;One, two.\r\nben\\1.wav;wrong;Three\r\n",
-        '{"audio_filepath": "../anna/1.wav", "text": "one two"}\n'
-        '{"audio_filepath": "./ben/1.wav", "text": "three four", "pred_text": "three"}',
-    ],
-)
-def test_hypotheses_in_any_form(two, written, capsys):
-    (own := two.with_name("own.txt")).write_bytes(written.encode())
-    assert main(["evaluate", str(two), "--hypotheses", str(own), "--format", "json"]) == 0
-    found = json.loads(capsys.readouterr().out)
-    assert (found["utterances"], found["wer"], found["deletions"], found["loss"]) == (
-        2,
-        0.25,
-        1,
-        None,
-    )
-
-
-def test_leaving_out_a_hypothesis_does_not_pay(two):
-    (own := two.with_name("own.txt")).write_text("anna/1 one two\ncarl/1 five\n")
-    scores = score_hypotheses(read_corpus(two), own)
-    assert scores.summary["wer"] == 0.5
-    assert ["ben/1" in scores.warnings[0], "carl/1" in scores.warnings[1]] == [True, True]
-    own.write_text("1.wav one two\n")
-    with pytest.raises(InputError, match="could be anna/1 or ben/1"):
-        score_hypotheses(read_corpus(two), own)
-
-
-def test_hypotheses_find_their_parts_of_a_long_file(tmp_path):
-    (said := tmp_path / "said.csv").write_text("file,start,text\na.wav,9,z\na.wav,0,x\na.wav,2.5,y")
-    (own := tmp_path / "own.csv").write_text("file,start,text\nA,2.504,y\nA,9,z")
-    scores = score_hypotheses(read_corpus(said), own)
-    assert list(scores.table.hypothesis) == ["z", "", "y"]
-    assert scores.warnings == (
-        "own.csv has no row for these, so their words count as deleted: "
-        "1 of these 3 utterances (a)",
-    )
-
-
-def emissions_of(probabilities):
-    return Emissions(None, np.log(probabilities, dtype="f4"), ENGLISH_LETTERS, 0.03, 1, "cpu", 0)
 
 
 def test_loss_sums_the_paths():
@@ -155,50 +101,6 @@ def test_loss_sums_the_paths():
     assert letter_loss(uniform, "A.") == pytest.approx(-np.log(3 / 29**2))  # aa, a_, _a
     assert letter_loss(uniform, "") == pytest.approx(-np.log(1 / 29**2))
     assert letter_loss(uniform, "aa") is letter_loss(uniform, "я") is None
-
-
-class Parrot:
-    name, decoders, passes = "parrot", ("beam", "greedy"), 0
-    transcribe = info = alphabet = hop = beam = ...
-
-    def emit(self, recording, progress):
-        self.passes += recording.duration > 2  # the warm-up is shorter
-        return emissions_of(np.full((200, 29), 1 / 29))
-
-    def decode(self, emissions, decoder, beam, progress):
-        return Transcript(self.name, decoder, 1, (Word(decoder, 0, 1, 1),))
-
-
-@pytest.fixture
-def parrot(tmp_path):
-    folder = tmp_path / "parrot"
-    folder.mkdir()
-    recipe = {"task": {"kind": "ctc"}, "features": {}, "network": {"kind": "rnn"}}
-    config = {"format_version": 1, "recipe": recipe, "run": {"parameters": 1}}
-    (folder / "config.json").write_text(json.dumps(config))
-    save_file({"bias": np.zeros(1)}, folder / "weights.safetensors")
-    (folder / "trained-on.txt.gz").write_bytes(gzip.compress(b"river\nanother"))
-    return folder
-
-
-def test_one_pass_serves_both_decoders_and_a_run_resumes(parrot, tmp_path):
-    corpus = read_corpus(EXAMPLES)
-
-    def passes():
-        model, kept = Parrot(), {"journals": tmp_path, "resume": True}
-        model.info = model_info(str(parrot))
-        done = run.evaluate(str(parrot), corpus, model.decoders, load=lambda _: model, **kept)
-        assert [list(s.table.hypothesis) for s in done.scores] == [["beam"] * 4, ["greedy"] * 4]
-        assert "1 of these 4 utterances (river)" in done.scores[0].warnings[0]
-        return model.passes
-
-    assert passes() == 4
-    journal = tmp_path / "examples/parrot.beam.jsonl"
-    journal.write_bytes(journal.read_bytes()[:-20])
-    assert passes() == 1
-    assert list(score_hypotheses(corpus, journal).table.hypothesis) == ["beam"] * 4
-    save_file({"bias": np.ones(1)}, parrot / "weights.safetensors")
-    assert passes() == 4
 
 
 def test_command_goes_on_past_a_bad_file_and_a_missing_model(tmp_path, capsys, monkeypatch):
