@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,66 +11,84 @@ from filelock import FileLock
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from asrcore.corpora.corpus import Utterance
+from asrcore.corpora.corpus import Utterance, read_recordings
 from asrcore.errors import InputError
 from asrcore.files import write_whole
 from asrcore.sound.audio import to_pcm
 from asrcore.store import home
 
+_VERSION = 2  # raise it when a file would be decoded differently, so that no old copy is used
+_PEAK = 0.9
+
 Pcm = NDArray[np.int16]
+Entry = Sequence[int] | str  # an utterance's first and last sample, or why it has none
 
 
 def cached_audio(utterances: Sequence[Utterance], name: str) -> list[Pcm | str]:
-    """Each utterance's samples, or else the reason why it has none."""
+    """Return each utterance's samples, or else the reason why it has none.
+
+    The copy is found by the content of the audio files, whatever they are called.
+    """
     folder = home() / "cache"
     folder.mkdir(parents=True, exist_ok=True)
-    key = _key(utterances)
+    key = _key(utterances, name)
     samples, index = folder / f"{key}.pcm", folder / f"{key}.json"
     with FileLock(folder / f"{key}.lock"):
-        # The index is written last, so it proves that the samples are whole.
-        if not (index.exists() and samples.exists()):
+        entries = _read_index(index, samples)
+        if entries is None:
             index.unlink(missing_ok=True)
-            write_whole(index, json.dumps(_decode(utterances, samples, name)).encode())
+            try:
+                entries = _decode(utterances, samples, name)
+                # The index is written last, so it proves that the samples are whole.
+                saved = {"bytes": samples.stat().st_size, "entries": entries}
+                write_whole(index, json.dumps(saved).encode())
+            except OSError as error:  # a full disk's own error names no file
+                raise OSError(error.errno, error.strerror, str(samples)) from error
+            finally:
+                if not index.exists():
+                    samples.unlink(missing_ok=True)
     pcm = np.asarray(np.memmap(samples, np.int16, "r"))
-    return [e if isinstance(e, str) else pcm[e[0] : e[1]] for e in json.loads(index.read_bytes())]
+    return [entry if isinstance(entry, str) else pcm[entry[0] : entry[1]] for entry in entries]
 
 
 def forget_audio(utterances: Sequence[Utterance]) -> None:
     """Delete the decoded copy. Call it while the recordings themselves are still there."""
-    for path in home().glob(f"cache/{_key(utterances)}.*"):
+    for path in home().glob(f"cache/{_key(utterances, 'recordings')}.*"):
         path.unlink()
 
 
-def _key(utterances: Sequence[Utterance]) -> str:
-    return hashlib.sha256(repr([_identity(u) for u in utterances]).encode()).hexdigest()[:24]
+def _key(utterances: Sequence[Utterance], name: str) -> str:
+    bar = tqdm(utterances, f"checking {name}", unit="clip", leave=False, delay=2, disable=None)
+    fingerprints = [utterance.audio_fingerprint() for utterance in bar]
+    return hashlib.sha256(repr((_VERSION, fingerprints)).encode()).hexdigest()[:24]
 
 
-def _identity(utterance: Utterance) -> tuple[object, ...]:
-    # Audio inside a zip changes when the zip does.
-    file = next(
-        (p.stat() for p in (utterance.audio, *utterance.audio.parents) if p.is_file()), None
-    )
-    changed = file and (file.st_size, file.st_mtime_ns)
-    return str(utterance.audio), changed, utterance.start, utterance.end
+def _read_index(index: Path, samples: Path) -> list[Entry] | None:
+    """Return None unless both files are there and whole."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        saved = json.loads(index.read_bytes())
+        if saved["bytes"] == samples.stat().st_size:
+            return list(saved["entries"])
+    return None
 
 
-def _decode(utterances: Sequence[Utterance], path: Path, name: str) -> list[tuple[int, int] | str]:
-    whole = None
-    entries: list[tuple[int, int] | str] = []
+def _decode(utterances: Sequence[Utterance], path: Path, name: str) -> list[Entry]:
+    entries: dict[Utterance, Entry] = {}
+    recordings = read_recordings(utterances)
+    path.unlink(missing_ok=True)  # another run may still have the old file mapped
     with open(path, "wb") as file:
         file.write(bytes(2))  # an empty file cannot be mapped
-        for utterance in tqdm(utterances, f"reading {name}", unit="clip", disable=None):
-            try:
-                if not whole or whole.name != str(utterance.audio):  # neighbours may share a file
-                    whole = utterance.read_whole()
-                recording = utterance.cut_from(whole)
-            except InputError as error:
-                entries.append("unreadable: " + str(error).split(f"{utterance.audio}: ")[-1])
-                continue
-            if recording.cut_off and utterance.end is None:
-                entries.append("unreadable: the file is cut off or damaged")
-                continue
-            start, peak = file.tell() // 2, np.abs(recording.samples).max(initial=1e-6)
-            file.write(to_pcm(recording.samples * (0.9 / peak)).tobytes())
-            entries.append((start, file.tell() // 2))
-    return entries
+        for utterance, recording in tqdm(
+            recordings, f"reading {name}", len(utterances), unit="clip", disable=None
+        ):
+            if isinstance(recording, InputError):
+                # Only the cause is kept, since a copy of the corpus may use this file too.
+                cause = str(recording).rpartition(f"{utterance.audio}: ")[2]
+                entries[utterance] = f"unreadable: {cause}"
+            elif recording.cut_off:
+                entries[utterance] = "unreadable: the file is cut off or damaged"
+            else:
+                first, peak = file.tell() // 2, np.abs(recording.samples).max(initial=1e-6)
+                file.write(to_pcm(recording.samples * (_PEAK / peak)).tobytes())
+                entries[utterance] = first, file.tell() // 2
+    return [entries[utterance] for utterance in utterances]
