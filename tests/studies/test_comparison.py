@@ -1,7 +1,9 @@
 import numpy as np
+import pytest
 from planted import planted_run, planted_scores
 
 from asrcore.studies import comparison
+from asrcore.studies.comparison import FAILS, HOLDS, UNSETTLED
 
 
 def verdicts(folder, losses, second_seed):
@@ -13,23 +15,25 @@ def verdicts(folder, losses, second_seed):
     return [c.verdict for c in comparison.Experiment(runs, scores).conclusions()]
 
 
-def test_the_papers_own_figures_bear_its_conclusions_out(tmp_path):
-    published = {name: row[2] for name, row in comparison.PUBLISHED.items()}
-    assert verdicts(tmp_path, published, 104.336 + 6)[:5] == [comparison.HOLDS] * 5
+@pytest.mark.parametrize("spread", [0, 0.5, 1.5, 3, 6, 9, 20, 400])
+def test_the_papers_own_figures_never_contradict_it(spread, tmp_path):
+    published = {name: row.valid_loss for name, row in comparison.PUBLISHED.items()}
+    found = verdicts(tmp_path, published, published["srnn"] + spread)[:5]
+    # By how much each claim holds in its Table 1. The second direction's are against 8%.
+    margins = [9.92, 332.4, 2.16, 2.87, 7.32]
+    assert found == [HOLDS if margin > spread else UNSETTLED for margin in margins]
 
 
 def test_no_ranking_is_claimed_inside_the_seed_spread(tmp_path):
     losses = {"srnn": 90, "lstm": 70, "gru": 71, "bisrnn": 75, "bilstm": 50, "bigru": 51}
-    holds, fails = comparison.HOLDS, comparison.FAILS
-    assert verdicts(tmp_path / "a", losses, 92) == [
-        comparison.UNSETTLED,
-        fails,
-        holds,
-        fails,
-        holds,
-        holds,
-    ]
-    assert verdicts(tmp_path / "b", losses, 90.5)[0] == fails
+    assert verdicts(tmp_path / "a", losses, 92) == [UNSETTLED, FAILS, HOLDS, FAILS, HOLDS, HOLDS]
+    assert verdicts(tmp_path / "b", losses, 90.5)[0] == FAILS
+
+
+def test_too_close_to_call_is_no_proof_of_no_gain(tmp_path):
+    losses = {"srnn": 90, "lstm": 70, "gru": 71, "bisrnn": 89, "bilstm": 600, "bigru": 51}
+    found = verdicts(tmp_path, losses, 92)
+    assert (found[1], found[3]) == (UNSETTLED, UNSETTLED)  # one LSTM learnt, and one did not
 
 
 def test_recipes_race_to_the_same_loss(tmp_path):
