@@ -1,45 +1,57 @@
-"""Whether confidences can be believed."""
+"""Whether confidences can be believed: how often words are right at each level of confidence."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from asrcore.decoding.beam import Floats
 from asrcore.recognition.beam_settings import FILE
 from asrcore.store import ModelFolder
 
+Table = dict[str, Any]  # as `reliability` returns it and a model's folder saves it, in JSON
 
-def saved_reliability(folder: ModelFolder) -> dict[str, Any] | None:
-    """None for a model whose decoder has not been tuned."""
+
+def saved_reliability(folder: ModelFolder) -> Table | None:
+    """Return the table that tuning saved, or None for a model whose decoder was not tuned."""
     return folder.read_json(FILE, _checked_table)
 
 
-def _checked_table(saved: dict[str, Any]) -> dict[str, Any] | None:
-    try:
-        table = saved["validation"]["reliability"]
-        columns = {key: list(map(float, table[key])) for key in ("confidence", "accuracy")}
-        return columns | {"words": list(map(int, table["words"])), "auc": float(table["auc"])}
-    except KeyError:
-        return None
-
-
-def reliability(confidence: Floats, right: NDArray, bins: int = 10) -> dict[str, Any]:
-    """How often words were right at each level of confidence, and two summaries of that.
+def reliability(confidence: NDArray[np.floating], right: NDArray, bins: int = 10) -> Table:
+    """Return how often words were right at each level of confidence, and two summaries of that.
 
     `auc` is the chance that a right word is more confident than a wrong one. `calibration_error`
     is the mean gap between confidence and accuracy.
     """
     right = np.asarray(right, bool)
-    wrong = np.sort(confidence[~right])
-    below = sum(wrong.searchsorted(confidence[right], side).sum() for side in ("left", "right")) / 2
+    of_right, of_wrong = confidence[right], np.sort(confidence[~right])
+    wins = of_wrong.searchsorted(of_right, "left").sum()
+    ties = of_wrong.searchsorted(of_right, "right").sum() - wins
+    auc = (wins + ties / 2) / max(len(of_right) * len(of_wrong), 1)
+
     level = np.minimum(confidence * bins, bins - 1).astype(int)
     used = np.unique(level)
-    words, claimed, earned = (np.bincount(level, w)[used] for w in (None, confidence, right))
+    words = np.bincount(level)[used]
+    expected_right = np.bincount(level, confidence)[used]
+    really_right = np.bincount(level, right)[used]
+    calibration_error = np.abs(expected_right - really_right).sum() / words.sum()
     return {
-        "auc": round(float(below / max(right.sum() * len(wrong), 1)), 3),
-        "calibration_error": round(float(np.abs(claimed - earned).sum() / words.sum()), 3),
+        "auc": round(float(auc), 3),
+        "calibration_error": round(float(calibration_error), 3),
         "words": words.tolist(),
-        "confidence": (claimed / words).round(3).tolist(),
-        "accuracy": (earned / words).round(3).tolist(),
+        "confidence": (expected_right / words).round(3).tolist(),
+        "accuracy": (really_right / words).round(3).tolist(),
     }
+
+
+def _checked_table(saved: Mapping[str, Table]) -> Table | None:
+    try:
+        table = saved["validation"]["reliability"]
+        return {
+            "confidence": [float(value) for value in table["confidence"]],
+            "accuracy": [float(value) for value in table["accuracy"]],
+            "words": [int(value) for value in table["words"]],
+            "auc": float(table["auc"]),
+        }
+    except KeyError:
+        return None

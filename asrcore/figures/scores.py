@@ -1,10 +1,10 @@
 """Figures of the Leaderboard."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from textwrap import wrap
-from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -19,75 +19,96 @@ _LOOKS = {
     "pretrained": {"color": ORANGE, "symbol": "diamond"},
     "given": {"color": GREEN, "symbol": "square"},
 }
+_LABEL_SHIFTS = {
+    "middle right": (0.6, 0.0),
+    "middle left": (-0.6, 0.0),
+    "top center": (0.0, 0.9),
+    "bottom center": (0.0, -0.9),
+}
+_MARKER_REACH = 0.55  # a marker is smaller than a name, so a name may come this close to it
+
+Spot = tuple[float, float]
 
 
 def accuracy_against(board: Sequence[Scores], values: pd.Series, title: str) -> go.Figure:
-    """WER, with its interval, against one positive value for each system."""
-    points = [(s, value) for s, value in zip(board, values, strict=True) if value > 0]
-    places = _label_places(points)
+    """Plot each system's WER, with its interval, against a positive value such as its speed."""
+    points = {scores: value for scores, value in zip(board, values, strict=True) if value > 0}
+    powers = [math.log10(value) for value in points.values()] or [0]
+    x_range = [min(powers) - 0.3, max(powers) + 0.4]
+    places = _label_places(points, x_range[1] - x_range[0])
     traces = []
     for kind, look in _LOOKS.items():
-        group = [(s, value) for s, value in points if s.system.kind == kind]
-        rates = [100 * s.summary["wer"] for s, _ in group]
-        ends = [s.summary["wer_interval"] or [s.summary["wer"]] * 2 for s, _ in group]
-        trace = {
-            "type": "scatter",
-            "mode": "markers+text",
-            "name": GROUPS[kind],
-            "x": [value for _, value in group],
-            "y": rates,
-            "text": [literal(s.system.model) for s, _ in group],
-            "textposition": [places[s] for s, _ in group],
-            "textfont": {"size": 14},
-            "cliponaxis": False,
-            "marker": look | {"size": 11},
-            "error_y": {
-                "array": [100 * end[1] - rate for rate, end in zip(rates, ends, strict=True)],
-                "arrayminus": [rate - 100 * end[0] for rate, end in zip(rates, ends, strict=True)],
-                "color": faded(look["color"], 0.6),
-                "width": 0,
-            },
-            "hovertemplate": "%{text}: WER %{y:.1f}% at %{x:,.3~r}<extra></extra>",
-        }
-        traces += [trace] if group else []
-    powers = [math.log10(value) for _, value in points] or [0]
-    x = {"title": title, "type": "log", "dtick": "D2", "minorloglabels": "complete"}
-    x |= {"range": [min(powers) - 0.3, max(powers) + 0.4], "tickformat": ",~r"}  # type: ignore[dict-item]
-    return plain_figure(traces, x, {"title": "WER (%)", "rangemode": "tozero"}, height=430)
+        group = [scores for scores in points if scores.system.kind == kind]
+        if not group:
+            continue
+        rates = np.array([100 * scores.summary["wer"] for scores in group])
+        intervals = [s.summary["wer_interval"] or (s.summary["wer"],) * 2 for s in group]
+        lows, highs = 100 * np.array(intervals).T
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers+text",
+                "name": GROUPS[kind],
+                "x": [points[scores] for scores in group],
+                "y": rates.tolist(),
+                "text": [literal(scores.system.model) for scores in group],
+                "textposition": [places[scores] for scores in group],
+                "textfont": {"size": 14},
+                "cliponaxis": False,
+                "marker": look | {"size": 11},
+                "error_y": {
+                    "array": (highs - rates).tolist(),
+                    "arrayminus": (rates - lows).tolist(),
+                    "color": faded(look["color"], 0.6),
+                    "width": 0,
+                },
+                "hovertemplate": "%{text}: WER %{y:.1f}% at %{x:,.3~r}<extra></extra>",
+            }
+        )
+    x_axis = {
+        "title": title,
+        "type": "log",
+        "dtick": "D2",
+        "minorloglabels": "complete",
+        "range": x_range,
+        "tickformat": ",~r",
+    }
+    return plain_figure(traces, x_axis, {"title": "WER (%)", "rangemode": "tozero"}, height=430)
 
 
-def _label_places(points: Sequence[tuple[Scores, float]]) -> dict[Scores, str]:
-    """Each name to the right of its point, or wherever else it is furthest from those placed."""
-    top = max((s.summary["wer"] for s, _ in points), default=1) or 1
-    powers = [math.log10(value) for _, value in points]
-    width = max(powers, default=0) - min(powers, default=0) + 0.7
-    # Measured in a name's width and height.
-    spots = [
-        (7 * x / width, 18 * s.summary["wer"] / top)
-        for (s, _), x in zip(points, powers, strict=True)
-    ]
-    shifts = {"middle right": (0.6, 0.0), "middle left": (-0.6, 0.0)}
-    shifts |= {"top center": (0.0, 0.9), "bottom center": (0.0, -0.9)}
-    names: list[tuple[float, float]] = []
+def _label_places(points: Mapping[Scores, float], decades: float) -> dict[Scores, str]:
+    """Put each name to the right of its point, or else where it is furthest from the others."""
+    top = max((scores.summary["wer"] for scores in points), default=1) or 1
+    # Positions are measured in a name's width and height: the plot is about 7 by 18 of them.
+    spots = {
+        scores: (7 * math.log10(value) / decades, 18 * scores.summary["wer"] / top)
+        for scores, value in points.items()
+    }
+    names: list[Spot] = []
     places = {}
-    for (scores, _), (x, y) in zip(points, spots, strict=True):
-        taken = [(a, b, 1.0) for a, b in names] + [
-            (a, b, 0.55) for a, b in spots if (a, b) != (x, y)
-        ]
-        room = {
-            place: min([1, *(max(abs(x + dx - a) / w, abs(y + dy - b) / w) for a, b, w in taken)])
-            for place, (dx, dy) in shifts.items()
-        }
-        places[scores] = place = max(room, key=room.__getitem__)
-        names.append((x + shifts[place][0], y + shifts[place][1]))
+    for scores, (x, y) in spots.items():
+        markers = [spot for spot in spots.values() if spot != (x, y)]
+        choices = {place: (x + dx, y + dy) for place, (dx, dy) in _LABEL_SHIFTS.items()}
+        room = {place: _room(spot, names, markers) for place, spot in choices.items()}
+        places[scores] = max(room, key=room.__getitem__)
+        names.append(choices[places[scores]])
     return places
 
 
+def _room(spot: Spot, names: list[Spot], markers: list[Spot]) -> float:
+    """Return 1 for a place where a name touches nothing, and less the more it overlaps."""
+
+    def distance(other: Spot) -> float:
+        return max(abs(spot[0] - other[0]), abs(spot[1] - other[1]))
+
+    return min([1, *map(distance, names), *(distance(it) / _MARKER_REACH for it in markers)])
+
+
 def step_bars(steps: pd.DataFrame) -> go.Figure:
-    """The WER after each step, a bar for each test set."""
+    """Plot the WER after each step, with a bar for each test set."""
     names = [
-        f"<b>{row.iloc[0]}</b><br>{'<br>'.join(wrap(row.iloc[1], 22))}"
-        for _, row in steps.iterrows()
+        f"<b>{kind}</b><br>{'<br>'.join(wrap(change, 22))}"
+        for kind, change in zip(steps["Step"], steps["What changes"], strict=True)
     ]
     rates = steps.filter(like="WER")
     traces = [
@@ -108,10 +129,11 @@ def step_bars(steps: pd.DataFrame) -> go.Figure:
 
 
 def head_to_head(first: Scores, second: Scores) -> go.Figure:
-    """A point for each utterance. Above the diagonal, the first system did better."""
+    """Plot a point for each utterance. Above the diagonal, the first system did better."""
     both = first.beside(second)
     shown = both.iloc[:: math.ceil(len(both) / MOST_POINTS) or 1]
-    x, y = (100 * e / shown.words.clip(lower=1) for e in (shown.errors, shown.other_errors))
+    words = shown.words.clip(lower=1)
+    x, y = 100 * shown.errors / words, 100 * shown.other_errors / words
     limit = min(max(x.max(), y.max(), 10), 150)
     lead = both.other_errors - both.errors
     sides = (
@@ -120,7 +142,7 @@ def head_to_head(first: Scores, second: Scores) -> go.Figure:
         ("the same", lead == 0, GREY, "circle"),
     )
     diagonal = {"x": [0, limit], "y": [0, limit], "line": {"color": GREY, "width": 1}}
-    traces: list[dict[str, Any]] = [
+    traces: list[dict[str, object]] = [
         {"type": "scatter", "mode": "lines", "showlegend": False, "hoverinfo": "skip"} | diagonal
     ]
     for name, side, colour, symbol in sides:
