@@ -1,16 +1,21 @@
 """Saved scores, and the tables that the Leaderboard and the docs make of them."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
 from asrcore.errors import InputError
+from asrcore.evaluation.bootstrap import Interval
 from asrcore.evaluation.scores import SUFFIX, Scores
+from asrcore.evaluation.systems import why_stale
 from asrcore.files import cached_until_changed
+from asrcore.language.normaliser import NORMALISER
 from asrcore.store import SHIPPED, home
 
 SHIPPED_SCORES = SHIPPED / "scores"
@@ -27,46 +32,80 @@ GROUPS = {
     "pretrained": "Pretrained on other speech",
     "given": "Your transcripts",
 }
-# Each differs from the one before it in what its first two fields say.
+
+
+class Step(NamedTuple):
+    """A system that differs from the one before it in one way."""
+
+    kind: str
+    change: str
+    model: str
+    decoder: str
+
+
 STEPS = (
-    ("Start", "a simple RNN on MFCCs", "srnn", "greedy"),
-    ("Architecture", "gates", "gru", "greedy"),
-    ("Architecture", "a second direction", "bigru", "greedy"),
-    ("Architecture", "convolutions, LSTMs, more weights and speech", "conv-rnn", "greedy"),
-    ("Decoder", "beam search, n-gram and phoneme head", "conv-rnn", "beam"),
-    ("Features", "Whisper's encoder", "whisper-rnn", "beam"),
+    Step("Start", "a simple RNN on MFCCs", "srnn", "greedy"),
+    Step("Architecture", "gates", "gru", "greedy"),
+    Step("Architecture", "a second direction", "bigru", "greedy"),
+    Step("Architecture", "convolutions, LSTMs, more weights and speech", "conv-rnn", "greedy"),
+    Step("Decoder", "beam search, n-gram and phoneme head", "conv-rnn", "beam"),
+    Step("Features", "Whisper's encoder", "whisper-rnn", "beam"),
 )
+_STEP_CORPORA = {"test-clean": TEST_CLEAN, "Common Voice": COMMON_VOICE}
 
 Speeds = Mapping[tuple[str, str], float]  # times real time, by model and decoder
 
 
 def shipped_scores(corpus: str) -> dict[tuple[str, str], Scores]:
-    """By model and decoder."""
-    found = _read_all([SHIPPED_SCORES])[0]
+    """Return the shipped scores on a corpus, by model and decoder."""
+    found, _ = _read_all(SHIPPED_SCORES)
     return {(s.system.model, s.system.decoder): s for s in found if s.corpus == corpus}
 
 
 def boards() -> tuple[dict[str, list[Scores]], list[str]]:
-    """Shipped and saved scores by test set, and a line for each damaged file.
+    """Return the shipped and saved scores by test set, and a line for each file that will not open.
 
-    Only scores of the very same utterances share a board: part of a corpus gets one of its own.
+    Scores share a board only if they are of the same speech and text, by the same normaliser.
     """
-    found, problems = _read_all([SHIPPED_SCORES, home() / "scores"])
-    same: dict[tuple[str, int], dict[str, Scores]] = defaultdict(dict)
-    for scores in found:
-        same[scores.corpus, scores.test_key][scores.system.label] = scores
-    order = {corpus: place for place, corpus in enumerate(CORPORA)}
+    shipped, problems = _read_all(SHIPPED_SCORES)
+    saved, more_problems = _read_all(home() / "scores")
+    groups: dict[object, dict[str, Scores]] = defaultdict(dict)
+    for scores in (*shipped, *saved):
+        board = groups[scores.test_key]
+        namesake = board.get(scores.system.label)
+        if (
+            namesake
+            and namesake in shipped
+            and namesake.system.model_fingerprint != scores.system.model_fingerprint
+        ):
+            system = replace(scores.system, model=f"{scores.system.model} (yours)")
+            scores = replace(scores, system=system)
+        board[scores.system.label] = scores
+
+    def place(board: list[Scores]) -> tuple[int, bool, int]:
+        order = [*CORPORA, board[0].corpus].index(board[0].corpus)
+        return order, board[0] not in shipped, -len(board[0].table)
+
     named: dict[str, list[Scores]] = {}
-    for (name, _), board in sorted(same.items(), key=lambda i: order.get(i[0][0], len(order))):
-        members = list(board.values())
-        while name in named:
-            name += f" ({len(members[0].table):,} utterances)"
-        named[name] = members
-    return named, problems
+    for members in sorted((list(board.values()) for board in groups.values()), key=place):
+        named[_board_name(members[0], named)] = members
+    return named, problems + more_problems
+
+
+def stale_notes(board: Iterable[Scores]) -> dict[str, str]:
+    """Return why scoring again could give other figures, for each system's label where it could."""
+    notes = {}
+    for scores in board:
+        reasons = [why_stale(scores.system)]
+        if scores.normaliser != NORMALISER:
+            reasons.append("the normaliser has changed")
+        if any(reasons):
+            notes[scores.system.label] = " and ".join(filter(None, reasons))
+    return notes
 
 
 def benchmark() -> tuple[Speeds, str]:
-    """The shipped speeds, and how they were measured."""
+    """Return the shipped speeds, and how they were measured."""
     if not SPEED.exists():
         return {}, ""
     saved = json.loads(SPEED.read_bytes())
@@ -75,65 +114,81 @@ def benchmark() -> tuple[Speeds, str]:
     return speeds, how
 
 
+def decoder_choices(board: Iterable[Scores]) -> list[str]:
+    """Return the decoders of those models that were scored with several, the best first."""
+    ranked = sorted(board, key=lambda scores: scores.summary["wer"])
+    entries = Counter(scores.system.model for scores in ranked)
+    return list(dict.fromkeys(s.system.decoder for s in ranked if entries[s.system.model] > 1))
+
+
 def with_decoder(board: Iterable[Scores], decoder: str) -> list[Scores]:
-    """One entry a model, lowest WER first: with this decoder, or with the only one it has."""
+    """Return one entry for each model, lowest WER first: with this decoder, or else its best."""
+    ranked = sorted(board, key=lambda scores: scores.summary["wer"])
     chosen: dict[str, Scores] = {}
-    for scores in board:
+    for scores in ranked:
         if scores.system.model not in chosen or scores.system.decoder == decoder:
             chosen[scores.system.model] = scores
-    return sorted(chosen.values(), key=lambda scores: scores.summary["wer"])
+    return [scores for scores in ranked if scores in chosen.values()]
 
 
 def ranking(board: Iterable[Scores], speeds: Speeds) -> pd.DataFrame:
-    def row(scores: Scores) -> dict[str, Any]:
-        s, system = scores.summary, scores.system
-        speed = s["times_real_time"] or speeds.get((system.model, system.decoder))
-        return {
-            "Model": system.model,
-            "Decoder": system.decoder,
-            "WER %": 100 * s["wer"],
-            "WER interval": _span(s["wer_interval"]),
-            "CER %": 100 * s["cer"],
-            "CER interval": _span(s["cer_interval"]),
-            "Sub %": 100 * s["substitution_rate"],
-            "Del %": 100 * s["deletion_rate"],
-            "Ins %": 100 * s["insertion_rate"],
-            "Loss": s["loss"],
-            "Speed": speed,
-            "Parameters (M)": system.parameters and system.parameters / 1e6,
-            "Training hours": system.hours,
-        }
-
+    """Return a row for each system. If their normalisers differ, a column says which is whose."""
+    rows, normalisers = [], []
+    for scores in board:
+        summary, system = scores.summary, scores.system
+        normalisers.append(scores.normaliser)
+        rows.append(
+            {
+                "Model": system.model,
+                "Decoder": system.decoder,
+                "WER %": 100 * summary["wer"],
+                "WER interval": _span(summary["wer_interval"]),
+                "CER %": 100 * summary["cer"],
+                "CER interval": _span(summary["cer_interval"]),
+                "Sub %": 100 * summary["substitution_rate"],
+                "Del %": 100 * summary["deletion_rate"],
+                "Ins %": 100 * summary["insertion_rate"],
+                "Loss": summary["loss"],
+                "Speed": summary["times_real_time"] or speeds.get((system.model, system.decoder)),
+                "Parameters (M)": system.parameters and system.parameters / 1e6,
+                "Training hours": system.hours,
+            }
+        )
     numbers = ["Loss", "Speed", "Parameters (M)", "Training hours"]
     # Tables round again, to one place: by way of two, 7.854 would show as 7.8.
-    return pd.DataFrame(map(row, board)).astype(dict.fromkeys(numbers, float)).round(4)
+    table = pd.DataFrame(rows).astype(dict.fromkeys(numbers, float)).round(4)
+    return table.assign(Normaliser=normalisers) if len(set(normalisers)) > 1 else table
+
+
+def step_scores() -> list[tuple[Step, dict[str, Scores]]]:
+    """Return each step with its scores by test set, as far as there are scores for them."""
+    shipped = {title: shipped_scores(corpus) for title, corpus in _STEP_CORPORA.items()}
+    scored = []
+    for step in STEPS:
+        key = step.model, step.decoder
+        if not all(key in found for found in shipped.values()):
+            break
+        scored.append((step, {title: found[key] for title, found in shipped.items()}))
+    return scored
 
 
 def steps() -> pd.DataFrame:
-    """What each step buys: its WER, and the change from the row above with a paired interval."""
-    scored = {corpus: shipped_scores(corpus) for corpus in (TEST_CLEAN, COMMON_VOICE)}
+    """Return each step's WER, and its change from the step before with a paired interval."""
     rows = []
-    before: tuple[str, str] | None = None
-    for kind, change, *named in STEPS:
-        key = named[0], named[1]
-        if not all(key in found for found in scored.values()):
-            break
-        system = scored[TEST_CLEAN][key].system
-        row = {"Step": kind, "What changes": change, "Model": system.label}
-        for corpus, found in scored.items():
-            name = "Common Voice" if corpus == COMMON_VOICE else corpus
-            row[f"{name} WER %"] = round(100 * found[key].summary["wer"], 1)
-            gap = found[key].minus(found[before]) if before else None
-            row[f"{name} change"] = (
-                f"{100 * gap.value:+.1f} ({_span(gap.interval, '+')})" if gap else ""
-            )
+    before: dict[str, Scores] = {}
+    for step, by_corpus in step_scores():
+        row: dict[str, object] = {"Step": step.kind, "What changes": step.change}
+        for title, scores in by_corpus.items():
+            row["Model"] = scores.system.label
+            row[f"{title} WER %"] = round(100 * scores.summary["wer"], 1)
+            row[f"{title} change"] = _change(before[title], scores) if before else ""
         rows.append(row)
-        before = key
+        before = by_corpus
     return pd.DataFrame(rows)
 
 
 def utterances(scores: Scores) -> pd.DataFrame:
-    """Fresh scores, one utterance a row, the worst first."""
+    """Return a row for each utterance of fresh scores, the worst first."""
     table = scores.table
     rows = {
         "Utterance": table.id,
@@ -146,13 +201,35 @@ def utterances(scores: Scores) -> pd.DataFrame:
     return pd.DataFrame(rows).sort_values(["WER %", "Errors"], ascending=False, ignore_index=True)
 
 
-def _span(interval: tuple[float, float] | None, sign: str = "") -> str:
+def _board_name(scores: Scores, taken: Mapping[str, list[Scores]]) -> str:
+    """Return the corpus's name, and if another board has it, what sets this one apart."""
+    name = scores.corpus
+    if name in taken:
+        first = taken[name][0]
+        if len(first.table) != len(scores.table):
+            name += f" ({len(scores.table):,} utterances)"
+        if first.normaliser != scores.normaliser:
+            name += (
+                " (newer normaliser)" if scores.normaliser == NORMALISER else " (older normaliser)"
+            )
+    numbered = (f"{name} (version {number})" for number in count(2))
+    return next(candidate for candidate in chain([name], numbered) if candidate not in taken)
+
+
+def _change(before: Scores, after: Scores) -> str:
+    if before.normaliser != after.normaliser:
+        return "not comparable: another normaliser"
+    gap = after.minus(before)
+    return f"{100 * gap.value:+.1f} ({_span(gap.interval, '+')})"
+
+
+def _span(interval: Interval | None, sign: str = "") -> str:
     return " to ".join(f"{100 * end:{sign}.1f}" for end in interval or ())
 
 
-def _read_all(places: Iterable[Path]) -> tuple[list[Scores], list[str]]:
+def _read_all(folder: Path) -> tuple[list[Scores], list[str]]:
     found, problems = [], []
-    for path in (path for place in places for path in sorted(place.glob(f"*/*{SUFFIX}"))):
+    for path in sorted(folder.glob(f"*/*{SUFFIX}")):
         try:
             found.append(_read(path))
         except InputError as error:

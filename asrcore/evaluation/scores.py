@@ -164,7 +164,7 @@ class Scores:
     @cached_property
     def test_key(self) -> tuple[str, str, frozenset[str]]:
         """A value that is equal for scores of the same speech and text by the same normaliser."""
-        return self.normaliser, self.corpus_fingerprint, frozenset(self.table.id)
+        return self.normaliser, self.corpus_fingerprint or self.corpus, frozenset(self.table.id)
 
     @cached_property
     def summary(self) -> Summary:

@@ -1,13 +1,16 @@
-"""Leaderboard: every model by one protocol, and on your own recordings."""
+"""Leaderboard: the models' error rates on standard test sets, and on your own recordings."""
 
 import streamlit as st
 
 from asrcore.evaluation import leaderboard
-from asrcore.ui.leaderboard import views as scores
+from asrcore.evaluation.scores import Scores
+from asrcore.ui.leaderboard import views
 from asrcore.ui.leaderboard.own_test_set import show_own_test_set
 from asrcore.ui.shared.text import heading, plain
 
-heading("Leaderboard", "Every model on the same speech, by the same rules, and how sure that is.")
+heading(
+    "Leaderboard", "The error rates of every model on the same speech, with confidence intervals."
+)
 boards, problems = leaderboard.boards()
 for problem in problems:
     st.warning(plain(problem))
@@ -25,28 +28,41 @@ def choose_test_set() -> str:
     )
 
 
+def choose_decoder(board: list[Scores]) -> str:
+    if not (decoders := leaderboard.decoder_choices(board)):
+        return ""
+    return st.segmented_control(
+        "Our models' decoder",
+        decoders,
+        default=decoders[0],
+        required=True,
+        format_func=str.capitalize,
+    )
+
+
 names = ["Ranking", "What each step buys", "Head to head", "Your own test set"]
-ranking, steps, duel, own = st.tabs(names, key="leaderboard-tab", on_change="rerun")
+ranking, steps, head_to_head, own = st.tabs(names, key="leaderboard-tab", on_change="rerun")
 if not boards and not own.open:
     st.info("There are no scores yet. `asrcore evaluate CORPUS --save` puts some here.")
 elif ranking.open:
     with ranking:
         with st.container(horizontal=True, gap="large", vertical_alignment="bottom"):
             corpus = choose_test_set()
-            decoder = st.segmented_control(
-                "Our models' decoder", ["Beam", "Greedy"], default="Beam", required=True
-            )
+            board = boards[corpus]
+            decoder = choose_decoder(board)
             st.caption(leaderboard.CORPORA.get(corpus, "Saved by `asrcore evaluate --save`."))
-        entries = leaderboard.with_decoder(boards[corpus], decoder.lower())
+        entries = leaderboard.with_decoder(board, decoder)
         speeds, how = leaderboard.benchmark()
-        scores.show_ranking(entries, speeds, "leaderboard")
-        scores.show_trade_offs(entries, speeds, how)
+        views.show_ranking(entries, speeds, "leaderboard", leaderboard.stale_notes(entries))
+        views.show_trade_offs(entries, speeds, how)
 elif steps.open:
     with steps:
-        scores.show_steps()
-elif duel.open:
-    with duel:
-        scores.show_head_to_head(boards[choose_test_set()], "shipped")
+        views.show_steps()
+elif head_to_head.open:
+    with head_to_head:
+        board = boards[choose_test_set()]
+        views.show_head_to_head(board, "shipped")
+        views.show_stale(leaderboard.stale_notes(board))
 else:
     with own:
         show_own_test_set()

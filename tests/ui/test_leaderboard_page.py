@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from planted import CORPUS, planted_scores
 
@@ -46,3 +48,12 @@ def test_leaderboard_shows_saved_scores(run_page, own_results):
     page = run_page(LEADERBOARD, **{"test-set": "set", "leaderboard-tab": "Head to head"})
     assert any("points lower than other" in text.value for text in page.markdown)
     assert not run_page(LEADERBOARD, **{"leaderboard-tab": "What each step buys"}).error
+
+
+def test_stale_scores_are_marked_and_still_shown(run_page, own_results, tmp_path):
+    fresh = planted_scores("bigru")
+    replace(fresh, system=describe("bigru", "greedy")).save(tmp_path / "scores")
+    page = run_page(LEADERBOARD, **{"test-set": "set"})
+    stale = dict(page.dataframe[0].value[["Model", "Stale"]].to_numpy())
+    assert stale == {"bigru": False, "mine": True, "other": True}
+    assert "the decoding code has changed" in page.info[0].value

@@ -1,10 +1,11 @@
 """Views of a set of scores, shipped or fresh."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
+from streamlit.elements.lib.column_types import ColumnConfig
 
+from asrcore.corpora.account import abridged
 from asrcore.evaluation import leaderboard
 from asrcore.evaluation.report import verdict
 from asrcore.evaluation.scores import Scores
@@ -12,65 +13,89 @@ from asrcore.figures import scores as figures
 from asrcore.ui.shared.output import chart, long_table, table
 from asrcore.ui.shared.text import CER_HELP, WER_HELP, plain
 
-_INTERVAL = "95% interval: where the figure would fall with another draw of speakers like these."
+_INTERVAL = "95% interval: where the figure would likely fall with other speakers like these."
 _HELP = {
     "Decoder": "Greedy takes each step's likeliest symbol. Beam searches with a language model.",
+    "Stale": "The model, the decoding code or the normaliser has changed since it was scored.",
     "WER %": WER_HELP,
     "WER interval": _INTERVAL,
     "CER %": CER_HELP,
     "CER interval": _INTERVAL,
-    "Sub %": "Substitutions: words heard as another word, per hundred said.",
-    "Del %": "Deletions: words missed, per hundred said.",
-    "Ins %": "Insertions: words heard that nobody said, per hundred said.",
+    "Sub %": "Substitutions: wrong words, per hundred words of the reference.",
+    "Del %": "Deletions: missing words, per hundred words of the reference.",
+    "Ins %": "Insertions: extra words, per hundred words of the reference.",
     "Loss": "CTC loss: −ln of the probability given to the true letters, per utterance.",
     "Speed": "Times real time: seconds of speech recognised in one second, decoding included.",
-    "Parameters (M)": "Millions of weights, a borrowed encoder's included, a language model's not.",
+    "Parameters (M)": "Millions of weights, with a pretrained encoder's, without the n-gram's.",
     "Training hours": "Hours of speech that it learnt from, pretraining included.",
 }
+_FORMATS = {"Loss": "%.1f", "Parameters (M)": "%.1f", "Speed": "%,.1f×", "Training hours": "%,.0f"}
 
 
-def columns(names: Sequence[str]) -> dict[str, Any]:
-    """Each column's definition and its format."""
-
-    def configured(name: str) -> Any:
-        if name.endswith("%") or name in ("Loss", "Parameters (M)"):
-            return st.column_config.NumberColumn(help=_HELP.get(name), format="%.1f")
-        if name in ("Speed", "Training hours"):
-            form = "%,.1f×" if name == "Speed" else "%,.0f"
-            return st.column_config.NumberColumn(help=_HELP[name], format=form)
-        return st.column_config.Column(help=_HELP.get(name))
-
-    return {name: configured(name) for name in names}
+def columns(names: Sequence[str]) -> dict[str, ColumnConfig]:
+    """Return each column's definition and format, for `st.dataframe`."""
+    configs = {}
+    for name in names:
+        form = "%.1f" if name.endswith("%") else _FORMATS.get(name)
+        if form:
+            configs[name] = st.column_config.NumberColumn(help=_HELP.get(name), format=form)
+        else:
+            configs[name] = st.column_config.Column(help=_HELP.get(name))
+    return configs
 
 
-def show_ranking(entries: Sequence[Scores], speeds: leaderboard.Speeds, name: str) -> None:
-    """A table for each kind of system, since they are not fair rivals."""
+def show_ranking(
+    entries: Sequence[Scores], speeds: leaderboard.Speeds, name: str, stale: Mapping[str, str] = {}
+) -> None:
+    """Show a table for each kind of system, since the kinds are not fair rivals.
+
+    `stale` says why some systems' scores may be out of date, by label.
+    """
     for kind, title in leaderboard.GROUPS.items():
         if group := [scores for scores in entries if scores.system.kind == kind]:
             st.subheader(title, anchor=False)
             frame = leaderboard.ranking(group, speeds)
+            if stale:
+                frame.insert(2, "Stale", [scores.system.label in stale for scores in group])
             options = {"column_config": columns(frame.columns), "height": "content"}
             table(frame, f"{name}-{kind}", placeholder="", **options)
     for warning in dict.fromkeys(line for scores in entries for line in scores.warnings):
         st.warning(plain(warning), icon=":material/warning:")
+    show_stale(stale)
     first = entries[0].summary
-    sure = f"Intervals hold 95% of bootstrap draws over {first['resampled']}."
+    if first["wer_interval"]:
+        intervals = f"The 95% intervals come from a bootstrap over {first['resampled']}."
+    else:
+        intervals = "There are too few utterances for intervals."
     st.caption(
-        f"{first['utterances']:,} utterances, {first['words']:,} words. **WER** is substituted, "
-        "deleted and inserted words per word said, after both texts are normalised; **CER** is the "
-        f"same for characters. {sure if first['wer_interval'] else 'Too few for intervals.'} "
+        f"{first['utterances']:,} utterances, {first['words']:,} words. **WER** is the number of "
+        "substituted, deleted and inserted words divided by the number in the reference, after "
+        f"both texts are normalised. **CER** is the same for characters. {intervals} "
         "Point at a column's heading for its definition."
     )
 
 
+def show_stale(stale: Mapping[str, str]) -> None:
+    """Say which scores would have to be taken again to be sure of them, and why."""
+    for reason in dict.fromkeys(stale.values()):
+        labels = abridged([label for label, why in stale.items() if why == reason])
+        line = f"Stale: {reason} since these were scored: {labels}."
+        st.info(
+            f"{plain(line)} `asrcore evaluate --save` scores a system again.",
+            icon=":material/history:",
+        )
+
+
 def show_trade_offs(entries: Sequence[Scores], speeds: leaderboard.Speeds, note: str) -> None:
+    """Plot WER against speed and against size. `note` says how the speeds were measured."""
     frame = leaderboard.ranking(entries, speeds)
-    plots = (
-        ("speed", "Speed", "Times real time", note),
-        ("size", "Parameters (M)", "Parameters (millions)", _HELP["Parameters (M)"]),
-    )
-    drawn = [plot for plot in plots if frame[plot[1]].notna().any()]
-    for side, (name, column, axis, caption) in zip(st.columns(2), drawn, strict=False):
+    plots = {
+        "Speed": ("speed", "Times real time", note),
+        "Parameters (M)": ("size", "Parameters (millions)", _HELP["Parameters (M)"]),
+    }
+    known = [column for column in plots if frame[column].notna().any()]
+    for side, column in zip(st.columns(2), known, strict=False):
+        name, axis, caption = plots[column]
         with side:
             st.subheader(f"Accuracy against {name}", anchor=False)
             chart(figures.accuracy_against(entries, frame[column], axis), key=f"against-{name}")
@@ -78,6 +103,7 @@ def show_trade_offs(entries: Sequence[Scores], speeds: leaderboard.Speeds, note:
 
 
 def show_head_to_head(entries: Sequence[Scores], key: str) -> None:
+    """Let the visitor pick two systems, and show whether and where they differ."""
     ranked = sorted(entries, key=lambda scores: scores.summary["wer"])
     by_label = {scores.system.label: scores for scores in ranked}
     if len(by_label) < 2:
@@ -90,17 +116,17 @@ def show_head_to_head(entries: Sequence[Scores], key: str) -> None:
     with choices:
         first, second = (
             by_label[st.selectbox(name, labels, labels.index(start), key=f"{key}-{name}")]
-            for name, start in zip(("One system", "Against"), starts, strict=True)
+            for name, start in zip(("First system", "Second system"), starts, strict=True)
         )
         st.markdown(f"#### {plain(verdict(first, second))}", anchors=False)
         st.caption(
             f"Both are scored on the same bootstrap draws over {first.summary['resampled']}. The "
-            "difference is *significant* if its 95% interval leaves out zero. That covers the "
-            "choice of test speech, not the luck of a training run. " + WER_HELP
+            "difference is *significant* if its 95% interval leaves out zero. That allows for the "
+            "choice of test speech, but not for a training run's random seed. " + WER_HELP
         )
         both = first.beside(second)[["id", "words", "errors", "other_errors"]]
-        both.columns = ["Utterance", "Words", "Errors, the one", "Errors, the other"]
-        gaps = (both.iloc[:, 2] - both.iloc[:, 3]).abs().sort_values(ascending=False)
+        both.columns = ["Utterance", "Words", "Errors, first", "Errors, second"]
+        gaps = (both["Errors, first"] - both["Errors, second"]).abs().sort_values(ascending=False)
         long_table(both.loc[gaps.index], f"{key}-head-to-head", height=212)
     with figure:
         chart(figures.head_to_head(first, second), key=f"{key}-scatter")
@@ -111,16 +137,19 @@ def show_head_to_head(entries: Sequence[Scores], key: str) -> None:
 
 
 def show_steps() -> None:
+    """Show how much each change to the model lowers the WER."""
     steps = leaderboard.steps()
     if len(steps) < 2:
         st.info("This table needs the scores of the shipped models.")
         return
     chart(figures.step_bars(steps), key="steps")
     table(steps, "what-each-step-buys", column_config=columns(steps.columns), height="content")
+    scored = (scores for _, by_corpus in leaderboard.step_scores() for scores in by_corpus.values())
+    show_stale(leaderboard.stale_notes(scored))
     st.caption(
         f"{WER_HELP} A *change* is in points of WER from the row above, with its 95% interval from "
         "a paired bootstrap over speakers. The steps are not independent: another order would "
-        "share out the gain differently. Whisper's encoder, by OpenAI, has heard far more speech "
-        "than anything above it, so the last row shows what good features are worth, and is no "
-        "fair rival to the rest."
+        "share out the gain differently. Whisper's encoder, by OpenAI, was trained on far more "
+        "speech than the other models. So the last row shows what good features are worth, but it "
+        "is not a fair comparison of networks."
     )
