@@ -107,6 +107,8 @@ class Listing:
             paths = [path for path, why in self.files.passed_over.items() if why == cause]
             self.notes.append(f"not read ({cause}): {abridged(list(map(self.files.name, paths)))}")
         utterances = list(self._utterances.values())
+        if utterances and not any(utterance.text for utterance in utterances):
+            self.notes.append("every transcript is empty")
         corpus = Corpus(self.name, utterances, self.layout, self._left_out, tuple(self.notes))
         if not utterances:
             advice = "found no transcripts; a table of 'file' and 'text' would do"

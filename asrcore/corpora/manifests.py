@@ -34,7 +34,8 @@ from asrcore.sound.audio import SAMPLE_RATE
 REFERENCE = ("text", "sentence", "transcript", "transcription", "reference")
 _LAST_RESORT = ("wrd", "words", "textfilepath")  # SpeechBrain's and NeMo's
 
-_LJSPEECH_ID = re.compile(r"LJ\d{3}-\d{4}")
+_LJSPEECH_ID = re.compile(r"\s*LJ\d{3}-\d{4}\s*", re.IGNORECASE)
+_SUMMARY_ROW = re.compile(r"(grand )?totals?|sum|average|mean", re.IGNORECASE)
 _SIDES = {"A": 0, "B": 1}  # of a phone call, in SpeechBrain's `channel`
 _ROWS_COMPARED = 200
 
@@ -74,6 +75,9 @@ def read_manifest(listing: Listing, path: Path) -> None:
     utterances = []
     for row, name, words in zip(table.rows, names, read_texts(files, table, text), strict=True):
         audio = files.find_audio(name, folders, row.origin)
+        if _SUMMARY_ROW.fullmatch(name) and not words and not files.has(audio):
+            listing.notes.append(f"not read (a spreadsheet's summary): {row.origin}")
+            continue
         span = times.span(row, partial(sample_rate, audio))
         key = bare(name) if sharing_a_stem[bare(name)] == 1 else name
         key += f"@{span.start:g}" if span.start else ""

@@ -17,10 +17,12 @@ MAX_CHARACTERS = 200_000
 csv.field_size_limit(2**31 - 1)  # its own is below ours, and would pass for an unclosed quote
 
 _DELIMITERS = "\t,;|"
+# In Common Voice's and LJSpeech's tables, a quotation mark is part of the sentence.
+_MAY_QUOTE_NOTHING = "\t|"
 _TITLE_ROWS = 30  # how far down the header may be
 _SUFFIXES = "|".join(map(re.escape, SOUND_SUFFIXES))
 # A quoted cell that holds what looks like another row lacks its closing quotation mark.
-_ANOTHER_ROW = re.compile(rf"(?im)\n.*(\t|({_SUFFIXES})[,;|])|^[^,;|\n]*[,;|].*({_SUFFIXES})\n")
+_ANOTHER_ROW = re.compile(rf"(?im)\n.*([\t|]|({_SUFFIXES})[,;])|^[^,;|\n]*[,;|].*({_SUFFIXES})\n")
 
 
 @dataclass(frozen=True)
@@ -121,10 +123,14 @@ def _plain_table(text: str, path: Path) -> Table:
     """Read lines of `id words`, or of sclite's `words (id)`."""
     lines = list(keyed_lines(text, path))
     matches = [re.fullmatch(r"(.*)\((\S+)\) ?", f"{key} {rest}") for _, key, rest in lines]
-    if all(matches):
-        found = zip(lines, filter(None, matches), strict=True)
-        lines = [(origin, match[2], match[1]) for (origin, _, _), match in found]
-    rows = [Row(origin, {"1": key, "2": words}) for origin, key, words in lines]
+    is_sclite = 2 * sum(map(bool, matches)) > len(lines)
+    rows = []
+    for (origin, key, words), match in zip(lines, matches, strict=True):
+        if is_sclite:
+            if match is None:
+                raise InputError(f"{origin}: does not end with an id in brackets, as the others do")
+            words, key = match.groups()
+        rows.append(Row(origin, {"1": key, "2": words}))
     return Table(path, {"1": "1", "2": "2"}, rows, has_header=False)
 
 
@@ -188,13 +194,11 @@ def _repeats(cells: list[str], keys: list[str]) -> bool:
 
 
 def _headerless_table(text: str, path: Path, delimiter: str, numbered: bool) -> Table:
-    # LJSpeech parts its cells by bars and quotes nothing, so its quotation marks are text.
-    quoted = delimiter != "|" or text.lstrip().startswith('"')
-    data = _split_rows(text, path, delimiter, 0, quoted)
-    width = 2  # more cells between commas are more likely a text that lacks its quotes
-    if numbered or delimiter in "|\t":
-        for _, cells in data:
-            width = max([width, *(place for place, cell in enumerate(cells, 1) if cell.strip())])
+    data = _split_rows(text, path, delimiter, 0)
+    widths = [max(i for i, cell in enumerate(cells, 1) if cell.strip()) for _, cells in data]
+    # Rows of unequal width between commas are more likely texts that lack their quotes.
+    is_even = len(widths) > 1 and len(set(widths)) == 1
+    width = max([2, *widths]) if numbered or is_even or delimiter in _MAY_QUOTE_NOTHING else 2
     keys = [str(place) for place in range(1, width + 1)]
     return Table(path, {key: key for key in keys}, _rows(data, keys, path, delimiter), False)
 
@@ -212,22 +216,18 @@ def _rows(
     return rows
 
 
-def _split_rows(
-    body: str, path: Path, delimiter: str, skipped: int, quoted: bool = True
-) -> list[tuple[int, list[str]]]:
+def _split_rows(body: str, path: Path, delimiter: str, skipped: int) -> list[tuple[int, list[str]]]:
     """Return the rows that are not blank, numbered as a spreadsheet would number them."""
     rows: list[list[str]] = []
     try:
-        for cells in _csv_rows(body, delimiter, strict=True) if quoted else ():
+        for cells in _csv_rows(body, delimiter, strict=True):
             if any("\n" in cell and _ANOTHER_ROW.search(cell) for cell in cells):
                 raise csv.Error("an open quote has swallowed the rows below it")
             rows.append(cells)
     except csv.Error as error:
-        if delimiter != "\t":
+        if delimiter not in _MAY_QUOTE_NOTHING:
             where = f"{path}, row {skipped + len(rows) + 1}"
             raise InputError(f"{where}: a quotation mark is unclosed or not doubled") from error
-        quoted = False  # Common Voice quotes nothing: a quotation mark is part of the sentence
-    if not quoted:
         rows = [line.split(delimiter) for line in body.split("\n")]
     return [(n, cells) for n, cells in enumerate(rows, skipped + 1) if "".join(cells).strip()]
 

@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from asrcore.corpora.columns import Columns
+from asrcore.corpora.corpus import END_TOLERANCE
 from asrcore.corpora.headings import SPEAKER, column_error, find_column
 from asrcore.corpora.tables import Row, Table
 from asrcore.errors import InputError
@@ -22,6 +23,7 @@ _WORDS = {
     "duration": "duration|dur",
 }
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")
+_MARKS = re.compile(r"[,.](?=\d{3})|\.0$")
 _LOWEST_RATE = 2000  # numbers that count faster than this against the duration are samples
 
 
@@ -149,10 +151,11 @@ def _counts_samples(table: Table, start: str | None, end: str | None, duration: 
     if duration is None:
         return "wrd" in table.headings
     for row in table.rows:
-        with suppress(InputError):
-            first, last, length = (
-                seconds(row.get(key) or "", "") for key in (start, end, duration)
-            )
-            if last - first > _LOWEST_RATE * length > 0:
+        first, last, length = (row.get(key) or "" for key in (start, end, duration))
+        with suppress(InputError, ValueError):
+            # A spreadsheet may have put marks between the thousands.
+            count = int(_MARKS.sub("", last)) - int(_MARKS.sub("", first))
+            too_long = seconds(last, "") - seconds(first, "") > seconds(length, "") + END_TOLERANCE
+            if too_long and count > _LOWEST_RATE * seconds(length, "") > 0:
                 return True
     return False

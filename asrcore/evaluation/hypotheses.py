@@ -43,10 +43,13 @@ _NOT_HYPOTHESES = {
     *(*FILE, *SPEAKER, *SPLIT, "reference", "ref", "groundtruth"),
     *("model", "system", "decoder", "fingerprint", "language", "lang", "locale", "channel"),
     *("age", "gender", "sex", "accent", "accents", "variant", "segment"),
-    *("sentenceid", "sentencedomain", "note", "notes", "comment", "comments", "date"),
+    *("sentenceid", "sentencedomain", "note", "notes", "comment", "comments", "remarks"),
+    *("date", "status"),
 }
 _NO_WORDS = re.compile(r"[-+\d.,:e% ]*\d%?|true|false", re.IGNORECASE)
 _ROWS_COMPARED = 200
+_MOSTLY = 0.75  # a copy of the references may lack a few later corrections
+_SIMILAR = 60  # of 100; unrelated sentences score about 40
 _START = attrgetter("start")
 _SAME_START = 0.01  # seconds
 
@@ -156,7 +159,7 @@ def _rivals(table: Table, column: str, own: Columns, pairs: list[tuple[str, Row]
         cells = (normalise(row.get(key) or "") for _, row in pairs)
         return list(map(fuzz.ratio, references, cells))
 
-    copies_references = 2 * likeness(column).count(100) >= len(pairs)
+    copies_references = likeness(column).count(100) >= _MOSTLY * len(pairs)
     explained = {
         column,
         *_NOT_HYPOTHESES,
@@ -169,7 +172,7 @@ def _rivals(table: Table, column: str, own: Columns, pairs: list[tuple[str, Row]
         cells, ratios = list(filter(None, table.values(key))), likeness(key)
         is_the_reference = min(ratios) == 100
         has_words = not all(map(_NO_WORDS.fullmatch, cells))
-        resembles_references = fmean(ratios) > 60
+        resembles_references = fmean(ratios) > _SIMILAR
         if not is_the_reference and (resembles_references or (copies_references and has_words)):
             rivals.append(key)
     return rivals

@@ -125,6 +125,8 @@ SAVED_AS = {
     "bare names": CLEAN.replace("audio/", "").replace("one.wav", "ONE"),
     "no header": CLEAN.partition("\n")[2],
     "other columns": 'id,text,notes,file\n1,"Hello, world",,one.wav\n2,good day,"a\nb",café.wav,,',
+    "a total below": CLEAN + "Total,\n",
+    "two forms of the text": 'one,"Hello, wrld","Hello, world"\ncafé,gd day,good day',
     "joined": CLEAN.replace("audio/c", "file,text\naudio/c"),
 }
 
@@ -166,6 +168,7 @@ def test_table_as_people_save_it(form, tmp_path):
         ("file,text\nanna/café.wav,a\nben/café.wav,b\n", "row 2: .*anna/café.wav"),
         ("audio/one.wav,txt/one.txt\n", "row 1: its text is in txt/one.txt, which was not found"),
         ("audio/one.wav|anna|Hello, world\n", "--columns file=1,text=N"),
+        ('ID,duration,wav,start,stop,wrd\nu,0.1,café.wav,0,"1,600",a', "write digits only"),
         ("file,text\n", "found no transcripts"),
         ("file,text\none.wav,which\n", "row 2: one.wav could be"),
         ("file,text\nthird/one.wav,none\n", "row 2: .*third/one.wav"),

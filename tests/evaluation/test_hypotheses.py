@@ -69,6 +69,11 @@ def test_a_row_without_its_prediction_does_not_fall_back_on_the_reference(evalua
     assert not rows and "row 1: has no text" in error
 
 
+def test_a_line_without_its_id_is_named(evaluate):
+    rows, error = evaluate({"own.trn": "one two (anna/1)\nthree\nfour (ben/1)"})
+    assert not rows and "row 2: does not end with an id" in error
+
+
 def test_every_file_is_scored_under_a_name_of_its_own(evaluate, tmp_path):
     files = {
         "a/own.txt": "anna/1 one two\nben/1 three",
