@@ -1,14 +1,14 @@
 """Align a hypothesis with its reference once; every error measure comes from that alignment."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 from typing import Literal
 
 from rapidfuzz.distance import Levenshtein
 
-from asrcore.language.normaliser import normalise
+from asrcore.language.normaliser import normalise_pair
 
 Kind = Literal["correct", "substitution", "deletion", "insertion"]
 _KINDS: dict[str, Kind] = {
@@ -30,6 +30,8 @@ class Edit:
 
 @dataclass(frozen=True)
 class ErrorCounts:
+    """The columns of one alignment or of many, counted by kind."""
+
     correct: int = 0
     substitutions: int = 0
     deletions: int = 0
@@ -37,8 +39,8 @@ class ErrorCounts:
 
     @classmethod
     def of(cls, edits: Iterable[Edit]) -> "ErrorCounts":
-        n = Counter(edit.kind for edit in edits)
-        return cls(n["correct"], n["substitution"], n["deletion"], n["insertion"])
+        kinds = [edit.kind for edit in edits]
+        return cls(*map(kinds.count, ("correct", "substitution", "deletion", "insertion")))
 
     @property
     def errors(self) -> int:
@@ -50,7 +52,7 @@ class ErrorCounts:
 
     @property
     def rate(self) -> float:
-        """Errors per reference symbol. With an empty reference, the number of insertions."""
+        """Return the errors per reference symbol, or the insertions if the reference is empty."""
         return self.errors / max(self.reference_length, 1)
 
     def __add__(self, other: "ErrorCounts") -> "ErrorCounts":
@@ -63,19 +65,23 @@ class ErrorCounts:
 
 
 def align(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Edit]:
-    """A cheapest way to turn one sequence of words, letters or phonemes into the other."""
-    return [
-        Edit(_KINDS[op.tag], said, heard)
-        for op in Levenshtein.opcodes(reference, hypothesis)
-        for said, heard in zip_longest(
-            reference[op.src_start : op.src_end], hypothesis[op.dest_start : op.dest_end]
+    """Return a cheapest way to turn one sequence of words, letters or phonemes into the other."""
+    edits = []
+    for block in Levenshtein.opcodes(reference, hypothesis):
+        pairs = zip_longest(
+            reference[block.src_start : block.src_end],
+            hypothesis[block.dest_start : block.dest_end],
         )
-    ]
+        edits += [Edit(_KINDS[block.tag], *pair) for pair in pairs]
+    return edits
 
 
 def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> ErrorCounts:
-    """Pass strings for character errors, and lists of words for word errors."""
-    return ErrorCounts.of(align(reference, hypothesis))
+    """Count the edits of `align`. Pass strings for character errors, and lists for word errors."""
+    tags = [tag for tag, _, _ in Levenshtein.editops(reference, hypothesis).as_list()]
+    substitutions, deletions, insertions = map(tags.count, ("replace", "delete", "insert"))
+    correct = len(reference) - substitutions - deletions
+    return ErrorCounts(correct, substitutions, deletions, insertions)
 
 
 @dataclass(frozen=True)
@@ -84,14 +90,17 @@ class TextErrors:
 
     reference: str  # both as they were compared, after normalising
     hypothesis: str
-    edits: list[Edit]  # the alignment of their words
     words: ErrorCounts
     characters: ErrorCounts
 
+    @cached_property
+    def edits(self) -> list[Edit]:
+        """Return the alignment of the words."""
+        return align(self.reference.split(), self.hypothesis.split())
 
-def compare_texts(reference: str, hypothesis: str) -> TextErrors:
-    """Normalise two texts as they were written, and align them."""
-    reference, hypothesis = normalise(reference), normalise(hypothesis)
-    edits = align(reference.split(), hypothesis.split())
-    characters = count_errors(reference, hypothesis)
-    return TextErrors(reference, hypothesis, edits, ErrorCounts.of(edits), characters)
+
+def compare_texts(reference: str, hypothesis: str, language: str = "en") -> TextErrors:
+    """Normalise two texts as they were written, and count the errors of the second."""
+    reference, hypothesis = normalise_pair(reference, hypothesis, language)
+    words = count_errors(reference.split(), hypothesis.split())
+    return TextErrors(reference, hypothesis, words, count_errors(reference, hypothesis))

@@ -1,44 +1,91 @@
-"""One spelling for what was said, applied to every reference, hypothesis and training text."""
+"""Turn written text into words: as they were spoken, or as they are scored.
+
+Training, alignment and the language model use `as_spoken`. Scoring uses `normalise` and
+`normalise_pair`. docs/text.md lists the rules.
+"""
 
 import re
-import unicodedata
 
-from num2words import num2words
+from asrcore.language.english import words as english
+from asrcore.language.english.detection import english_share
+from asrcore.language.lattice import Lattice, closest_reading
+from asrcore.language.readings import either, loosely
+from asrcore.language.tags import IGNORE_MARKER, without_tags
+from asrcore.language.writing import (
+    fold,
+    respace,
+    split_words,
+    split_words_and_numerals,
+    without_accents,
+    without_optional_marks,
+)
 
 # Score files record this. Change it whenever a change of the rules can change a score.
 NORMALISER = "asrcore 2"
 
-_IGNORE_MARKER = "ignore_time_segment_in_scoring"
+# Names can make up much of an English sentence, but only plain English may lose its accents.
+_SHARE_FOR_ENGLISH_RULES = 0.34
+_SHARE_FOR_DROPPING_ACCENTS = 0.66
 
-# Spelled as LibriSpeech spells them.
-_ABBREVIATIONS = {"mr": "mister", "mrs": "missus", "dr": "doctor", "etc": "et cetera"}
-_CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
-_REPLACEMENTS = str.maketrans(
-    dict.fromkeys("\u2018\u2019\u02bc`\u00b4", "'")
-    | {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "ß": "ss", "&": " and ", "%": " percent "}
-)
-_NUMBER = re.compile(
-    r"(?P<currency>[$£€])?(?P<whole>[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)"
-    r"(?:\.(?P<fraction>[0-9]+)|(?P<suffix>st|nd|rd|th|'?s)\b)?"
-)
-_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
+_NEEDS_ITS_NEIGHBOURS = re.compile(r"[\d\[<{(*=+]| '")
+_EMERGENCY_ROOM = re.compile(r"\bER\b")
 
 
-def normalise(text: str) -> str:
-    """Lower-case words with single spaces: no accents, digits or punctuation but inner apostrophes.
+def as_spoken(text: str, language: str = "en") -> str:
+    """Return the words that were spoken, in lower case and parted by single spaces.
 
-    Letters of other scripts stay, so that they count as errors instead of vanishing.
+    Tags go and fillers stay. In English, numerals become words and Latin letters lose accents.
     """
-    if not text.isascii():
-        text = unicodedata.normalize("NFKD", text.lower().translate(_REPLACEMENTS))
-        text = "".join(c for c in text if unicodedata.category(c) not in ("Mn", "Cf"))
-    text = _NUMBER.sub(_say_number, text.lower().translate(_REPLACEMENTS))
-    return " ".join(_ABBREVIATIONS.get(word, word) for word in _WORD.findall(text))
+    language = _primary(language)
+    if language == "en":
+        return " ".join(split_words(_spoken_english(text)))
+    return " ".join(split_words_and_numerals(fold(without_tags(text), language)))
 
 
-def as_spoken(text: str) -> str:
-    """Return the words that were spoken, for training, alignment and the language model."""
-    return normalise(text)
+def spoken_tokens(text: str) -> list[str]:
+    """Split English text into tokens that `as_spoken` can take one by one. Punctuation stays.
+
+    Books repeat their tokens, so a caller that remembers each one's words saves most of the work.
+    """
+    if _NEEDS_ITS_NEIGHBOURS.search(text):  # as the parts of "$5 million" do
+        text = _spoken_english(text)
+    return text.split()
+
+
+def normalise(text: str, language: str = "en") -> str:
+    """Return the words of a reference as they are scored: those that were spoken, less fillers.
+
+    A text that is plainly not English is spared the English rules, whatever `language` says.
+    """
+    return normalise_pair(text, "", language)[0]
+
+
+def normalise_pair(reference: str, hypothesis: str, language: str = "en") -> tuple[str, str]:
+    """Return both texts as they are scored.
+
+    Where the hypothesis says the same in another way, it is given the reference's words.
+    """
+    language = _primary(language)
+    texts = (reference, hypothesis)
+    folded = [fold(without_tags(text), language) for text in texts]
+    share = english_share(*folded) if language == "en" else 0
+    if share >= _SHARE_FOR_DROPPING_ACCENTS:
+        folded = [without_accents(text) for text in folded]
+    is_english = share >= _SHARE_FOR_ENGLISH_RULES
+    if is_english:
+        lattices = list(map(english.scored_words, folded, map(_filler_that_is_a_word, texts)))
+    else:
+        lattices = list(map(_words_of_any_language, folded))
+
+    reference_lattice, hypothesis_lattice = lattices
+    words = hypothesis_lattice.words
+    if words != reference_lattice.words and hypothesis:
+        if is_english:
+            for lattice, text in zip(lattices, folded, strict=True):
+                english.add_variants(lattice, text)
+        words = closest_reading(hypothesis_lattice, reference_lattice)
+    reference = " ".join(reference_lattice.words)
+    return reference, respace(" ".join(words), reference)
 
 
 def is_ignored(text: str) -> bool:
@@ -46,36 +93,29 @@ def is_ignored(text: str) -> bool:
 
     NIST's STM files, TED-LIUM's among them, put this marker on speech that nobody transcribed.
     """
-    return _IGNORE_MARKER in text.lower()
+    return IGNORE_MARKER in text.lower()
 
 
-def _say_number(match: re.Match[str]) -> str:
-    currency, whole, fraction, suffix = match.group("currency", "whole", "fraction", "suffix")
-    digits = whole.replace(",", "")
-    if len(digits) > 15 or (len(digits) > 1 and digits[0] == "0"):
-        words = _say_digits(digits)
-    elif suffix in ("st", "nd", "rd", "th"):
-        words = _say(digits, "ordinal")
-    elif len(whole) == 4 and 1100 <= int(digits) <= 2099 and not (currency or fraction):
-        words = _say(digits, "year")
-    else:
-        words = _say(digits)
-
-    if suffix in ("s", "'s"):
-        words = re.sub("y$", "ie", words) + "s"
-    cents = fraction if currency and fraction and len(fraction) == 2 else None
-    if fraction and not cents:
-        words += " point " + _say_digits(fraction)
-    if currency:
-        words += " " + _CURRENCIES[currency] + ("" if words == "one" else "s")
-    if cents and int(cents):
-        words += " " + _say(cents)
-    return f" {words} "
+def _primary(language: str) -> str:
+    """Return the language of a code such as "en-GB" or "pt_BR"."""
+    return language.lower().replace("_", "-").partition("-")[0]
 
 
-def _say(digits: str, kind: str = "cardinal") -> str:
-    return str(num2words(int(digits), to=kind)).replace(" and ", " ")
+def _spoken_english(text: str) -> str:
+    return english.spelled_out(without_accents(fold(without_tags(text), "en")))
 
 
-def _say_digits(digits: str) -> str:
-    return " ".join(map(_say, digits))
+def _filler_that_is_a_word(text: str) -> str | None:
+    """Return "er" if the text's capitals show that it means the emergency room."""
+    return "er" if "ER" in text and _EMERGENCY_ROOM.search(text) and not text.isupper() else None
+
+
+def _words_of_any_language(text: str) -> Lattice:
+    lattice = Lattice()
+    for word in split_words_and_numerals(text):
+        bare = without_optional_marks(word)
+        if bare == word:
+            lattice.words.append(word)
+        else:
+            lattice.append(either(word, loosely(bare)))
+    return lattice

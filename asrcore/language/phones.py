@@ -1,4 +1,4 @@
-"""The phones for a reader: their classes, their IPA symbols, and a word that has each."""
+"""How phones are shown: their classes, their IPA symbols, and a word that has each."""
 
 from collections.abc import Mapping
 
@@ -21,7 +21,7 @@ _TABLE = {
 }
 _ROWS = [(kind, *row.split()) for kind, rows in _TABLE.items() for row in rows.split(", ")]
 
-# Each is keyed by ARPAbet, class by class.
+# Each is keyed by ARPAbet, in the order of the table.
 CLASS = {phone: kind for kind, phone, _, _ in _ROWS}
 IPA = {phone: symbol for _, phone, symbol, _ in _ROWS}
 EXAMPLE_WORD = {phone: word for _, phone, _, word in _ROWS}

@@ -7,45 +7,56 @@ from itertools import chain, groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from asrcore.language.normaliser import as_spoken
+from asrcore.language.normaliser import as_spoken, spoken_tokens
 
-_BREAK = "\x00"  # a token of its own, which no normalised word can be
+_BOUNDARY = 0  # the number of the word "", which stands between sentences
+_STOP = -1  # marks a full stop, until it becomes a boundary or is dropped
 _FULL_STOP = re.compile(r"[.!?]\W*$")
 _NOT_AN_END = re.compile(r"\W*(mr|mrs|ms|dr|st|[b-hj-z]|(\w\.)+\w)\.", re.IGNORECASE)
-_SHORTEST = 6  # words before a full stop ends a stretch: people say "Yes. I know." in one breath
+# A full stop ends a sentence only after this many words: people say "Yes. I know." in one breath.
+_SHORTEST = 6
 
 
 def number_words(lines: Iterable[str]) -> tuple[list[str], NDArray[np.int32]]:
-    """The different words, and the text as their numbers. Word 0, "", bounds each sentence."""
+    """Return the different words, and the text as their numbers. Word 0, "", bounds a sentence."""
     tokens = _Tokens()
-    spaced = chain.from_iterable(f"{_BREAK} {text} {_BREAK}".split() for text in _paragraphs(lines))
-    numbers = np.fromiter(chain.from_iterable(map(tokens.__getitem__, spaced)), np.int32)
-    marks = (numbers <= 0).nonzero()[0]
-    numbers[marks[np.diff(marks, prepend=-1) > _SHORTEST]] = 0
-    numbers = numbers[numbers >= 0]
+    paragraphs = map(tokens.numbers_of, _paragraphs(lines))
+    numbers = np.fromiter(chain([_BOUNDARY], chain.from_iterable(paragraphs)), np.int32)
+
+    ends = np.flatnonzero(numbers <= _BOUNDARY)  # full stops and the ends of paragraphs
+    is_long_enough = np.diff(ends, prepend=-1) > _SHORTEST
+    numbers[ends[is_long_enough]] = _BOUNDARY
+    numbers = numbers[numbers != _STOP]
+
     repeated = np.zeros(len(numbers), bool)
-    repeated[1:] = (numbers[1:] == 0) & (numbers[:-1] == 0)
+    repeated[1:] = (numbers[1:] == _BOUNDARY) & (numbers[:-1] == _BOUNDARY)
     return list(tokens.words), numbers[~repeated]
 
 
 def _paragraphs(lines: Iterable[str]) -> Iterator[str]:
-    """Prose runs on from line to line until a blank one. Unpunctuated lines stand alone."""
+    """Yield each paragraph of prose as one text, and each line of unpunctuated text by itself."""
     for _, group in groupby(lines, lambda line: not line.strip()):
         block = list(group)
         text = " ".join(block)
-        yield from [text] if 4 * (text.count(".") + text.count(",")) >= len(block) else block
+        is_prose = text.count(".") + text.count(",") >= len(block) / 4
+        yield from [text] if is_prose else block
 
 
 class _Tokens(dict[str, tuple[int, ...]]):
-    """From what stands between spaces to its words, then -1 for a full stop. Normalises once."""
+    """The numbers of each token's words, then `_STOP` if it ends in one. Each is made only once."""
 
     def __init__(self) -> None:
-        super().__init__({_BREAK: (0,)})
-        self.words = {"": 0}
+        super().__init__()
+        self.words = {"": _BOUNDARY}
+
+    def numbers_of(self, paragraph: str) -> Iterator[int]:
+        by_token = map(self.__getitem__, spoken_tokens(paragraph))
+        return chain(chain.from_iterable(by_token), [_BOUNDARY])
 
     def __missing__(self, token: str) -> tuple[int, ...]:
-        numbers = [self.words.setdefault(w, len(self.words)) for w in as_spoken(token).split()]
+        words = as_spoken(token).split()
+        numbers = [self.words.setdefault(word, len(self.words)) for word in words]
         if _FULL_STOP.search(token[-8:]) and not _NOT_AN_END.fullmatch(token):
-            numbers.append(-1)
+            numbers.append(_STOP)
         self[token] = tuple(numbers)
         return self[token]

@@ -12,7 +12,7 @@ _FROM_IPA = {IPA[phone]: phone for phone in PHONES} | {"ə": "AH", "ɚ": "ER"}
 
 
 def read_typed(text: str) -> list[str]:
-    """ARPAbet in either case, or IPA. Stress digits, commas and slashes are passed over."""
+    """Parse ARPAbet in either case, or IPA. Stress digits, commas and slashes are ignored."""
     tokens = text.replace(",", " ").replace("/", " ").split()
     if len(tokens) > MOST_PHONEMES:
         raise InputError(f"more than the limit of {MOST_PHONEMES} phonemes")
@@ -25,11 +25,11 @@ def read_typed(text: str) -> list[str]:
 
 
 def with_error(phonemes: Sequence[str], kind: str, rng: random.Random) -> list[str]:
-    """One "substitution", "deletion" or "insertion", at a random place."""
-    changed = list(phonemes)
-    if changed:
-        at = rng.randrange(len(changed))
-        other = rng.choice([phone for phone in PHONES if phone != changed[at]])
-        kept = {"substitution": [other], "deletion": [], "insertion": [other, changed[at]]}
-        changed[at : at + 1] = kept[kind]
-    return changed
+    """Return the phonemes with one "substitution", "deletion" or "insertion" at a random place."""
+    if not phonemes:
+        return []
+    position = rng.randrange(len(phonemes))
+    right = phonemes[position]
+    wrong = rng.choice([phone for phone in PHONES if phone != right])
+    replacement = {"substitution": [wrong], "deletion": [], "insertion": [wrong, right]}[kind]
+    return [*phonemes[:position], *replacement, *phonemes[position + 1 :]]

@@ -97,6 +97,13 @@ def test_text_is_cut_into_sentences_however_its_lines_are_laid_out():
     assert sentences("ONE LINE", "AND MORE") == "| one line | and more |"
 
 
+def test_the_model_learns_amounts_as_they_are_said_and_no_tags():
+    line = "[door slams] Mr. Brown raised $5 million by 10:00 a.m. on the day <unk>. He slept."
+    assert sentences(line) == (
+        "| mister brown raised five million dollars by ten a m on the day | he slept |"
+    )
+
+
 def test_the_command_adds_everyday_words_to_those_of_the_text(tmp_path, capsys):
     (tmp_path / "notes.txt").write_text("Zorblatt trains a BiLSTM.", encoding="utf-8-sig")
     assert main(["lm", str(tmp_path / "notes.txt"), "--out", str(tmp_path / "lm")]) == 0

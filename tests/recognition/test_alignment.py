@@ -57,6 +57,12 @@ def test_a_second_of_quiet_in_front_moves_the_words_by_a_second():
 
 
 @needs_aligner
+def test_tags_are_not_aligned():
+    tagged = f"[noise] <unk> {EXAMPLE.text} (laughter) !SIL"
+    assert align_phones(EXAMPLE.read(), tagged) == align_phones(EXAMPLE.read(), EXAMPLE.text)
+
+
+@needs_aligner
 def test_a_path_that_falls_out_of_the_beam_is_found_with_a_wider_one(monkeypatch):
     expected = align_phones(EXAMPLE.read(), EXAMPLE.text)
     usual, too_narrow = phone_aligner._BEAMS, (0.5, 0.5)

@@ -1,4 +1,4 @@
-"""Set what a person says was said against what a network heard."""
+"""Give times to the words of a reference, from a network's posteriors or from its transcript."""
 
 from dataclasses import dataclass
 
@@ -9,19 +9,23 @@ from asrcore.decoding.forced_alignment import force_align
 from asrcore.decoding.greedy import runs, spell
 from asrcore.errors import InputError
 from asrcore.language.error_rates import align
-from asrcore.language.normaliser import as_spoken, normalise
+from asrcore.language.normaliser import as_spoken
 from asrcore.recognition.results import Emissions, Transcript, Word
 
 
 @dataclass(frozen=True, eq=False)
 class AlignedText:
+    """A forced alignment of a text with a CTC network's posteriors."""
+
     path: NDArray[np.intp]  # the output unit at each step
     words: tuple[Word, ...]
 
 
 def align_text(emissions: Emissions, text: str) -> AlignedText:
-    """When each word was said, if these are the words: the best path that spells them."""
-    alignment = force_align(emissions.log_probs, emissions.alphabet.encode(as_spoken(text)))
+    """Return the likeliest path that spells the text, and the times that it gives the words."""
+    alphabet = emissions.alphabet
+    labels = alphabet.encode(as_spoken(text, alphabet.language))
+    alignment = force_align(emissions.log_probs, labels)
     if alignment is None:
         raise InputError("the text has more letters than fit into the recording")
     spans = spell(runs(alignment.path, emissions.log_probs, emissions.labels))
@@ -30,16 +34,22 @@ def align_text(emissions: Emissions, text: str) -> AlignedText:
 
 
 def time_reference(text: str, transcript: Transcript) -> list[tuple[float, str]]:
-    """Each typed word, with the start of the heard word that it is set against.
+    """Return each word of a reference, with the start of the hypothesis word aligned with it.
 
-    Rough, but enough to share a lecture's text out among its windows.
+    That is rough, but enough to share a lecture's text out among its windows.
     """
-    heard = [(w.start, part) for w in transcript.words for part in normalise(w.word).split()]
-    starts = (start for start, _ in heard)
-    timed, now = [], heard[0][0] if heard else 0.0
-    for edit in align(normalise(text).split(), [word for _, word in heard]):
+    hypothesis, starts = [], []
+    for word in transcript.words:
+        parts = as_spoken(word.word).split()
+        hypothesis += parts
+        starts += [word.start] * len(parts)
+
+    timed = []
+    now = starts[0] if starts else 0.0
+    remaining_starts = iter(starts)
+    for edit in align(as_spoken(text).split(), hypothesis):
         if edit.hypothesis:
-            now = next(starts)
+            now = next(remaining_starts)
         if edit.reference:
             timed.append((now, edit.reference))
     return timed

@@ -1,0 +1,1 @@
+"""The rules of English: how its numbers, signs and abbreviations are read aloud."""
