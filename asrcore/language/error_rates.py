@@ -39,7 +39,7 @@ class ErrorCounts:
 
     @classmethod
     def of(cls, edits: Iterable[Edit]) -> "ErrorCounts":
-        kinds = [edit.kind for edit in edits]
+        kinds: list[str] = [edit.kind for edit in edits]
         return cls(*map(kinds.count, ("correct", "substitution", "deletion", "insertion")))
 
     @property
@@ -78,7 +78,7 @@ def align(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Edit]:
 
 def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> ErrorCounts:
     """Count the edits of `align`. Pass strings for character errors, and lists for word errors."""
-    tags = [tag for tag, _, _ in Levenshtein.editops(reference, hypothesis).as_list()]
+    tags = [operation[0] for operation in Levenshtein.editops(reference, hypothesis).as_list()]
     substitutions, deletions, insertions = map(tags.count, ("replace", "delete", "insert"))
     correct = len(reference) - substitutions - deletions
     return ErrorCounts(correct, substitutions, deletions, insertions)
