@@ -116,7 +116,7 @@ def show_head_to_head(entries: Sequence[Scores], key: str) -> None:
     with choices:
         first, second = (
             by_label[st.selectbox(name, labels, labels.index(start), key=f"{key}-{name}")]
-            for name, start in zip(("First system", "Second system"), starts, strict=True)
+            for name, start in zip(("System 1", "System 2"), starts, strict=True)
         )
         st.markdown(f"#### {plain(verdict(first, second))}", anchors=False)
         st.caption(
@@ -125,8 +125,8 @@ def show_head_to_head(entries: Sequence[Scores], key: str) -> None:
             "choice of test speech, but not for a training run's random seed. " + WER_HELP
         )
         both = first.beside(second)[["id", "words", "errors", "other_errors"]]
-        both.columns = ["Utterance", "Words", "Errors, first", "Errors, second"]
-        gaps = (both["Errors, first"] - both["Errors, second"]).abs().sort_values(ascending=False)
+        both.columns = ["Utterance", "Words", "Errors 1", "Errors 2"]
+        gaps = (both["Errors 1"] - both["Errors 2"]).abs().sort_values(ascending=False)
         long_table(both.loc[gaps.index], f"{key}-head-to-head", height=212)
     with figure:
         chart(figures.head_to_head(first, second), key=f"{key}-scatter")
