@@ -54,11 +54,6 @@ _START = attrgetter("start")
 _SAME_START = 0.01  # seconds
 
 
-def score_hypotheses(corpus: Corpus, path: Path, files: Files | None = None) -> Scores:
-    """Score one file of transcripts on every utterance of the corpus."""
-    return read_hypotheses(corpus, path, path.name, files, None).on(corpus)
-
-
 def read_hypotheses(
     corpus: Corpus, path: Path, name: str, files: Files | None, columns: Columns | None
 ) -> Result:

@@ -29,9 +29,9 @@ _LARGE_NUMBER = re.compile(r"[1-9]\d{4}")
 _ROUNDING = 0.02  # seconds by which two segments may overlap and only be neighbours
 
 
-def training_overlap(folder: ModelFolder, corpus: Corpus) -> tuple[set[str], set[str]]:
+def training_overlap(folder: ModelFolder | None, corpus: Corpus) -> tuple[set[str], set[str]]:
     """Return the ids of utterances that the model trained on, and of those that it may have."""
-    if not (folder.path / TRAINED_ON).exists():
+    if folder is None or not (folder.path / TRAINED_ON).exists():
         return set(), set()
     lines = folder.trained_on()
     ids = {_recording_name(line, folder) for line in lines if not line.startswith(AUDIO_KEY)}
@@ -43,7 +43,7 @@ def training_overlap(folder: ModelFolder, corpus: Corpus) -> tuple[set[str], set
     certain, possible = set(), set()
     for utterance in corpus.utterances:
         names = bare(utterance.audio.as_posix()), utterance.id
-        if public_names.intersection(map(_public_name, names)) or _heard(utterance, spans):
+        if public_names.intersection(map(_public_name, names)) or _in_spans(utterance, spans):
             certain.add(utterance.id)
         elif own_names.intersection(map(_own_name, names)):
             possible.add(utterance.id)
@@ -79,7 +79,7 @@ def _spans_by_digest(lines: set[str]) -> dict[str, list[tuple[float, float]]]:
     return dict(spans)
 
 
-def _heard(utterance: Utterance, spans: dict[str, list[tuple[float, float]]]) -> bool:
+def _in_spans(utterance: Utterance, spans: dict[str, list[tuple[float, float]]]) -> bool:
     """Return whether any of the utterance's sound lies in one of the training spans."""
     if not spans:
         return False

@@ -129,4 +129,9 @@ def _recognise(
 def _output(
     utterance: Utterance, recording: Recording, text: str, seconds: float, loss: float | None = None
 ) -> Output:
-    return Output(utterance.id, text, recording.duration, seconds, loss, recording.cut_off)
+    caveat = ""
+    if recording.cut_off:
+        caveat = "cut off or damaged, so the models heard only a part"
+    elif recording.tracks_left_out:
+        caveat = "several sound tracks, of which the models heard only one"
+    return Output(utterance.id, text, recording.duration, seconds, loss, caveat)

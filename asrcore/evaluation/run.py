@@ -143,15 +143,16 @@ def _add_model(
     corpus = corpus.without({key: _UNREADABLE + error for key, error in errors.items()})
 
     name, model_folder = systems[0].model, recogniser.info.folder
-    heard, namesakes = training_overlap(model_folder, corpus) if model_folder else ((), ())
+    trained_on, namesakes = training_overlap(model_folder, corpus)
     results = []
     for journal in journals:
-        cut_off = {key for key, output in journal.outputs.items() if output.cut_off}
-        caveats = {
-            "cut off or damaged, so the models heard only a part": cut_off,
-            f"{name} trained on this speech, so its scores flatter it": heard,
+        caveats: dict[str, set[str]] = {
+            f"{name} trained on this speech, so its scores flatter it": trained_on,
             f"{name} trained on recordings with these names, and perhaps on these": namesakes,
         }
+        for output in journal.outputs.values():
+            if output.caveat:
+                caveats.setdefault(output.caveat, set()).add(output.id)
         scores = Scores.of(journal.system, corpus, journal.outputs)
         results.append(Result(scores, caveats, model_folder))
     return replace(evaluation, corpus=corpus).adding(results)

@@ -65,7 +65,7 @@ class Output:
     duration: float | None = None
     seconds: float | None = None  # taken to recognise it
     loss: float | None = None
-    cut_off: bool = False  # the recording was damaged, so the system got only a part of it
+    caveat: str = ""  # why the system got only a part of the file, if it did
 
 
 class Summary(TypedDict):

@@ -6,9 +6,13 @@ from corpus_files import write
 from asrcore.cli import main
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
-from asrcore.evaluation.hypotheses import score_hypotheses
+from asrcore.evaluation.run import evaluate_systems
 
 REFERENCES = "file,text\nanna/1.wav,one two\nben/1.wav,three four\n"
+
+
+def score_hypotheses(corpus, path):
+    return evaluate_systems(corpus, hypotheses=[path]).scores[0]
 
 
 @pytest.fixture

@@ -11,7 +11,6 @@ from safetensors.numpy import save_file
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
 from asrcore.evaluation import systems
-from asrcore.evaluation.hypotheses import score_hypotheses
 from asrcore.evaluation.run import evaluate, evaluate_systems
 
 TABLE = "file,text\n" + "".join(f"{number}.wav,beam\n" for number in range(4))
@@ -38,6 +37,12 @@ def test_all_systems_share_their_utterances(folder, model, tmp_path):
     assert not done.scores[0].warnings  # the row that it lacks no longer matters
     assert (done.corpus.account.found, len(done.unreadable)) == (4, 2)
     assert "no-such-model" in done.failures[0]
+
+
+def test_a_recording_that_is_cut_off_is_scored_with_a_warning(folder, model):
+    write(folder, {"2.wav": sound(4)[:-50_000]})
+    [warning] = evaluate(model, read_corpus(folder), load=Parrot).scores[0].warnings
+    assert warning.startswith("cut off") and warning.endswith("1 of these 4 utterances (2)")
 
 
 def test_a_system_is_added_without_running_the_others_again(folder, model, tmp_path):
@@ -80,7 +85,8 @@ def test_resuming_repeats_just_what_has_changed(folder, model, tmp_path, monkeyp
     assert (passes(), passes()) == (4, 0)  # one pass serves both decoders
     journal.write_bytes(journal.read_bytes()[:-20])
     assert passes() == 1
-    assert list(score_hypotheses(read_corpus(folder), journal).table.hypothesis) == ["beam"] * 4
+    [given] = evaluate_systems(read_corpus(folder), hypotheses=[journal]).scores
+    assert list(given.table.hypothesis) == ["beam"] * 4
     write(folder, {"0.wav": sound(2.1, levels=[0.2]), "t.csv": TABLE.replace("1.wav,", "1.wav,a ")})
     assert passes() == 2
     save_file({"bias": np.ones(1)}, Path(model) / "weights.safetensors")

@@ -50,7 +50,7 @@ def test_rates_agree_with_jiwer():
 
 
 def test_both_sides_are_normalised_and_silence_may_be_the_reference():
-    summary = scored(["Mr. O’Neil's 2 cafés.", ""], ["MISTER o'neil's two cafes", "um"]).summary
+    summary = scored(["Mr. O’Neil's 2 cafés.", ""], ["MISTER o'neil's two cafes", "dog"]).summary
     assert (summary["words"], summary["insertions"], summary["wer"]) == (4, 1, 0.25)
     assert scored([""], [""]).summary["wer"] == 0
 
