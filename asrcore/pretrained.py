@@ -11,6 +11,7 @@ WHISPER = "openai/whisper-base"
 WHISPER_HOURS = 680_000  # of speech, for every size of Whisper
 WHISPER_CREDIT = f"The encoder is OpenAI's, and has heard {WHISPER_HOURS:,} hours of speech."
 WEIGHTS = "model.safetensors"
+VOCABULARY = "vocab.json"
 
 # Other programs share the hub's cache and may move its `main`, so ours are asked for by commit.
 REVISIONS = {
@@ -72,14 +73,23 @@ class WhisperWeights:
         folder = Path(source) if Path(source).is_dir() else HubFiles(source, (WEIGHTS,)).find()
         return folder and folder / WEIGHTS
 
+    def vocabulary(self) -> Path | None:
+        """Return the file of tokens, which only the attention decoder needs, if it is here."""
+        weights = self.find() if self.source == WHISPER else None
+        vocabulary = weights and weights.with_name(VOCABULARY)
+        return vocabulary if vocabulary and vocabulary.is_file() else None
+
     def missing(self) -> str | None:
         """Return None if the weights are here, or else how to get them."""
         return None if self.find() else "needs Whisper's encoder: asrcore download whisper-encoder"
 
     def fetch(self) -> Path:
-        """Return the file of weights, and download it first if need be."""
-        files = HubFiles(self.source, (WEIGHTS,))
-        return self.find() or files.fetch("asrcore download whisper-encoder") / WEIGHTS
+        """Download the weights and the vocabulary, unless they are here. Return the weights."""
+        found = self.find()
+        if found and found.parent != HubFiles(self.source, (WEIGHTS,)).find():
+            return found  # in a folder of the user's own
+        files = HubFiles(self.source, (WEIGHTS, VOCABULARY))
+        return files.fetch("asrcore download whisper-encoder") / WEIGHTS
 
 
 def pocketsphinx_missing() -> str | None:

@@ -4,7 +4,7 @@ Classes are given by their import paths, so that listing the models imports no t
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from asrcore.errors import InputError
@@ -28,6 +28,7 @@ class FrontEndKind:
     module: str
     causal: bool = True  # no frame depends on later sound
     pretrained: bool = False  # its weights are downloaded, and were learnt elsewhere
+    recognisers: Mapping[str, str] = field(default_factory=dict)  # in place of a task's own
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,10 @@ FRONT_ENDS = {
     "mfcc": FrontEndKind("asrcore.sound.features:FrontEnd"),
     "log-mel": FrontEndKind("asrcore.sound.features:FrontEnd"),
     "whisper": FrontEndKind(
-        "asrcore.networks.whisper:WhisperFrontEnd", causal=False, pretrained=True
+        "asrcore.networks.whisper:WhisperFrontEnd",
+        causal=False,
+        pretrained=True,
+        recognisers={"ctc": "asrcore.recognition.attention.recogniser:WhisperRecogniser"},
     ),
 }
 

@@ -19,6 +19,7 @@ from asrcore.evaluation import leaderboard
 from asrcore.evaluation.run import evaluate
 from asrcore.evaluation.systems import describe
 from asrcore.recognition.baselines.catalogue import BASELINES
+from asrcore.recognition.decoders import DECODERS
 from asrcore.recognition.models import PAPER_MODELS, load_recogniser, recogniser_names
 from asrcore.store import ROOT, SHIPPED
 from manual import documents
@@ -67,7 +68,7 @@ def main() -> int:
     add("--librispeech", type=Path, help="the folder that holds test-clean and dev-clean")
     add("--common-voice", type=Path, help="a Common Voice 18 table with the test clips in it")
     add("--models", nargs="+", default=[*shipped, *BASELINES])
-    add("--decoders", nargs="+", default=["greedy", "beam"])
+    add("--decoders", nargs="+", default=list(DECODERS))
     add("--device")
     add("--jobs", type=int, default=1, help="models at a time; set OMP_NUM_THREADS=1 with it")
     add("--again", action="store_true", help="score anew, as after a change to a decoder's code")

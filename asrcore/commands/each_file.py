@@ -78,6 +78,6 @@ def _with_progress(
     bar = tqdm(total=1.0, desc=recording.name, bar_format=layout, delay=3, leave=False)
     with bar, sharing_cores(recording.duration):
         result = recognise(recording, lambda done: bar.update(done - bar.n))
-    if not result.words:
-        print(f"{recording.name}: no speech was heard", file=sys.stderr)
+    for notice in result.notices or ([] if result.words else ["no speech was heard"]):
+        print(f"{recording.name}: {notice}", file=sys.stderr)
     return result

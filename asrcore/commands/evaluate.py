@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from asrcore.commands import DEVICE_HELP, name_damaged_models
 from asrcore.corpora.columns import add_columns_option
 from asrcore.errors import InputError
+from asrcore.recognition.decoders import DECODERS
 from asrcore.store import home
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="your own system's transcripts; may be repeated",
     )
     add_columns_option(parser)
-    add("--decoder", choices=["greedy", "beam"], help="default: each model's best")
+    add("--decoder", choices=DECODERS, help="default: each model's best")
     add("--smoother", metavar="NAME|DIR", help="none, hmm, elman-1, elman-2 or elman-ahead")
     add("--correct", choices=["none", "rule", "search"], help="for Recnet models")
     add("--format", choices=["text", "json", "csv"], default="text")

@@ -4,37 +4,37 @@ import argparse
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from asrcore.commands import DEVICE_HELP, name_damaged_models
 from asrcore.commands.each_file import output_files, recognise_each
 from asrcore.errors import InputError
-
-if TYPE_CHECKING:
-    from asrcore.recognition.beam_settings import BeamSettings
-    from asrcore.recognition.interfaces import Recogniser
+from asrcore.recognition.decoders import DECODERS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="audio or video")
     parser.add_argument("--model", metavar="NAME|DIR", help="default: the best on this machine")
-    parser.add_argument("--decoder", choices=("greedy", "beam"), help="default: the model's best")
+    parser.add_argument("--decoder", choices=DECODERS, help="default: the model's best")
     parser.add_argument(
         "--format", choices=("text", "json", "csv", "srt", "vtt", "textgrid"), default="text"
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="write a file for each recording")
     parser.add_argument("--device", help=DEVICE_HELP)
-    beam = parser.add_argument_group("beam search")
+    parser.add_argument("--words", default="", help='your own words and names: "Viterbi, Delft"')
+    parser.add_argument(
+        "--words-file", type=Path, metavar="FILE", help="the same, from a text file"
+    )
+    beam = parser.add_argument_group("beam search", "Any of these selects --decoder beam.")
     beam.add_argument("--beam-width", type=int, metavar="N")
     beam.add_argument("--language-weight", type=float, metavar="W")
     beam.add_argument("--language-model", type=Path, metavar="DIR", help="from `asrcore lm`")
     beam.add_argument("--n-best", type=int, metavar="N", help="add the N best readings to JSON")
-    beam.add_argument("--words", default="", help='your own words and names: "Viterbi, Delft"')
-    beam.add_argument("--words-file", type=Path, metavar="FILE", help="the same, from a text file")
 
 
 def run(args: argparse.Namespace) -> int:
     from asrcore.exports.transcripts import FORMATS
+    from asrcore.recognition.interfaces import AcousticModel
     from asrcore.recognition.models import load_recogniser
 
     extension, write = FORMATS[args.format]
@@ -42,10 +42,18 @@ def run(args: argparse.Namespace) -> int:
     if not args.model:
         name_damaged_models()
     model = load_recogniser(args.model, args.device)
-    decoder = args.decoder or model.decoders[0]
+    changes = _beam_changes(args)
+    needs_beam = bool(changes.keys() - {"own_words"})
+    decoder = args.decoder or ("beam" if needs_beam else model.decoders[0])
     if decoder not in model.decoders:
         raise InputError(f"{model.name} has no {decoder} decoder")
-    beam = _beam_settings(args, model, decoder)
+    beam = None
+    if changes:
+        if not isinstance(model, AcousticModel) or decoder == "greedy":
+            raise InputError("these options need one of our models, with a decoder that searches")
+        if needs_beam and decoder != "beam":
+            raise InputError("the beam search options need --decoder beam")
+        beam = replace(model.beam, **changes)
     print(f"model {model.name}, {decoder} decoder", file=sys.stderr)
     return recognise_each(
         args.files,
@@ -56,11 +64,9 @@ def run(args: argparse.Namespace) -> int:
     )
 
 
-def _beam_settings(
-    args: argparse.Namespace, model: "Recogniser", decoder: str
-) -> "BeamSettings | None":
+def _beam_changes(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the settings of the search that the user gave."""
     from asrcore.recognition.beam_settings import read_own_words
-    from asrcore.recognition.interfaces import AcousticModel
 
     try:
         listed = args.words_file.read_text(encoding="utf-8-sig") if args.words_file else ""
@@ -73,9 +79,4 @@ def _beam_settings(
         "n_best": args.n_best,
         "own_words": read_own_words(f"{args.words}\n{listed}") or None,
     }
-    changes = {name: value for name, value in given.items() if value is not None}
-    if not changes:
-        return None
-    if decoder != "beam" or not isinstance(model, AcousticModel):
-        raise InputError("the beam search options need one of our models with --decoder beam")
-    return replace(model.beam, **changes)
+    return {name: value for name, value in given.items() if value is not None}

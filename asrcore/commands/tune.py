@@ -1,10 +1,11 @@
-"""`asrcore tune`: fit a model's beam search to validation speech, and save its settings."""
+"""`asrcore tune`: fit a model's decoder to validation speech, and save its settings."""
 
 import argparse
 import json
 import os
 import shutil
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,9 +17,11 @@ from asrcore.files import write_whole
 from asrcore.store import SHIPPED, ModelFolder
 
 if TYPE_CHECKING:
+    from asrcore.corpora.corpus import Corpus
     from asrcore.recognition.beam_settings import BeamSettings
     from asrcore.recognition.neural import NeuralRecogniser
-    from asrcore.recognition.word_search.tuning import Clip
+
+Tuned = tuple[str, dict[str, Any], str]  # a file's name, its content, and a line that sums it up
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,16 +32,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--limit", type=int, default=200, metavar="N", help="utterances per corpus (default 200)")
     add("--language-model", type=Path, metavar="DIR", help="tune for this one, from `asrcore lm`")
     add("--alignments", type=Path, metavar="DIR", help="fit word times to `asrcore align`'s files")
+    add(
+        "--decoder",
+        choices=("beam", "attention"),
+        default="beam",
+        help="attention: calibrate its confidences, and make it the model's default",
+    )
     add_columns_option(parser)
     add("--device", help=DEVICE_HELP)
 
 
 def run(args: argparse.Namespace) -> int:
-    from asrcore.evaluation.reliability import reliability
-    from asrcore.recognition.beam_settings import FILE
     from asrcore.recognition.models import model_info, require
     from asrcore.recognition.neural import NeuralRecogniser
-    from asrcore.recognition.word_search import tuning
 
     if args.limit < 1:
         raise InputError("--limit: must be at least 1")
@@ -47,9 +53,29 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{info.name} has only its own decoder, so there is nothing to tune")
     out = _destination(info.folder, args.out)
     model = require(info.load(args.device), NeuralRecogniser, "be tuned")
-    if "beam" not in model.decoders:
-        raise InputError(f"{model.name} has no beam decoder, so there is nothing to tune")
-    clips = _read_clips(model, args)
+    if args.decoder not in model.decoders:
+        raise InputError(f"{model.name} has no {args.decoder} decoder, so there is nothing to tune")
+    tune = _tune_beam if args.decoder == "beam" else _tune_attention
+    file, saved, summary = tune(model, args)
+
+    if out != model.folder.path.resolve():
+        left_behind = shutil.ignore_patterns(".*", "scores", "checkpoint*", file)
+        shutil.copytree(model.folder.path, out, ignore=left_behind, dirs_exist_ok=True)
+    write_whole(out / file, f"{json.dumps(saved, indent=1)}\n".encode())
+    print(f"wrote {out / file}: {summary}")
+    return 0
+
+
+def _tune_beam(model: "NeuralRecogniser", args: argparse.Namespace) -> Tuned:
+    from asrcore.evaluation.reliability import reliability
+    from asrcore.recognition.beam_settings import FILE
+    from asrcore.recognition.word_search import tuning
+
+    clips = []
+    for corpus in _unheard_corpora(model, args):
+        usable, corpus = tuning.emit_clips(model, corpus, args.limit)
+        print(*corpus.account.lines(), sep="\n  ", file=sys.stderr)
+        clips += usable
     true_times = tuning.read_word_times(clips, args.alignments) if args.alignments else None
 
     start = replace(model.beam, language_model=args.language_model)
@@ -62,16 +88,29 @@ def run(args: argparse.Namespace) -> int:
         by_id = {clip.id: passage for clip, passage in zip(clips, tuned.passages, strict=True)}
         settings, error = tuning.fit_times(by_id, true_times, model.hop, settings)
         validation["word_edge_error"] = error
+    for name, wer in tuned.wer.items():
+        print(f"{name}: WER {tuned.wer_before[name]:.1%} before, {wer:.1%} after")
+    return FILE, {"settings": settings.to_save(), "validation": validation}, _weights(settings)
 
-    if out != model.folder.path.resolve():
-        left_behind = shutil.ignore_patterns(".*", "scores", "checkpoint*", FILE)
-        shutil.copytree(model.folder.path, out, ignore=left_behind, dirs_exist_ok=True)
-    content = json.dumps({"settings": settings.to_save(), "validation": validation}, indent=1)
-    write_whole(out / FILE, f"{content}\n".encode())
-    for corpus, wer in tuned.wer.items():
-        print(f"{corpus}: WER {tuned.wer_before[corpus]:.1%} before, {wer:.1%} after")
-    print(f"wrote {out / FILE}: {_weights(settings)}")
-    return 0
+
+def _tune_attention(model: "NeuralRecogniser", args: argparse.Namespace) -> Tuned:
+    from asrcore.corpora.corpus import spread
+    from asrcore.evaluation.reliability import reliability
+    from asrcore.recognition.attention.calibration import fit_confidences
+    from asrcore.recognition.attention.recogniser import WhisperRecogniser
+    from asrcore.recognition.beam_settings import ATTENTION_FILE
+    from asrcore.recognition.models import require
+
+    utterances = []
+    for corpus in _unheard_corpora(model, args):
+        print(*corpus.account.lines(), sep="\n  ", file=sys.stderr)
+        utterances += spread(corpus.utterances, args.limit)
+    whisper = require(model, WhisperRecogniser, "use Whisper's decoder")
+    calibration, confidences, right = fit_confidences(whisper, utterances)
+    table = reliability(confidences, right)
+    validation = {"clips": len(utterances), "reliability": table}
+    saved = {"calibration": calibration, "validation": validation}
+    return ATTENTION_FILE, saved, f"confidences with an AUC of {table['auc']}"
 
 
 def _destination(folder: ModelFolder, out: Path | None) -> Path:
@@ -88,24 +127,18 @@ def _destination(folder: ModelFolder, out: Path | None) -> Path:
     return out
 
 
-def _read_clips(model: "NeuralRecogniser", args: argparse.Namespace) -> "list[Clip]":
+def _unheard_corpora(model: "NeuralRecogniser", args: argparse.Namespace) -> "Iterator[Corpus]":
     from asrcore.corpora.layouts import read_corpus
     from asrcore.evaluation.overlap import training_overlap
-    from asrcore.recognition.word_search.tuning import emit_clips
 
     corpora = [read_corpus(path, "dev", args.columns) for path in args.corpora]
     names = [corpus.name for corpus in corpora]
-    clips = []
     for path, corpus in zip(args.corpora, corpora, strict=True):
         if names.count(corpus.name) > 1:
             corpus = replace(corpus, name=path)
         # The network is too sure of its training speech, which would skew every setting.
         trained_on, _ = training_overlap(model.folder, corpus)
-        corpus = corpus.without(dict.fromkeys(trained_on, "the model trained on it"))
-        usable, corpus = emit_clips(model, corpus, args.limit)
-        print(*corpus.account.lines(), sep="\n  ", file=sys.stderr)
-        clips += usable
-    return clips
+        yield corpus.without(dict.fromkeys(trained_on, "the model trained on it"))
 
 
 def _report_search(settings: "BeamSettings", wers: dict[str, float]) -> None:

@@ -50,6 +50,7 @@ STEPS = (
     Step("Architecture", "convolutions, LSTMs, more weights and speech", "conv-rnn", "greedy"),
     Step("Decoder", "beam search, n-gram and phoneme head", "conv-rnn", "beam"),
     Step("Features", "Whisper's encoder", "whisper-rnn", "beam"),
+    Step("Decoder", "Whisper's decoder, guarded by CTC", "whisper-rnn", "attention"),
 )
 _STEP_CORPORA = {"test-clean": TEST_CLEAN, "Common Voice": COMMON_VOICE}
 

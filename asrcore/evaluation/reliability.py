@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from asrcore.recognition.beam_settings import FILE
+from asrcore.recognition.beam_settings import ATTENTION_FILE, FILE
 from asrcore.store import ModelFolder
 
 Table = dict[str, Any]  # as `reliability` returns it and a model's folder saves it, in JSON
 
 
-def saved_reliability(folder: ModelFolder) -> Table | None:
+def saved_reliability(folder: ModelFolder, decoder: str = "beam") -> Table | None:
     """Return the table that tuning saved, or None for a model whose decoder was not tuned."""
-    return folder.read_json(FILE, _checked_table)
+    return folder.read_json(ATTENTION_FILE if decoder == "attention" else FILE, _checked_table)
 
 
 def reliability(confidence: NDArray[np.floating], right: NDArray, bins: int = 10) -> Table:

@@ -67,7 +67,7 @@ def _describe_network(info: ModelInfo, folder: ModelFolder, decoder: str) -> Sys
         hours += WHISPER_HOURS
 
     files = [folder.path / WEIGHTS]
-    if decoder != "greedy":
+    if decoder == "beam":
         files.append(folder.path / beam_settings.FILE)
         files.append(language_model.SHIPPED_LANGUAGE_MODEL / language_model.FILE)
     files_hash = _hash_files(tuple(files), tuple(map(file_version, files)))
@@ -76,6 +76,7 @@ def _describe_network(info: ModelInfo, folder: ModelFolder, decoder: str) -> Sys
         front_end.module,
         network_kind(folder.recipe["network"]).module,
         str(task_kind(folder.recipe["task"]).recogniser),
+        *(front_end.recognisers.values() if decoder == "attention" else ()),
     )
     return System(
         info.name,

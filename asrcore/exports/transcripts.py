@@ -1,6 +1,5 @@
 """Results as text, JSON, subtitles, TextGrids and CSV. Pages and commands both come here."""
 
-import html
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from praatio.utilities.textgrid_io import getTextgridAsStr
 
+from asrcore.exports.subtitles import as_srt, as_vtt
 from asrcore.language.alphabet import BLANK, SPACE
 from asrcore.recognition.results import Emissions, Features, Transcript, Word
 
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 Spans = Iterable[tuple[float, float, str]]  # start and end in seconds, and a label
 
-# A subtitle ends at a pause, and is cut again while it is too long to read.
-_CUE_PAUSE, _CUE_SECONDS, _CUE_LETTERS = 0.7, 6.0, 42
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
@@ -89,6 +87,8 @@ def as_json(transcript: Transcript, audio: str) -> str:
         "text": transcript.text,
         "words": [rounded(word) for word in transcript.words],
     }
+    if transcript.notices:
+        record["notices"] = transcript.notices
     if transcript.alternatives:
         record["alternatives"] = [rounded(reading) for reading in transcript.alternatives]
     return json.dumps(record) + "\n"
@@ -105,15 +105,6 @@ def timed_csv(items: Iterable[Any], kind: type, audio: str, model: str, header: 
     source = {"audio_filepath": audio, "model": model}
     columns = [*source, *(field.name for field in fields(kind))]
     return csv_text(pd.DataFrame([source | rounded(it) for it in items], columns=columns), header)
-
-
-def as_srt(transcript: Transcript, audio: str) -> str:
-    cues = enumerate(_cues(transcript, ","), 1)
-    return "".join(f"{number}\n{cue}\n\n" for number, cue in cues)
-
-
-def as_vtt(transcript: Transcript, audio: str) -> str:
-    return "WEBVTT\n\n" + "".join(f"{cue}\n\n" for cue in _cues(transcript, "."))
 
 
 def as_textgrid(transcript: Transcript, audio: str) -> str:
@@ -136,31 +127,3 @@ def rounded(item: Any) -> dict[str, Any]:
     """A dataclass's fields, with its numbers to three decimals."""
     plain = str | bool
     return {k: v if isinstance(v, plain) else round(float(v), 3) for k, v in asdict(item).items()}
-
-
-def _cues(transcript: Transcript, decimal_mark: str) -> Iterator[str]:
-    phrases: list[list[Word]] = []
-    for word in transcript.words:
-        if phrases and word.start - phrases[-1][-1].end < _CUE_PAUSE:
-            phrases[-1].append(word)
-        else:
-            phrases.append([word])
-    for group in (part for phrase in phrases for part in _readable(phrase)):
-        times = f"{_clock(group[0].start)} --> {_clock(group[-1].end)}".replace(".", decimal_mark)
-        text = " ".join(" ".join(word.word for word in group).split())
-        yield f"{times}\n{html.escape(text, quote=False)}"
-
-
-def _readable(words: list[Word]) -> list[list[Word]]:
-    """Cut at the widest gap near the middle, so that no last word flashes by on its own."""
-    count, letters = len(words), len(" ".join(word.word for word in words))
-    if count == 1 or (letters <= _CUE_LETTERS and words[-1].end - words[0].start <= _CUE_SECONDS):
-        return [words]
-    middle = [i for i in range(1, count) if count <= 3 * i <= 2 * count]
-    cut = max(middle, key=lambda i: (words[i].start - words[i - 1].end, -abs(2 * i - count)))
-    return _readable(words[:cut]) + _readable(words[cut:])
-
-
-def _clock(seconds: float) -> str:
-    minutes, milliseconds = divmod(round(1000 * seconds), 60_000)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"

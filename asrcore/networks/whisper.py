@@ -4,6 +4,8 @@ Whisper pads every clip to 30 s. Here it runs on the clip's own length, which is
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -21,6 +23,56 @@ HEAD_SIZE = 64
 LOUDNESS = 1.0  # log10 of the mel power that the loud frames of every clip are brought to
 
 
+class WhisperFile:
+    """The published weights of a Whisper model, read a tensor at a time."""
+
+    def __init__(self, source: str) -> None:
+        self.path = WhisperWeights(source).find()
+        if self.path is None:
+            raise InputError(
+                f"{source} is not on this machine; run `asrcore download whisper-encoder`"
+            )
+        with self._readable():
+            self._file = safe_open(self.path, "pt")
+
+    def tensor(self, name: str) -> Tensor:
+        with self._readable():
+            tensor: Tensor = self._file.get_tensor(f"model.{name}")
+        return tensor.float()
+
+    def depth(self, part: str) -> int:
+        """Return the number of layers of the "encoder" or the "decoder"."""
+        names = self._file.keys()
+        return sum(f".{part}." in name and name.endswith("fc1.bias") for name in names)
+
+    def load(self, module: nn.Module, prefix: str) -> None:
+        weights = {name: self.tensor(f"{prefix}.{name}") for name in module.state_dict()}
+        module.load_state_dict(weights, assign=True)
+        module.requires_grad_(False)
+
+    @contextmanager
+    def _readable(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, SafetensorError) as error:
+            raise InputError(f"{self.path}: not the weights of a Whisper model") from error
+
+
+def split_heads(x: Tensor) -> Tensor:
+    """Turn (batch, time, width) into (batch, heads, time, HEAD_SIZE)."""
+    return x.unflatten(2, (-1, HEAD_SIZE)).transpose(1, 2)
+
+
+def attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
+    """Return softmax(Q K' / sqrt(d)) V (Vaswani et al., 2017), for (batch, heads, time, d)."""
+    if mask is not None or queries.device.type != "cpu" or queries.dtype != torch.bfloat16:
+        return scaled_dot_product_attention(queries, keys, values, mask)
+    # Torch's CPU kernel is slow in bfloat16. A long clip goes a head at a time, to fit the cache.
+    groups = queries.shape[1] if queries.shape[2] > 100 else 1
+    parts = (x.chunk(groups, dim=1) for x in (queries * HEAD_SIZE**-0.5, keys, values))
+    return torch.cat([(q @ k.mT).softmax(dim=-1) @ v for q, k, v in zip(*parts, strict=True)], 1)
+
+
 # Attribute names follow the published weights.
 class Attention(nn.Module):
     def __init__(self, width: int) -> None:
@@ -31,11 +83,14 @@ class Attention(nn.Module):
         self.out_proj = nn.Linear(width, width)
 
     def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
-        q, k, v = (
-            project(x).unflatten(2, (-1, HEAD_SIZE)).transpose(1, 2)  # (batch, heads, time, 64)
-            for project in (self.q_proj, self.k_proj, self.v_proj)
-        )
-        return self.out_proj(scaled_dot_product_attention(q, k, v, mask).transpose(1, 2).flatten(2))
+        return self.attend(x, *self.keys_and_values(x), mask)
+
+    def keys_and_values(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        return split_heads(self.k_proj(x)), split_heads(self.v_proj(x))
+
+    def attend(self, x: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
+        heads = attention(split_heads(self.q_proj(x)), keys, values, mask)
+        return self.out_proj(heads.transpose(1, 2).flatten(2))
 
 
 class Layer(nn.Module):
@@ -126,17 +181,9 @@ def _positions(x: Tensor) -> Tensor:
 
 
 def _load_encoder(source: str) -> Encoder:
-    path, prefix = WhisperWeights(source).find(), "model.encoder."
-    if path is None:
-        raise InputError(f"{source} is not on this machine; run `asrcore download whisper-encoder`")
-    try:
-        with safe_open(path, "pt") as file:
-            width, bands, _ = file.get_slice(prefix + "conv1.weight").get_shape()
-            depth = sum(k.startswith(prefix) and k.endswith("fc1.bias") for k in file.keys())  # noqa: SIM118
-            with torch.device("meta"):
-                encoder = Encoder(bands, width, depth)
-            weights = {key: file.get_tensor(prefix + key).float() for key in encoder.state_dict()}
-    except (OSError, SafetensorError) as error:
-        raise InputError(f"{path}: not the weights of a Whisper model") from error
-    encoder.load_state_dict(weights, assign=True)
-    return encoder.requires_grad_(False)
+    file = WhisperFile(source)
+    width, bands, _ = file.tensor("encoder.conv1.weight").shape
+    with torch.device("meta"):
+        encoder = Encoder(bands, width, file.depth("encoder"))
+    file.load(encoder, "encoder")
+    return encoder

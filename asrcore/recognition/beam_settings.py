@@ -1,7 +1,9 @@
 """The settings of the word search. A model's folder may hold values tuned for it."""
 
 import math
+import re
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from asrcore.recognition.word_search.language_model import can_spell
 from asrcore.store import ModelFolder
 
 FILE = "decoder.json"
+ATTENTION_FILE = "attention.json"  # a model that has it uses the attention decoder by default
 MAX_WIDTH = 1024
 MAX_N_BEST = 100
 MAX_OWN_WORDS = 10_000
@@ -53,6 +56,11 @@ class BeamSettings:
             if not least <= getattr(self, name) <= most:
                 raise InputError(f"{name.replace('_', ' ')}: must be from {least} to {most}")
 
+    @cached_property
+    def spoken_own_words(self) -> tuple[str, ...]:
+        """The own words as the beam search writes them."""
+        return _spoken(self.own_words)
+
     @classmethod
     def of(cls, folder: ModelFolder) -> "BeamSettings":
         """Return the settings saved in a model's folder, or else the defaults for its task."""
@@ -77,13 +85,18 @@ FRAME_SETTINGS = BeamSettings(margin=30, language_weight=3, word_bonus=0, temper
 
 
 def read_own_words(text: str) -> tuple[str, ...]:
-    """Return the words of a list parted by spaces, commas or lines, as a decoder writes them."""
+    """Return the words of a list parted by spaces, commas or lines, spelled as they were typed."""
     if len(text) > 50 * MAX_OWN_WORDS:
         raise InputError(f"own words: more than the limit of {MAX_OWN_WORDS:,}")
-    words = tuple(dict.fromkeys(as_spoken(text).split()))
+    typed = (re.sub(r"^\W+|\W+$", "", word) for word in re.split(r"[\s,;]+", text))
+    words = tuple(dict.fromkeys(filter(None, typed)))
     if len(words) > MAX_OWN_WORDS:
         raise InputError(f"own words: more than the limit of {MAX_OWN_WORDS:,}")
-    for word in words:
+    for word in _spoken(words):
         if not can_spell(word):
             raise InputError(f"own words: {word[:50]!r} is not a word of up to 40 English letters")
     return words
+
+
+def _spoken(words: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(part for word in words for part in as_spoken(word).split()))

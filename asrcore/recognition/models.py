@@ -49,6 +49,7 @@ def describe_folder(folder: ModelFolder) -> ModelInfo:
     if not folder.has_weights:
         raise InputError(f"{folder.name}: this folder holds training curves but no weights")
     front_end, network = front_end_kind(recipe["features"]), network_kind(recipe["network"])
+    recogniser = front_end.recognisers.get(folder.task, recogniser)
     encoder = WhisperWeights(recipe["features"].get("encoder", WHISPER))
     return ModelInfo(
         folder.name,

@@ -20,7 +20,14 @@ from asrcore.networks.precision import has_bfloat16, use_bfloat16
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.models import describe_folder
 from asrcore.recognition.parallel import in_threads
-from asrcore.recognition.results import Emissions, Features, Progress, Transcript, Word
+from asrcore.recognition.results import (
+    Emissions,
+    EncodedPiece,
+    Features,
+    Progress,
+    Transcript,
+    Word,
+)
 from asrcore.recognition.word_search.search import Decoded, decode_words
 from asrcore.registry import network_kind
 from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
@@ -50,7 +57,7 @@ class NeuralRecogniser(ABC):
         sizes = {"inputs": self.front_end.width, "outputs": len(self.alphabet)}
         self.network = load_network(folder, self.device, **sizes)
         if network_kind(folder.recipe["network"]).bfloat16 and has_bfloat16(self.device):
-            use_bfloat16(self.front_end)
+            use_bfloat16(self.front_end, packed=True)
             use_bfloat16(self.network)
         self.hop: float = self.front_end.hop * self.network.stride
         self.beam = BeamSettings.of(folder)
@@ -71,16 +78,22 @@ class NeuralRecogniser(ABC):
         cuts = [piece.start // step for piece in cut_at_pauses(samples)[1:]]
         pieces = list(pairwise([0, *cuts, steps]))
 
-        def run_piece(piece: tuple[int, int]) -> tuple[Array, list[Array], bool]:
+        def run_piece(
+            piece: tuple[int, int],
+        ) -> tuple[Array, list[Array], bool, EncodedPiece | None]:
             first, last = piece
             features, heads = self._run(samples[first * step :], last - first)
-            end = last * step if last < steps else len(samples)
-            return features, heads, has_speech(samples[first * step : end])
+            sound = samples[first * step : last * step if last < steps else None]
+            if not has_speech(sound):
+                return features, heads, False, None
+            return features, heads, True, self._encoded(sound, first * self.hop, features, heads[0])
 
-        heads_by_piece, speechless = [], []
+        heads_by_piece, speechless, encoded = [], [], []
         for (first, last), output in zip(pieces, in_threads(run_piece, pieces), strict=True):
-            features, heads, is_speech = output
+            features, heads, is_speech, for_attention = output
             heads_by_piece.append(heads)
+            if for_attention:
+                encoded.append(for_attention)
             if not is_speech:
                 speechless.append(slice(first, first + len(heads[0])))
             if progress:
@@ -100,6 +113,7 @@ class NeuralRecogniser(ABC):
             phoneme_log_probs=other_heads[0] if other_heads else None,
             speechless=tuple(speechless),
             cuts=tuple(cuts),
+            encoded=tuple(encoded),
         )
 
     def decode(
@@ -143,6 +157,12 @@ class NeuralRecogniser(ABC):
     def _count_steps(self, samples: int) -> int:
         """Return the number of output steps for a recording of this many samples."""
         return samples // self.step_samples
+
+    def _encoded(
+        self, samples: Samples, start: float, features: Array, log_probs: Array
+    ) -> EncodedPiece | None:
+        """Return what an attention decoder needs of a piece, if the model has one."""
+        return None
 
     @abstractmethod
     def _run(self, samples: Samples, steps: int) -> tuple[Array, list[Array]]:

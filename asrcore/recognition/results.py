@@ -22,6 +22,17 @@ class Features:
 
 
 @dataclass(frozen=True, eq=False)
+class EncodedPiece:
+    """What an attention decoder reads of one piece of a recording."""
+
+    start: float  # seconds
+    end: float
+    lead: float  # seconds of silence that were put before it
+    states: NDArray[np.float16]  # (frames, width): the encoder's last layer
+    log_probs: NDArray[np.float32]  # (steps, labels)
+
+
+@dataclass(frozen=True, eq=False)
 class Emissions:
     """The output of one pass of a recording through a network. Every decoder starts from here."""
 
@@ -35,7 +46,8 @@ class Emissions:
     phoneme_log_probs: NDArray[np.float32] | None = None  # a second head, over CTC_PHONEMES
     speechless: tuple[slice, ...] = ()  # steps of silence or steady noise, where no word can be
     cuts: tuple[int, ...] = ()  # steps at which a long recording was cut
-    wanted: tuple[float, float] = (0, np.inf)  # seconds; the beam search skips other passages
+    wanted: tuple[float, float] = (0, np.inf)  # seconds; a search may skip other passages
+    encoded: tuple[EncodedPiece, ...] = ()  # the pieces with speech, for an attention decoder
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -86,6 +98,7 @@ class Transcript:
     duration: float
     words: tuple[Word, ...]
     alternatives: tuple[Alternative, ...] = ()  # passage by passage, the best of each first
+    notices: tuple[str, ...] = ()  # what a user should know, such as that a part is not English
 
     @property
     def text(self) -> str:
@@ -110,6 +123,7 @@ class PhonemeTranscript:
     duration: float
     phonemes: tuple[Phoneme, ...]  # without silence
     words: tuple[Word, ...]
+    notices: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:

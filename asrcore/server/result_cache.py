@@ -49,7 +49,7 @@ class ResultCache:
         entry = self._entry(recording, key)
         entry.value = value
         entry.size = _ENTRY_BYTES + size_of([key, value])
-        self._trim(keep=entry)
+        self._trim(recording, entry)
         return value
 
     def compute_once(self, recording: Recording, key: Hashable, compute: Callable[[], T]) -> T:
@@ -63,8 +63,10 @@ class ResultCache:
             entry.last_used = next(self._clock)
             return entry
 
-    def _trim(self, keep: _Entry) -> None:
+    def _trim(self, recording: Recording, newest: _Entry) -> None:
         with self._lock:
+            # A recording's largest result is its emissions, which its next result will need.
+            largest = max(self._entries[recording].values(), key=lambda e: e.size, default=newest)
             kept = [
                 (entry, entries, key)
                 for entries in self._entries.values()
@@ -74,7 +76,7 @@ class ResultCache:
             for entry, entries, key in sorted(kept, key=lambda found: found[0].last_used):
                 if excess <= 0:
                     return
-                if entry.size and entry is not keep:
+                if entry.size and entry is not newest and entry is not largest:
                     del entries[key]
                     excess -= entry.size
 

@@ -63,5 +63,5 @@ with toolbar:
     offer_downloads(whole, emissions, window)
 if beam and model.info.folder:
     with readings:
-        show_n_best(window.alternatives(best), beam)
-    show_reliability(model.info.folder)
+        show_n_best(window.alternatives(transcripts["beam"]), beam)
+    show_reliability(model.info.folder, best.decoder)

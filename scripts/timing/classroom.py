@@ -58,7 +58,7 @@ class Student:
             element = message.delta.new_element
             self.session = message.new_session.initialize.session_id or self.session
             self.uploader = element.file_uploader.id or self.uploader
-            if 'data-decoder="beam"' in element.html.body:
+            if 'data-decoder="' in element.html.body:
                 self.transcript = unescape(sub("<.*?>", "", element.html.body.split("</p>")[1]))
 
     def _messages(self, *kinds: str) -> Iterator[Any]:

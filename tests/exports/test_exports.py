@@ -43,19 +43,36 @@ def test_ffmpeg_reads_the_subtitles_with_a_cue_after_each_pause(write, kind):
     assert cues == [(250, 750, b"hello there"), (3_600_000, 500, b"again")]
 
 
+def cues_of(text, seconds_a_word=0.3, gaps=()):
+    words = [
+        Word(word, i * seconds_a_word, (i + 1) * seconds_a_word - 0.2 * (word in gaps), 1)
+        for i, word in enumerate(text.split())
+    ]
+    subtitles = exports.as_srt(Transcript("m", "d", words[-1].end, tuple(words)), "")
+    return [cue.splitlines()[2:] for cue in subtitles.strip().split("\n\n")]
+
+
 def test_subtitles_stay_short_and_keep_every_word():
-    words = tuple(Word(f"word{i}", i / 4, (i + 1) / 4, 1) for i in range(100))
-    lines = exports.as_srt(Transcript("m", "d", 25, words), "").split("\n")[2::4]
+    text = " ".join(f"word{i}" for i in range(5000))
+    cues = cues_of(text)
+    lines = [line for cue in cues for line in cue]
+    assert (max(map(len, cues)), " ".join(lines)) == (2, text)
     assert max(map(len, lines)) <= 42
-    assert " ".join(lines).split() == [word.word for word in words]
 
 
-@pytest.mark.parametrize(("gap", "first"), [(0, "will see"), (0.2, "will")])
-def test_a_long_subtitle_is_cut_near_its_middle_and_at_a_gap_if_there_is_one(gap, first):
-    said = "the little boy will see his friends in the morning"
-    words = [Word(w, i / 2, (i + 1) / 2 - gap * (i == 3), 1) for i, w in enumerate(said.split())]
-    lines = exports.as_srt(Transcript("m", "d", 5, tuple(words)), "").split("\n")[2::4]
-    assert (lines[0], len(lines)) == (f"the little boy {first}", 2)
+@pytest.mark.parametrize(("gaps", "first"), [((), "will see"), (("will",), "will")])
+def test_a_long_line_is_cut_near_its_middle_and_at_a_gap_if_there_is_one(gaps, first):
+    [[top, _]] = cues_of("the little boy will see his friends in the morning", gaps=gaps)
+    assert top == f"the little boy {first}"
+
+
+def test_cues_end_with_sentences_and_lines_with_clauses():
+    text = "When it rained, we all stayed at home with Dr. Okafor. It was late and "
+    text += "nobody wanted to go."
+    assert cues_of(text) == [
+        ["When it rained,", "we all stayed at home with Dr. Okafor."],
+        ["It was late and nobody wanted to go."],
+    ]
 
 
 def test_markup_in_a_word_stays_text_in_subtitles():

@@ -44,7 +44,7 @@ NO_SPEECH = {
 
 @cache
 def loaded(name):
-    if name == "whisper-rnn" and not WhisperWeights().find():
+    if name == "whisper-rnn" and not WhisperWeights().vocabulary():
         if not IN_CI:
             pytest.skip("needs Whisper's encoder: asrcore download whisper-encoder")
         try:
@@ -59,17 +59,21 @@ def test_every_shipped_recogniser_has_a_ceiling():
 
 
 def test_the_shipped_models_stay_small():
-    assert sum(file.stat().st_size for file in SHIPPED.rglob("*.*")) < 70e6
+    assert sum(file.stat().st_size for file in SHIPPED.rglob("*.*")) < 75e6
 
 
 @pytest.mark.skipif(
     "ASRCORE_SAMPLE" not in os.environ and not IN_CI, reason="ASRCORE_SAMPLE is not set"
 )
-@pytest.mark.parametrize("name", CEILINGS)
-def test_errors_stay_under_the_ceiling(name):
-    for part, ceiling in zip(("LibriSpeech", "common-voice"), CEILINGS[name], strict=True):
+@pytest.mark.parametrize(
+    ("name", "decoder", "ceilings"),
+    [(name, "beam", ceilings) for name, ceilings in CEILINGS.items()]
+    + [("whisper-rnn", "attention", (0.06, 0.17))],
+)
+def test_errors_stay_under_the_ceiling(name, decoder, ceilings):
+    for part, ceiling in zip(("LibriSpeech", "common-voice"), ceilings, strict=True):
         corpus = read_corpus(Path(os.environ["ASRCORE_SAMPLE"]) / part, "dev")
-        [scores] = evaluate(name, corpus, ["beam"], load=loaded).scores
+        [scores] = evaluate(name, corpus, [decoder], load=loaded).scores
         assert scores.summary["wer"] <= ceiling
         assert not scores.warnings
 

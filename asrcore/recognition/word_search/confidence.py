@@ -53,3 +53,18 @@ def calibrate(features: Floats, right: NDArray[np.bool_]) -> tuple[float, ...]:
         curvature = (features.T * p * (1 - p)) @ features + ridge
         weights += np.linalg.solve(curvature, gradient)
     return tuple(weights.round(4).tolist())
+
+
+def cross_calibrate(
+    clips: Sequence[Floats], verdicts: Sequence[NDArray[np.bool_]]
+) -> tuple[tuple[float, ...], Floats, NDArray[np.bool_]]:
+    """Take each clip's features and verdicts. Return the calibration, confidences and verdicts.
+
+    So that they can be judged fairly, each half's confidences use a calibration of the other half.
+    """
+    features, right = np.concatenate(clips), np.concatenate(verdicts)
+    in_even_clip = (np.arange(len(clips)) % 2 == 0).repeat([len(clip) for clip in clips])
+    held_out = np.empty(len(right))
+    for half in (in_even_clip, ~in_even_clip):
+        held_out[half] = confidences(features[half], calibrate(features[~half], right[~half]))
+    return calibrate(features, right), held_out, right

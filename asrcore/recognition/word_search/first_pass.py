@@ -39,7 +39,7 @@ def first_pass(
     starts = np.arange(len(log_probs)).repeat(parts)
     ends = np.append(starts, len(log_probs))[starts.searchsorted(starts, "right")]
     scorer = _scorer(alphabet, settings)
-    vocabulary = language_model(settings.language_model, settings.own_words).words
+    vocabulary = language_model(settings.language_model, settings.spoken_own_words).words
     best, *rivals = beam_search(
         log_probs[starts] / parts[starts, None],
         topology or ctc(len(alphabet)),
@@ -91,7 +91,7 @@ def _shared_ends(a: Sequence[int], b: Sequence[int]) -> tuple[int, int]:
 
 @lru_cache(maxsize=4)
 def _scorer(alphabet: Alphabet, settings: BeamSettings) -> WordScorer:
-    language = language_model(settings.language_model, settings.own_words)
+    language = language_model(settings.language_model, settings.spoken_own_words)
     return WordScorer(
         language.tree(alphabet),
         language.ngram,

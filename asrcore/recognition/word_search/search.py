@@ -93,7 +93,7 @@ def decode_passage(
     topology: Topology | None = None,
 ) -> Passage:
     """Decode up to `LONGEST_PASSAGE` seconds. With two heads, the first pass reads the phonemes."""
-    language = language_model(settings.language_model, settings.own_words)
+    language = language_model(settings.language_model, settings.spoken_own_words)
     searched, labels = (log_probs, alphabet) if phonemes is None else (phonemes, ENGLISH_PHONEMES)
     sentence, arcs, score, on_path = first_pass(searched, labels, hop, settings, topology)
 

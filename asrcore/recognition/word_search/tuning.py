@@ -21,7 +21,7 @@ from asrcore.language.error_rates import ErrorCounts, align, compare_texts
 from asrcore.language.normaliser import as_spoken, is_ignored
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.neural import NeuralRecogniser
-from asrcore.recognition.word_search.confidence import calibrate, confidences
+from asrcore.recognition.word_search.confidence import cross_calibrate
 from asrcore.recognition.word_search.language_model import language_model
 from asrcore.recognition.word_search.search import (
     LONGEST_PASSAGE,
@@ -136,21 +136,12 @@ def tune_weights(
 def fit_confidences(
     clips: Sequence[Clip], passages: Sequence[Passage]
 ) -> tuple[tuple[float, ...], Floats, Mask]:
-    """Return the calibration, each word's confidence, and whether the word is right.
-
-    So that they can be judged fairly, each half's confidences use a calibration of the other half.
-    """
+    """Return the calibration, each word's held-out confidence, and whether the word is right."""
     verdicts = [
         _matches(as_spoken(clip.reference).split(), passage)[1]
         for clip, passage in zip(clips, passages, strict=True)
     ]
-    right = np.concatenate(verdicts)
-    features = np.concatenate([passage.features for passage in passages])
-    in_even_clip = (np.arange(len(clips)) % 2 == 0).repeat([len(p.words) for p in passages])
-    held_out = np.empty(len(right))
-    for half in (in_even_clip, ~in_even_clip):
-        held_out[half] = confidences(features[half], calibrate(features[~half], right[~half]))
-    return calibrate(features, right), held_out, right
+    return cross_calibrate([passage.features for passage in passages], verdicts)
 
 
 def read_word_times(clips: Sequence[Clip], folder: Path) -> dict[str, list[Interval]]:

@@ -95,9 +95,9 @@ def _offer_scoring(test_set: OwnTestSet) -> None:
     with right.container(horizontal=True):
         decoder = st.segmented_control(
             "Decoder",
-            ["beam", "greedy"],
+            ["best", "beam", "greedy"],  # a model that lacks the decoder uses its best
             format_func=str.capitalize,
-            default="beam",
+            default="best",
             required=True,
             key="own-decoder",
             persist_state="session",

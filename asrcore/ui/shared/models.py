@@ -112,7 +112,9 @@ def _load(name: str, version: Hashable) -> Recogniser:
         raise InputError(how)
     model = load_recogniser(name)
     if isinstance(model, AcousticModel):  # a first call is slow, and should not delay a visitor
-        model.transcribe(Recording(np.zeros(SAMPLE_RATE // 4, np.float32)))
+        emitted = model.emit(Recording(np.zeros(SAMPLE_RATE // 4, np.float32)))
+        for decoder in model.decoders:
+            model.decode(emitted, decoder)
     return model
 
 
@@ -149,8 +151,10 @@ def timed_transcript(
     if not isinstance(model, AcousticModel):
         return _run("Transcribing", name, clip, decoder, partial(model.transcribe, clip, decoder))
     emitted, network_seconds = _emit(name, clip)
-    if decoder != "beam":  # only the beam search has settings, or can skip passages
+    if decoder == "greedy":  # it has no settings, and is quick enough for the whole
         beam, part = None, None
+    elif decoder != "beam":  # so that the beam search's sliders do not run it again
+        beam = replace(model.beam, own_words=beam.own_words if beam else ())
     if part:
         emitted = replace(emitted, wanted=part)
     decode = partial(model.decode, emitted, decoder, beam)

@@ -29,7 +29,7 @@ _SCORES_HELP = (
 )
 _RELIABILITY_HELP = (
     "On the dotted line, 8 in 10 words given a confidence of 80% are right. AUC is how often a "
-    "wrong word gets less confidence than a right one. This is of the beam search at its usual "
+    "wrong word gets less confidence than a right one. This is of the first decoder at its usual "
     "settings; greedy confidences are the network's own, and are not calibrated."
 )
 
@@ -109,12 +109,12 @@ def _readings_csv(alternatives: Sequence[Alternative]) -> str:
     return csv_text(pd.DataFrame(map(asdict, alternatives)).round(3))
 
 
-def show_reliability(folder: ModelFolder) -> None:
+def show_reliability(folder: ModelFolder, decoder: str) -> None:
     section = st.expander("Can the confidences be trusted?", key="reliability", on_change="rerun")
     if not section.open:
         return
     with section:
-        if table := saved_reliability(folder):
+        if table := saved_reliability(folder, decoder):
             st.caption(_RELIABILITY_HELP)
             chart(reliability_figure(table, folder.name), width=640)
         else:

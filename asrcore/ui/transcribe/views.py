@@ -13,6 +13,7 @@ from asrcore.errors import InputError
 from asrcore.exports.transcripts import FORMATS, features_csv, posteriors_csv
 from asrcore.figures.ctc_panels import DOUBTFUL
 from asrcore.recognition.alignment.reference import AlignedText, align_text
+from asrcore.recognition.decoders import DECODERS
 from asrcore.recognition.models import model_info
 from asrcore.recognition.results import Emissions, Transcript, Word
 from asrcore.server.window import ScoredReference, Window
@@ -22,10 +23,6 @@ from asrcore.ui.shared.output import download
 from asrcore.ui.shared.recording import reference_input
 from asrcore.ui.shared.text import error_rates, plain, word_diff
 
-_DECODERS = {
-    "beam": ("Beam search", "with a lexicon and a language model"),
-    "greedy": ("Greedy", "the network alone, letter by letter"),
-}
 _FORMAT_NAMES = {"text": "Text", "textgrid": "TextGrid", "csv": "Words as CSV"}
 
 # Returns the whole transcript. That is slow for a lecture, so it is called only if needed.
@@ -42,16 +39,21 @@ def window_emissions(name: str, window: Window) -> Emissions | None:
 
 def show_transcripts(transcripts: Mapping[str, Transcript], window: Window) -> None:
     """Show each decoder's words side by side, the best first."""
+    for notice in (notice for transcript in transcripts.values() for notice in transcript.notices):
+        st.warning(plain(f"{notice[0].upper()}{notice[1:]}."), icon=":material/translate:")
     most_words = max(len(window.words(transcript)) for transcript in transcripts.values())
     if not most_words:
         where = "" if window.is_whole else " in this part"
         st.info(f"No speech was heard{where}.", icon=":material/voice_over_off:")
         return
     size = "asr-long" if most_words > 20 else ""
+    widths = [1.0] * len(transcripts)
+    if len(transcripts) > 2:  # the best text stands out, and the network's own readings explain it
+        widths[0] = 1.4
     for column, (decoder, transcript) in zip(
-        st.columns(len(transcripts), border=True), transcripts.items(), strict=True
+        st.columns(widths, border=True), transcripts.items(), strict=True
     ):
-        title, note = _DECODERS.get(decoder, ("Transcript", ""))
+        title, note = DECODERS[decoder] if len(transcripts) > 1 else ("Transcript", "")
         words = " ".join(map(_marked, window.words(transcript))) or "<i>no words</i>"
         column.html(
             f'<p class="asr-label"><b>{title}</b> {note}</p>'
@@ -85,7 +87,7 @@ def show_run(name: str, seconds: float, window: Window, emissions: Emissions | N
     decimals = 1 if speed < 10 else 0
     sentences = [f"**{plain(name)}** {ran} in {seconds:.2f} s, {speed:.{decimals}f}× real time."]
     if emissions and not window.is_whole:
-        sentences.append("The beam search is timed on this passage.")
+        sentences.append("The decoder is timed on this passage.")
     sentences.append(model_info(name).credit)
     sentences.append(f"Dotted words have a confidence below {DOUBTFUL:.0%}.")
     st.caption(" ".join(sentences))

@@ -1,0 +1,113 @@
+"""Whisper's decoder as the joint search's predictor, sped up by a draft from our own layers.
+
+A pass over a few tokens costs about as much as a pass over one. So each pass also takes the next
+words of CTC's greedy text. Wherever the search then chooses those very tokens, their predictions
+are there already. This is speculative decoding (Leviathan et al., 2023): it changes no result.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+
+from asrcore.decoding.attention.ctc_prefix import ANY, ANY_OR_NONE
+from asrcore.decoding.attention.search import Hypothesis, Prediction
+from asrcore.decoding.greedy import Span
+from asrcore.errors import InputError
+from asrcore.language.normaliser import as_spoken
+from asrcore.language.whisper_tokens import (
+    END,
+    ENGLISH,
+    LANGUAGES,
+    PROMPT,
+    START,
+    EnglishPieces,
+)
+from asrcore.networks.precision import has_bfloat16, use_bfloat16
+from asrcore.networks.whisper import WhisperFile
+from asrcore.networks.whisper_decoder import TokenTree, WhisperDecoder
+from asrcore.pretrained import WhisperWeights
+
+DRAFT_TOKENS = 4
+CANDIDATES = 5  # tokens that CTC judges at each place
+_CANDIDATE_MARGIN = 2.5  # nats behind the likeliest
+# On a clip without its padding Whisper is slow to stop, so ending may never cost more than this.
+_END_COST_AFTER_SENTENCE, _END_COST = 2.0, 8.0
+
+
+class EnglishDecoder:
+    """Whisper's decoder, with only the outputs that we read."""
+
+    def __init__(self, weights: WhisperWeights, device: torch.device) -> None:
+        if (vocabulary := weights.vocabulary()) is None:
+            raise InputError("Whisper's vocabulary is missing: asrcore download whisper-encoder")
+        self.pieces = EnglishPieces(vocabulary)
+        self.text_tokens = [END, *self.pieces.texts]
+        languages = range(ENGLISH, ENGLISH + len(LANGUAGES))
+        outputs = [*self.text_tokens, *languages]
+        self.network = WhisperDecoder(WhisperFile(weights.source), outputs).to(device)
+        if has_bfloat16(device):
+            use_bfloat16(self.network, packed=True)
+
+
+class WhisperPredictor:
+    """Predicts the tokens of one piece of sound."""
+
+    def __init__(self, decoder: EnglishDecoder, encoded: Tensor, greedy: Sequence[Span]) -> None:
+        self.pieces, self._outputs = decoder.pieces, decoder.text_tokens
+        self.tree = TokenTree(decoder.network, encoded)
+        self._words = ["I" if word.label == "i" else word.label for word in greedy]
+        self._starts = [word.start for word in greedy]
+
+    def predict(self, hypotheses: Sequence[Hypothesis]) -> list[Prediction]:
+        unknown = (h for h in hypotheses if PROMPT + h.tokens not in self.tree.logits)
+        self.tree.grow([PROMPT + h.tokens + self._draft(h) for h in unknown])
+        return [self._prediction(hypothesis.tokens) for hypothesis in hypotheses]
+
+    def letters(self, token: int) -> str:
+        return letters_of(self.pieces.texts[token])
+
+    def languages(self) -> dict[str, float]:
+        """Return each language's probability. Call it after the search."""
+        logits = self.tree.logits[(START,)][len(self._outputs) :].float()
+        return dict(zip(LANGUAGES, logits.softmax(dim=0).tolist(), strict=True))
+
+    def _prediction(self, tokens: tuple[int, ...]) -> Prediction:
+        logits = self.tree.logits[PROMPT + tokens][: len(self._outputs)]
+        log_probs = logits.float().log_softmax(dim=0)
+        values, places = (top.tolist() for top in log_probs[1:].topk(CANDIDATES))
+        likely = {
+            self._outputs[1 + place]: value
+            for place, value in zip(places, values, strict=True)
+            if value > values[0] - _CANDIDATE_MARGIN
+        }
+        most_cost = _END_COST_AFTER_SENTENCE if self._ends_sentence(tokens) else _END_COST
+        return Prediction(likely, max(float(log_probs[0]), -most_cost))
+
+    def _draft(self, hypothesis: Hypothesis) -> tuple[int, ...]:
+        """Guess the next tokens from the greedy words that the hypothesis has not yet reached."""
+        first = bisect_left(self._starts, hypothesis.ctc.reached)
+        text = " ".join(self._words[first : first + DRAFT_TOKENS])
+        if not hypothesis.tokens or self._ends_sentence(hypothesis.tokens):
+            text = text[:1].upper() + text[1:]
+        # The full stop is used only if the words run out.
+        return self.pieces.encode(f" {text}".rstrip() + ".")[:DRAFT_TOKENS]
+
+    def _ends_sentence(self, tokens: tuple[int, ...]) -> bool:
+        return bool(tokens) and self.pieces.texts[tokens[-1]][-1] in ".?!"
+
+
+@lru_cache(maxsize=20_000)
+def letters_of(text: str) -> str:
+    """Return text as CTC would spell it: no capitals or punctuation, and numbers as wildcards."""
+
+    def wildcards(number: re.Match[str]) -> str:
+        spoken = as_spoken(number[0]) if number[0].isdigit() else " dollars"
+        spare = 2 * len(number[0])  # for an "and", or a longer way to say it
+        return 2 * ANY + ANY_OR_NONE * (len(spoken) - 2 + spare)
+
+    text = re.sub(r"[^a-z0-9' %&$£€]", "", text.lower().replace("é", "e").replace("-", " "))
+    return re.sub(r"[0-9]+|[%&$£€]", wildcards, text)
