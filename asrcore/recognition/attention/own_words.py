@@ -18,8 +18,8 @@ from asrcore.recognition.attention.words import WrittenWord
 
 LONGEST_SPAN = 3  # words
 LEAST_LIKENESS = 55  # percent of the letters
-BONUS = 3.0  # nats in favour of a word from a short list
-DOUBT_WEIGHT = 6.0  # nats more where the attention decoder had no idea
+BONUS = 1.0  # nats in favour of a word from a short list
+DOUBT_WEIGHT = 18.0  # nats more where the attention decoder had no idea
 
 
 class OwnWords:
@@ -27,7 +27,7 @@ class OwnWords:
         self._typed = {as_spoken(word): word for word in typed if letters_of(word).strip()}
         self._spellings = list(self._typed)
         # Each word of a long list is less likely to be said.
-        self._bonus = BONUS - max(math.log(max(len(typed), 1) / 20), 0)
+        self._bonus = BONUS - 2 * max(math.log(max(len(typed), 1) / 20), 0)
 
     def insert(self, words: Sequence[WrittenWord], scorer: PrefixScorer) -> list[WrittenWord]:
         """Return the words, with own words in place of those that they fit better."""
