@@ -23,11 +23,13 @@ _CONTESTED = math.log(0.9)
 def parts_to_search(log_probs: Floats, hop: float) -> Ints:
     """Return into how many parts the search should split each step of CTC posteriors.
 
-    A contested step is split into short ones. A step that is certain of the same label as the one
-    before it gets no part, since CTC merges the two whatever the text is.
+    A contested symbol's step is split into short ones. A step that is certain of the same label as
+    the last gets no part, since CTC merges the two whatever the text is.
     """
     best, labels = log_probs.max(axis=1), log_probs.argmax(axis=1)
-    parts = np.where(best < _CONTESTED, _short_steps_in(hop), 1)
+    # Splitting doubtful blanks as well would make a weak network invent words in noise.
+    contested = (best < _CONTESTED) & (labels != 0)
+    parts = np.where(contested, _short_steps_in(hop), 1)
     certain = best > _CERTAIN
     parts[1:][certain[1:] & certain[:-1] & (labels[1:] == labels[:-1])] = 0
     return parts

@@ -5,8 +5,8 @@ from asrcore.decoding.steps import parts_to_search, text_log_probs
 
 
 def test_certain_repeats_are_skipped_and_only_long_contested_steps_are_split():
-    blank, letter, contested = [0.9999, 0.0001], [0.0001, 0.9999], [0.5, 0.5]
-    log_probs = np.log([blank, blank, letter, letter, contested, letter, blank])
+    blank, letter, contested = [0.9999, 0.0001], [0.0001, 0.9999], [0.4, 0.6]
+    log_probs = np.log([blank, blank, letter, letter, contested, letter, contested[::-1]])
     assert parts_to_search(log_probs, 0.04).tolist() == [1, 0, 1, 0, 2, 1, 1]
     assert parts_to_search(log_probs, 0.02).tolist() == [1, 0, 1, 0, 1, 1, 1]
 
