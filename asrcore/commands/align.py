@@ -46,7 +46,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{args.compare}: no such folder to compare with")
     corpora = [read_corpus(path) for path in args.corpora]
     for corpus in corpora:
-        print(*corpus.account.lines(), sep="\n", file=sys.stderr)
+        for line in corpus.account.lines():
+            print(f"asrcore: {line}", file=sys.stderr)
     _refuse_shared_ids(corpora)
     args.out.mkdir(parents=True, exist_ok=True)
     with Pool(args.jobs) as pool:

@@ -1,6 +1,7 @@
 """Text as it is spoken, and as it is scored."""
 
 import random
+import re
 import unicodedata
 
 import jiwer
@@ -12,6 +13,7 @@ from whisper_normalizer.english import EnglishNumberNormalizer
 from asrcore.language.english.number_names import cardinal
 from asrcore.language.error_rates import compare_texts
 from asrcore.language.normaliser import as_spoken, is_ignored, normalise
+from asrcore.store import ROOT
 
 quick = settings(max_examples=200, deadline=None, derandomize=True)
 
@@ -169,6 +171,14 @@ OTHER_WORDS = table("""
 @pytest.mark.parametrize(("written", "spoken"), SPOKEN)
 def test_text_as_it_is_spoken(written, spoken):
     assert as_spoken(written) == spoken
+
+
+def test_the_manuals_examples_hold():
+    manual = (ROOT / "docs" / "text.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
+    examples = re.findall(r"^\|[^|]*\| `([^`]*)` \| `([^`]*)` \|$", manual, re.MULTILINE)
+    assert len(examples) > 5
+    assert [(written, as_spoken(written)) for written, _ in examples] == examples
 
 
 @pytest.mark.parametrize("row", SAME, ids=lambda row: row[0])

@@ -64,6 +64,8 @@ _WHOLE = r"(?:\d{1,3}(?:,\d\d\d?){0,5},\d{3}(?!\d)|[1-9]\d{0,2}(?: 000)+(?!\d)|\
 _NUMBER = rf"(?:{_WHOLE}(?:\.\d+)?|\.\d+)"
 _SCALE = "|".join(SCALES)
 _UNIT = "|".join(map(re.escape, sorted(numerals.UNITS, key=len, reverse=True)))
+# The letters of a unit end a word, and are not the start of "3 x 4" or "2 x-rays".
+_A_UNIT = rf"[ -]?(?P<unit>{_UNIT})(?!(?<=[a-z])(?:[\w']|[.-][a-z])|(?<=x) \d)"
 _MONTH = rf"\b(?:{'|'.join(f'{name}|{name[:3]}' for name in numerals.MONTHS)}|sept)\b"
 _DAY = r"(?P<day>0?[1-9]|[12]\d|3[01])(?P<suffix>st|nd|rd|th)?(?!\w|[.,:/]\d)"
 _HALF_OF_DAY = r" ?(?P<half_of_day>[ap])(?:\. ?m\b\.?|m\b)"
@@ -92,6 +94,11 @@ def _day_before_month(day: str, suffix: str | None) -> Readings:
     return either(numerals.with_suffix(day, suffix), readings) if suffix else readings
 
 
+def _fraction(whole: str | None, numerator: str, denominator: str, unit: str | None) -> Readings:
+    readings = numerals.fraction(whole, numerator, denominator)
+    return numerals.with_unit(readings, unit, optional=False) if unit else readings
+
+
 def _number(written: str, scale: str | None, unit: str | None, optional: str | None) -> Readings:
     readings = numerals.number(written, scale)
     if not unit:
@@ -114,7 +121,7 @@ _KINDS: dict[str, Callable[..., Readings | None]] = {
     rf"(?:{_HALF_OF_DAY})?": numerals.clock_time,
     r"(?P<first>\d\d?)[-/](?P<second>\d\d?)(?![-/.,:]?\d)": numerals.idiom,
     r"(?:(?P<whole>\d{1,6})[ -])?(?P<numerator>\d{1,6})/(?P<denominator>\d{1,6})"
-    r"(?:(?:st|nd|rd|th)s?\b)?(?![.,]?\d)": numerals.fraction,
+    rf"(?:(?:st|nd|rd|th)s?\b)?(?![.,]?\d)(?:{_A_UNIT})?": _fraction,
     r"(?P<written>\d+(?:-\d+){2,}|\d{3}\.\d{3}\.\d{4}|\d{3}-\d{4}(?<!00))(?!\d)": (
         numerals.digit_groups
     ),
@@ -122,8 +129,7 @@ _KINDS: dict[str, Callable[..., Readings | None]] = {
     rf"{_DAY}(?= (?:of )?{_MONTH})": _day_before_month,
     rf"(?P<written>{_WHOLE})(?P<suffix>st|nd|rd|th|'?s)\b": numerals.with_suffix,
     rf"(?P<written>{_NUMBER})(?:[ -](?P<scale>{_SCALE})\b)?"
-    rf"(?:[ -]?(?P<unit>{_UNIT})(?!(?<=[a-z])(?:[\w']| \d|[.-][a-z]))"
-    rf"(?P<optional>(?={_RANGE_GOES_ON}{_NUMBER} ?(?P=unit)))?)?": _number,
+    rf"(?:{_A_UNIT}(?P<optional>(?={_RANGE_GOES_ON}{_NUMBER} ?(?P=unit)))?)?": _number,
 }
 _READERS = [(regex.compile(pattern), lru_cache(10_000)(read)) for pattern, read in _KINDS.items()]
 

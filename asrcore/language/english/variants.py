@@ -24,7 +24,7 @@ _WORDS = {
     **{"gotta": "got to", "kinda": "kind of", "sorta": "sort of", "dunno": "do not know"},
     **{"woulda": "would have", "coulda": "could have", "shoulda": "should have"},
     **{"cause": "because", "cuz": "because", "til": "till", "alright": "all right"},
-    **{"ok": "okay", "oclock": "o'clock", "etcetera": "et cetera", "nought": "zero"},
+    **{"o": "oh", "ok": "okay", "oclock": "o'clock", "etcetera": "et cetera"},
     **{"st": "saint|street", "ms": "miss|miz", "prof": "professor", "jr": "junior"},
     **{"sr": "senior", "capt": "captain", "col": "colonel", "gen": "general", "gov": "governor"},
     **{"lt": "lieutenant", "sgt": "sergeant", "rev": "reverend", "sen": "senator"},
@@ -32,7 +32,7 @@ _WORDS = {
     **{"mt": "mount", "ft": "fort|feet|foot", "ave": "avenue", "rd": "road", "blvd": "boulevard"},
     **{"co": "company", "corp": "corporation", "inc": "incorporated", "ltd": "limited"},
     **{"dept": "department", "vs": "versus", "approx": "approximately", "sept": "september"},
-    **{"usd": "dollars", "eur": "euros", "gbp": "pounds"},
+    **{"nought": "zero", "usd": "dollars", "eur": "euros", "gbp": "pounds"},
     **{month[:3]: month for month in MONTHS if len(month) > 4},
     **{unit: "|".join(names) for unit, names in UNITS.items() if len(unit) > 1 and unit != "ms"},
 }
