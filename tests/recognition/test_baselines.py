@@ -54,7 +54,7 @@ def hub_cache(tmp_path, monkeypatch):
     def download(repository, commit):
         folder = tmp_path / f"models--{repository.replace('/', '--')}"
         snapshot = folder / "snapshots" / commit
-        snapshot.mkdir(parents=True)
+        snapshot.mkdir(parents=True, exist_ok=True)
         (snapshot / WEIGHTS).write_text(commit)
         (folder / "refs").mkdir(exist_ok=True)
         (folder / "refs" / "main").write_text(commit)
