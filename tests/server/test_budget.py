@@ -2,16 +2,17 @@
 
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
+from threading import Barrier, Event
 
 import numpy as np
 import pytest
 
 from asrcore.errors import InputError
+from asrcore.server import uploads
 from asrcore.server.budget import SETTING, Budget, NoRoomError, total_bytes
 from asrcore.server.result_cache import ResultCache
 from asrcore.server.uploads import Upload, read_recording
-from asrcore.sound.audio import SAMPLE_RATE, Recording, wav_bytes
+from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio, wav_bytes
 
 MINUTE = 60 * SAMPLE_RATE * 4  # bytes
 
@@ -28,6 +29,29 @@ def test_a_recording_past_the_budget_is_refused_by_name_until_another_has_gone()
         read_recording(file, "third.wav", budget)
     held.pop()
     assert read_recording(file, "third.wav", budget).duration == 180
+
+
+def test_a_read_that_reserves_more_than_it_keeps_turns_nobody_away(monkeypatch):
+    budget, file = Budget(8 * MINUTE), wav_bytes(silence(180).samples)
+    first_has_all_the_room, second_is_waiting = Event(), Event()
+
+    def read(content, name, longest_seconds):
+        if name == "first" and longest_seconds > 180:
+            first_has_all_the_room.set()
+            assert second_is_waiting.wait(60)
+        return read_audio(content, name, longest_seconds)
+
+    class WatchedEvent(Event):
+        def wait(self):
+            second_is_waiting.set()
+            return super().wait(60)
+
+    monkeypatch.setattr(uploads, "read_audio", read)
+    monkeypatch.setattr(uploads, "Event", WatchedEvent)
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(read_recording, file, "first", budget)
+        assert first_has_all_the_room.wait(60)
+        assert read_recording(file, "second", budget).duration == first.result().duration == 180
 
 
 def test_lectures_leave_room_for_short_clips():
