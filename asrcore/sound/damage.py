@@ -22,7 +22,7 @@ class DamageCheck:
         self.failed = False  # a packet could not be read or decoded
         self._format = container.format.name.split(",")[0]
         self._stated_seconds = _stated_seconds(container, stream)
-        self._file_size = container.size
+        self._file_size = container.size or 0
         self._partial_packet = False
         self._read_until = self._most_skipped = 0  # in bytes
 

@@ -1,8 +1,9 @@
-"""Sound that is still arriving: bring it to our rate, and notice when the speaker pauses.
+"""Resample sound that is still arriving, and notice when the speaker pauses.
 
 Nothing here depends on how the sound is cut into chunks.
 """
 
+import math
 from typing import NamedTuple
 
 import av
@@ -20,7 +21,7 @@ _TAPER = np.hanning(_BLOCK)
 _VOICE = slice(8, 200)  # 160 Hz to 4 kHz: above rumble and hum, below most of a hiss
 _PAUSE_BLOCKS = round(PAUSE_SECONDS * SAMPLE_RATE / _BLOCK)
 _LEAD_IN = 4 * _BLOCK  # the end of a pause is left for the next utterance to begin with
-_IDLE = 2 * SAMPLE_RATE  # this much without speech is let go
+_IDLE = 2 * SAMPLE_RATE  # this much without speech is dropped
 _RANGE_DB = 45  # a background further below the voice counts as being this far
 _QUIET = 0.18  # of the way from the background up to the voice, in decibels
 
@@ -28,7 +29,7 @@ NO_SOUND: Samples = np.zeros(0, np.float32)
 
 
 class Resampler:
-    """From a microphone's own rate to `SAMPLE_RATE`, with the filter that files go through."""
+    """Converts a microphone's rate to `SAMPLE_RATE`, with the filter that files go through."""
 
     def __init__(self, rate: int) -> None:
         if not 8_000 <= rate <= 384_000:
@@ -41,23 +42,25 @@ class Resampler:
             return NO_SOUND
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples)[None], "flt", "mono")
         frame.sample_rate = self.rate
-        return self._through(frame)
+        return self._resample(frame)
 
     def finish(self) -> Samples:
-        return self._through(None)
+        return self._resample(None)
 
-    def _through(self, frame: av.AudioFrame | None) -> Samples:
+    def _resample(self, frame: av.AudioFrame | None) -> Samples:
         pieces = (piece.to_ndarray()[0] for piece in self._filter.resample(frame))
         return np.concatenate([NO_SOUND, *pieces])
 
 
 class Spoken(NamedTuple):
+    """An utterance that was cut from the stream."""
+
     start: int  # its first sample's place in the stream
     samples: Samples
 
 
 class PauseFinder:
-    """Gives back each stretch of speech once a pause has followed it."""
+    """Finds endpoints: it returns each utterance once a pause has followed it."""
 
     def __init__(self) -> None:
         self.start = 0  # of the stretch that is still open
@@ -65,6 +68,7 @@ class PauseFinder:
         self._levels: list[float] = []  # in decibels, of each block of `_held` looked at so far
 
     def feed(self, samples: Samples) -> list[Spoken]:
+        """Take the next samples, and return the utterances that they complete."""
         self._held = np.concatenate([self._held, samples])
         found = []
         while (end := (len(self._levels) + 1) * _BLOCK) <= len(self._held):
@@ -79,6 +83,7 @@ class PauseFinder:
         return found
 
     def finish(self) -> list[Spoken]:
+        """Return the utterance that was still open when the stream ended, if there is one."""
         return [self._cut(len(self._held))] if has_speech(self._held) else []
 
     def _paused(self) -> bool:
@@ -91,7 +96,7 @@ class PauseFinder:
         return bool(levels[1 - _PAUSE_BLOCKS :].max() < quiet)
 
     def _cut(self, end: int) -> Spoken:
-        blocks = -(-end // _BLOCK)
+        blocks = math.ceil(end / _BLOCK)
         spoken = Spoken(self.start, self._held[: blocks * _BLOCK].copy())
         self.start += len(spoken.samples)
         self._held, self._levels = self._held[blocks * _BLOCK :], self._levels[blocks:]

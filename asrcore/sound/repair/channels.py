@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from asrcore.sound.pauses import has_speech
+from asrcore.sound.pauses import fluctuates
 from asrcore.sound.samples import Samples
 
 _SILENT = 1e-4  # of the loudest channel's power
@@ -24,7 +24,7 @@ def to_mono(channels: Samples, names: Sequence[str]) -> Samples:
 
     if (np.abs(shared) < _ALIKE * np.sqrt(power * power.max()))[kept].any():
         # Every channel with speech is kept: a telephone call has one speaker in each.
-        speaking = np.array([has_speech(channel) for channel in channels])
+        speaking = np.array([fluctuates(channel) for channel in channels])
         centre = np.equal(names, "FC") & speaking & kept
         if "LFE" in names and centre.any():  # where surround sound keeps its dialogue
             kept = centre

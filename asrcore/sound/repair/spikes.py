@@ -27,5 +27,5 @@ def without_spikes(channels: Samples, file_rate: int) -> Samples:
     spikes = np.isnan(sizes) | (sizes / _SPIKE > max(sustained, _PLAUSIBLE / _SPIKE))
     if file_rate != SAMPLE_RATE:
         padded = np.pad(spikes, ((0, 0), (_RINGING, _RINGING)))
-        spikes = sliding_window_view(padded, 2 * _RINGING + 1, axis=1).any(axis=2)
+        sliding_window_view(padded, 2 * _RINGING + 1, axis=1).any(axis=2, out=spikes)
     return np.where(spikes, np.float32(0), channels)
