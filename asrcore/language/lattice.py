@@ -138,6 +138,7 @@ class _Edge(NamedTuple):
     form: Form
     target: int
     cost: int
+    must_match: bool = False
 
     def matches(self, word: str, form: Form) -> bool:
         forms = (self.form, form)
@@ -165,8 +166,11 @@ class _Search:
         new_nodes = count(len(hypothesis.words) + 1)
         for arc in hypothesis.arcs:
             nodes = [arc.start, *(next(new_nodes) for _ in arc.words[1:]), arc.end]
+            # Joining "u s a" into "usa" must not turn three wrong words into one.
+            joins = arc.form is Form.SPELLED and len(arc.words) < arc.end - arc.start
+            must_match = joins or arc.form is Form.LOOSE
             for word, node, target in zip(arc.words, nodes, nodes[1:], strict=False):
-                self.edges[node].append(_Edge(word, arc.form, target, 1))
+                self.edges[node].append(_Edge(word, arc.form, target, 1, must_match))
 
     def run(self, errors_ahead: list[int]) -> list[str]:
         """Return the words of the cheapest path. `errors_ahead` is the search's lower bound."""
@@ -193,9 +197,9 @@ class _Search:
         for edge in self.edges[node]:
             if has_word and edge.matches(words[i], self.reference.form(i)):
                 yield edge.cost, (i + 1, edge.target), [edge.word]
-            elif has_word and edge.form is not Form.LOOSE:
+            elif has_word and not edge.must_match:
                 yield _ERROR + edge.cost, (i + 1, edge.target), [edge.word]  # a substitution
-            if edge.form is not Form.LOOSE:
+            if not edge.must_match:
                 yield _ERROR + edge.cost, (i, edge.target), [edge.word]  # an insertion
         for arc in self.reference_arcs.get(i, ()):
             for target in self._follow(node, arc):

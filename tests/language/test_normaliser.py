@@ -233,7 +233,7 @@ def test_a_long_text_is_scored_like_its_sentences():
 
 
 @quick
-@given(*[st.lists(st.sampled_from(["the", "cat", "and", "one", "a", "dog"]), max_size=9)] * 2)
+@given(*[st.lists(st.sampled_from(["the", "cat", "and", "one", "a", "b", "dog"]), max_size=9)] * 2)
 def test_plain_words_score_as_in_jiwer(reference, hypothesis):
     texts = " ".join(["so", *reference]), " ".join(hypothesis)
     assert compare_texts(*texts).words.rate == pytest.approx(jiwer.wer(*texts))
