@@ -7,11 +7,11 @@ from asrcore.language.alphabet import Alphabet
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.model_info import ModelInfo
 from asrcore.recognition.results import Emissions, Progress, Transcript
-from asrcore.sound.audio import Recording
+from asrcore.sound.audio import Audio, Recording
 
 
 class Recogniser(Protocol):
-    """Turns a recording into words. Every model does."""
+    """Turns a recording, or a file's path or bytes, into words. Every model does."""
 
     info: ModelInfo
     name: str
@@ -19,7 +19,7 @@ class Recogniser(Protocol):
 
     def transcribe(
         self,
-        recording: Recording,
+        recording: Audio,
         decoder: str | None = None,
         beam: BeamSettings | None = None,
         progress: Progress | None = None,
@@ -34,7 +34,7 @@ class AcousticModel(Recogniser, Protocol):
     hop: float  # seconds from one output step to the next
     beam: BeamSettings  # as tuned for this model
 
-    def emit(self, recording: Recording, progress: Progress | None = None) -> Emissions: ...
+    def emit(self, recording: Audio, progress: Progress | None = None) -> Emissions: ...
 
     def decode(
         self,

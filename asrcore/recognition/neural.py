@@ -30,7 +30,7 @@ from asrcore.recognition.results import (
 )
 from asrcore.recognition.word_search.search import Decoded, decode_words
 from asrcore.registry import network_kind
-from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
+from asrcore.sound.audio import SAMPLE_RATE, Audio, Samples, as_recording
 from asrcore.sound.pauses import cut_at_pauses, has_speech
 from asrcore.store import ModelFolder
 
@@ -67,11 +67,12 @@ class NeuralRecogniser(ABC):
         """The number of samples from one output step to the next."""
         return round(self.hop * SAMPLE_RATE)
 
-    def emit(self, recording: Recording, progress: Progress | None = None) -> Emissions:
+    def emit(self, recording: Audio, progress: Progress | None = None) -> Emissions:
         """Run the network over a recording, and return its posteriors.
 
         A long recording is cut at pauses, so that only its posteriors grow with its length.
         """
+        recording = as_recording(recording)
         began = time.perf_counter()
         samples, step = recording.samples, self.step_samples
         steps = max(self._count_steps(len(samples)), 1)
@@ -133,7 +134,7 @@ class NeuralRecogniser(ABC):
 
     def transcribe(
         self,
-        recording: Recording,
+        recording: Audio,
         decoder: str | None = None,
         beam: BeamSettings | None = None,
         progress: Progress | None = None,
@@ -186,7 +187,7 @@ class CtcRecogniser(NeuralRecogniser):
         # The beam search needs a language model, and those are spelled in the English letters.
         self.decoders = ("beam", "greedy") if self.alphabet == ENGLISH_LETTERS else ("greedy",)
 
-    def emit(self, recording: Recording, progress: Progress | None = None) -> Emissions:
+    def emit(self, recording: Audio, progress: Progress | None = None) -> Emissions:
         """Run the network, and part the words on either side of each cut with a space."""
         emissions = super().emit(recording, progress)
         heads = {emissions.labels: emissions.log_probs, CTC_PHONEMES: emissions.phoneme_log_probs}

@@ -66,6 +66,21 @@ def read_audio(
     return Recording(track.samples, name, track.damaged, declipped, track.others)
 
 
+Audio = Recording | str | Path | bytes  # a recording, or a file's path or content
+
+
+def as_recording(audio: Audio) -> Recording:
+    """Return the recording itself, or read it from its file."""
+    if isinstance(audio, Recording):
+        return audio
+    if not isinstance(audio, str | Path | bytes):
+        raise InputError(
+            f"give a path, a file's bytes or a Recording, not {type(audio).__name__}; "
+            "Recording(samples) wraps mono float32 samples at 16 kHz"
+        )
+    return read_audio(audio)
+
+
 def to_pcm(samples: Samples) -> NDArray[np.int16]:
     """Return the samples as 16-bit integers."""
     return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)

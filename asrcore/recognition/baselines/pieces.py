@@ -8,7 +8,7 @@ from asrcore.errors import InputError
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.model_info import ModelInfo
 from asrcore.recognition.results import Progress, Transcript, Word
-from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
+from asrcore.sound.audio import SAMPLE_RATE, Audio, Recording, Samples, as_recording
 from asrcore.sound.pauses import cut_at_pauses
 
 _LONGEST = 30.0  # seconds: Whisper's window
@@ -36,13 +36,14 @@ class PieceRecogniser(ABC):
 
     def transcribe(
         self,
-        recording: Recording,
+        recording: Audio,
         decoder: str | None = None,
         beam: BeamSettings | None = None,
         progress: Progress | None = None,
     ) -> Transcript:
         if beam or decoder not in (None, *self.decoders):
             raise InputError(f"{self.name} has only its own decoder, {self.decoders[0]}")
+        recording = as_recording(recording)
 
         def within(seconds: float) -> float:
             return round(min(seconds, recording.duration), 3)
