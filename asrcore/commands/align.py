@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from asrcore.corpora.columns import add_columns_option
 from asrcore.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--compare", type=Path, metavar="DIR", help="report agreement with another aligner's files"
     )
+    add_columns_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -44,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{args.out}: --out needs a folder, and this is a file")
     if args.compare and not args.compare.is_dir():  # said now, not after hours of aligning
         raise InputError(f"{args.compare}: no such folder to compare with")
-    corpora = [read_corpus(path) for path in args.corpora]
+    corpora = [read_corpus(path, columns=args.columns) for path in args.corpora]
     for corpus in corpora:
         for line in corpus.account.lines():
             print(f"asrcore: {line}", file=sys.stderr)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, eq=False)
-class Lattice:
+class Trellis:
     """The states of CTC's trellis: the target's symbols, with a blank before and after each.
 
     A path stays, moves on by one state, or skips a blank that parts two different symbols.
@@ -19,7 +19,7 @@ class Lattice:
     can_skip: NDArray[np.bool_]  # (states,) whether a state can be reached from two states back
 
     @classmethod
-    def of(cls, target: Sequence[int]) -> "Lattice":
+    def of(cls, target: Sequence[int]) -> "Trellis":
         labels = np.zeros(2 * len(target) + 1, dtype=np.intp)
         labels[1::2] = target
         can_skip = np.zeros(len(labels), dtype=bool)
@@ -41,7 +41,7 @@ class Lattice:
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    states: NDArray[np.intp]  # (steps,) the lattice state at each step
+    states: NDArray[np.intp]  # (steps,) the trellis state at each step
     path: NDArray[np.intp]  # (steps,) its output unit
     log_prob: float
 
@@ -56,13 +56,13 @@ def force_align(log_probs: NDArray[np.float32], target: Sequence[int]) -> Alignm
     """Return the Viterbi path, or None if the target needs more steps than there are."""
     if len(target) > len(log_probs):
         return None
-    lattice = Lattice.of(target)
-    scores = lattice.start()
+    trellis = Trellis.of(target)
+    scores = trellis.start()
     moves = np.zeros((len(log_probs), len(scores)), dtype=np.int8)
     for t, frame in enumerate(log_probs):
-        ways = lattice.arrivals(scores)
+        ways = trellis.arrivals(scores)
         moves[t] = ways.argmax(0)
-        scores = ways.max(0) + frame[lattice.labels]
+        scores = ways.max(0) + frame[trellis.labels]
 
     final_states = range(len(scores))[-2:]
     state = last = max(final_states, key=lambda state: scores[state])
@@ -72,4 +72,4 @@ def force_align(log_probs: NDArray[np.float32], target: Sequence[int]) -> Alignm
     for t in reversed(range(len(log_probs))):
         states[t] = state
         state -= int(moves[t, state])
-    return Alignment(states, lattice.labels[states], float(scores[last]))
+    return Alignment(states, trellis.labels[states], float(scores[last]))

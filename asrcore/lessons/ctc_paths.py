@@ -15,7 +15,7 @@ import torch
 
 from asrcore.decoding.beam import BeamSearch, Floats, Hypothesis, Topology, beam_search, ctc
 from asrcore.decoding.ctc_loss import ctc_losses
-from asrcore.decoding.forced_alignment import Lattice, force_align
+from asrcore.decoding.forced_alignment import Trellis, force_align
 from asrcore.decoding.greedy import Span, runs
 from asrcore.errors import InputError
 from asrcore.language.alphabet import BLANK, ENGLISH_LETTERS, Alphabet
@@ -49,11 +49,11 @@ def count_paths(text: str, steps: int) -> float:
 
 def forward(log_probs: Floats, target: Sequence[int]) -> Floats:
     """Return log α, (steps, states): the sum of the paths that are in a state after a step."""
-    lattice = Lattice.of(target)
-    alpha = np.empty((len(log_probs), len(lattice.labels)))
-    scores = lattice.start()
+    trellis = Trellis.of(target)
+    alpha = np.empty((len(log_probs), len(trellis.labels)))
+    scores = trellis.start()
     for t, frame in enumerate(log_probs):
-        scores = np.logaddexp.reduce(lattice.arrivals(scores)) + frame[lattice.labels]
+        scores = np.logaddexp.reduce(trellis.arrivals(scores)) + frame[trellis.labels]
         alpha[t] = scores
     return alpha
 
@@ -83,7 +83,7 @@ def forward_backward(log_probs: Floats, alphabet: Alphabet, text: str) -> Summed
         raise InputError("the text has more letters than fit into the recording")
     alpha = forward(log_probs, target)
     # β is α of the reversed text on the reversed sound, less this step's own symbol.
-    emitted = log_probs[:, Lattice.of(target).labels]
+    emitted = log_probs[:, Trellis.of(target).labels]
     beta = forward(log_probs[::-1], target[::-1])[::-1, ::-1] - emitted
     total = _log_total(alpha)
     return Summed(

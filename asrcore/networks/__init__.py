@@ -1,1 +1,3 @@
 """The torch modules, and nothing else."""
+
+import asrcore.devices  # noqa: F401  (it checks torchaudio before a network imports that)

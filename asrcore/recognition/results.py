@@ -44,7 +44,7 @@ class Emissions:
     device: str
     seconds: float  # how long the pass took
     phoneme_log_probs: NDArray[np.float32] | None = None  # a second head, over CTC_PHONEMES
-    speechless: tuple[slice, ...] = ()  # steps of silence or steady noise, where no word can be
+    speechless: tuple[slice, ...] = ()  # steps of silence, noise or music, where no word can be
     cuts: tuple[int, ...] = ()  # steps at which a long recording was cut
     wanted: tuple[float, float] = (0, np.inf)  # seconds; a search may skip other passages
     encoded: tuple[EncodedPiece, ...] = ()  # the pieces with speech, for an attention decoder

@@ -46,7 +46,7 @@ def _synthesised() -> list[Example]:
 @cached_until_changed(32)
 def _real(path: Path) -> list[Example]:
     try:
-        utterances = read_corpus(path).utterances
+        utterances = read_corpus(path, "any").utterances
     except InputError:
         return []  # the pages that use corpora say what is wrong with it
     return [

@@ -29,7 +29,7 @@ def cached_audio(utterances: Sequence[Utterance], name: str) -> list[Pcm | str]:
 
     The copy is found by the content of the audio files, whatever they are called.
     """
-    folder = home() / "cache"
+    folder = home() / "cache" / "audio"
     folder.mkdir(parents=True, exist_ok=True)
     key = _key(utterances, name)
     samples, index = folder / f"{key}.pcm", folder / f"{key}.json"
@@ -53,7 +53,10 @@ def cached_audio(utterances: Sequence[Utterance], name: str) -> list[Pcm | str]:
 
 def forget_audio(utterances: Sequence[Utterance]) -> None:
     """Delete the decoded copy. Call it while the recordings themselves are still there."""
-    for path in home().glob(f"cache/{_key(utterances, 'recordings')}.*"):
+    for path in home().glob(f"cache/audio/{_key(utterances, 'recordings')}.*"):
+        path.unlink()
+    # Copies that were not named by their content could hold the same voice, and are never read.
+    for path in home().glob("cache/*.pcm"):
         path.unlink()
 
 

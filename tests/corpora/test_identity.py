@@ -17,7 +17,7 @@ SET = {"t.csv": TABLE, "1.wav": sound(0.5), "2.wav": sound(0.5)}
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("ASRCORE_HOME", str(tmp_path / "home"))
-    return tmp_path / "home" / "cache"
+    return tmp_path / "home" / "cache" / "audio"
 
 
 def test_fingerprint_follows_audio_times_and_text_but_not_names(tmp_path):

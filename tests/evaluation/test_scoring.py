@@ -104,6 +104,7 @@ def test_loss_sums_the_paths():
 
 
 def test_command_goes_on_past_a_bad_file_and_a_missing_model(tmp_path, capsys, monkeypatch):
+    pytest.importorskip("pocketsphinx")
     monkeypatch.setattr("asrcore.recognition.baselines.catalogue.find_spec", lambda _: None)
     first = read_corpus(EXAMPLES).utterances[0]
     (tmp_path / "set.tsv").write_text(f"file\ttext\n{first.audio}\t{first.text}\ngone.wav\thello\n")

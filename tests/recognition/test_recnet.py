@@ -75,7 +75,7 @@ def test_labels_follow_the_sound_through_crops_silence_and_changes_of_speed(tone
     task.network.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
     for seed in range(6):
         torch.manual_seed(seed)
-        _, labels = task._listen(*zip(*(task._crop(c, seed / 6) for c in task.clips), strict=True))
+        _, labels = task._forward(*zip(*(task._crop(c, seed / 6) for c in task.clips), strict=True))
         delay = task.network.delay
         assert (labels[:, :delay] == UNLABELLED).all()
         labels, (loudest, band) = labels[:, delay:], seen[-1][:, :-delay].max(dim=2)

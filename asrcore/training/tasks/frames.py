@@ -83,7 +83,7 @@ class FrameTask(SpeechTask[FrameOptions, Ticks]):
         places = torch.rand(len(rows)).tolist()
         crops = [self._crop(self.clips[row], at) for row, at in zip(rows, places, strict=True)]
         pcms, ticks = zip(*crops, strict=True)
-        log_probs, labels = self._listen(pcms, ticks)
+        log_probs, labels = self._forward(pcms, ticks)
         loss, metrics = frame_loss(log_probs, labels.to(self.device))
         seconds = sum(map(len, pcms)) / SAMPLE_RATE
         return BatchLoss(loss, int((labels != UNLABELLED).sum()), seconds, metrics)
@@ -91,7 +91,7 @@ class FrameTask(SpeechTask[FrameOptions, Ticks]):
     def validate(self) -> Scores:
         sums = MetricSums()
         for clips in self.validation_batches():
-            log_probs, labels = self._listen([c.pcm for c in clips], [c.target for c in clips])
+            log_probs, labels = self._forward([c.pcm for c in clips], [c.target for c in clips])
             _, metrics = frame_loss(log_probs, labels.to(self.device))
             sums.add(metrics)
         return {"valid": sums.means()}
@@ -105,7 +105,7 @@ class FrameTask(SpeechTask[FrameOptions, Ticks]):
         ticks = clip.target[start : start + size]
         return clip.pcm[start * TICK_SAMPLES : (start + size) * TICK_SAMPLES], ticks
 
-    def _listen(self, pcms: Sequence[Pcm], ticks: Sequence[Ticks]) -> tuple[Tensor, Tensor]:
+    def _forward(self, pcms: Sequence[Pcm], ticks: Sequence[Ticks]) -> tuple[Tensor, Tensor]:
         """Return log posteriors (batch, steps, phones), and on the CPU each step's label."""
         batch = self.forward_batch(pcms)
         log_probs = batch.output.heads["phones"]
