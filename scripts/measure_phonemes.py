@@ -1,4 +1,4 @@
-"""Make the phoneme figures that the app and the manual show. See docs/phonemes.md.
+"""Measure the smoothers of the Delft chain. See docs/phonemes.md.
 
 tune    choose a model's HMM settings on validation speech, and save them in its folder
 sweep   train Elman post-processors over alpha and look-ahead, and score them on validation speech
@@ -6,36 +6,42 @@ score   score every stage on test speech, and save the table in the model's fold
 """
 
 import argparse
-import json
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
 
 from asrcore.corpora.corpus import spread
 from asrcore.corpora.layouts import read_corpus
 from asrcore.evaluation.delft.phoneme_errors import (
     EVERY_STAGE,
+    HMM_SCORES_FILE,
     SCORES_FILE,
     Sample,
     Tally,
     emit_all,
+    errors_with_true_boundaries,
     tally_stages,
 )
-from asrcore.files import write_whole
 from asrcore.recognition.chain import Chain, Stage
-from asrcore.recognition.delft.recnet import HMM_FILE, FrameRecogniser, HmmSettings, load_recnet
-from asrcore.store import find_model
+from asrcore.recognition.delft.recnet import (
+    HMM_FILE,
+    MOST_STATES,
+    FrameRecogniser,
+    HmmSettings,
+    load_recnet,
+)
+from asrcore.store import SHIPPED
 from asrcore.training.recipe import read_recipe
 from asrcore.training.train import train
+from delft.grid import descend
+from saving import save_json
 
-HMM_CHOICES = {
-    "emission_weight": (0.3, 0.4, 0.5, 0.7, 1.0, 1.4),
-    "self_loop_weight": (0.3, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0),
-    "prior_weight": (0.0, 0.25, 0.5, 0.75, 1.0),
-}
+Row = dict[str, Any]
+
+# The self-loop weight, the emission weight and the prior weight.
+HMM_GRID = (0.1, 0.3, 1, 2, 3), (0.7, 1, 1.4, 2, 2.8), (0, 0.25, 0.5)
 # A row's name, the recipe that it starts from, and what it changes in the recipe's task.
 SWEEP: list[tuple[str, str, Mapping[str, float]]] = [
     *(("method I", "elman-1", {"alpha": a, "steadiness": 0.0}) for a in (0.25, 0.5, 0.75, 1.0)),
@@ -48,79 +54,77 @@ SWEEP: list[tuple[str, str, Mapping[str, float]]] = [
 
 
 def tune(model: FrameRecogniser, samples: list[Sample], args: argparse.Namespace) -> None:
-    totals: dict[HmmSettings, float] = {}
+    """Tune the weights for each number of states, and keep the best of those."""
 
-    def total(settings: HmmSettings) -> float:
-        if settings not in totals:
-            totals[settings] = hmm_row(model, samples, settings)["total"]
-        return totals[settings]
+    def total(states: int, self_loop: float, emission: float, prior: float) -> float:
+        settings = HmmSettings(self_loop, emission, prior, states)
+        return stage_row(model, samples, "hmm", settings)["total"]
 
-    best, before = HmmSettings(), None
-    while best != before:  # one setting at a time, until none moves
-        before = best
-        for name, values in HMM_CHOICES.items():
-            best = min([best, *(replace(best, **{name: value}) for value in values)], key=total)
-    print(f"{total(HmmSettings()):.1%} as counted, {total(best):.1%} with {best}")
-    save(model.folder.path / HMM_FILE, asdict(best))
+    rows = {}
+    for states in range(1, MOST_STATES + 1):
+        self_loop, emission, prior = descend(partial(total, states), *HMM_GRID)
+        settings = HmmSettings(self_loop, emission, prior, states)
+        rows[settings] = stage_row(model, samples, "hmm", settings) | {"states": states}
+    best = min(rows, key=lambda settings: rows[settings]["total"])
+    save_json(args.out / model.name / HMM_FILE, asdict(best))
+
+    scores = table(args, samples, [stage_row(model, samples, "none"), *rows.values()])
+    scores["true_boundaries"] = errors_with_true_boundaries(model, samples, best.prior_weight)
+    save_json(args.out / model.name / HMM_SCORES_FILE, scores)
 
 
 def sweep(model: FrameRecogniser, samples: list[Sample], args: argparse.Namespace) -> None:
-    def row(smoother: str) -> dict[str, Any]:
-        return tally_stages(model, samples, [Stage(smoother)], words=False)[0].row()
-
-    folder, rows = find_model("elman-1").path, [row("none"), row("hmm")]
+    rows = [stage_row(model, samples, "none"), stage_row(model, samples, "hmm")]
     for name, base, changes in SWEEP:
-        recipe = read_recipe(base)
+        recipe = read_recipe(base, args.set)
         task = recipe["task"]
         task |= {**changes, "model": args.model, "alignments": str(args.alignments)}
-        keys = ("alpha", "look_ahead", "steadiness")[task["method"] - 1 :]
-        settings = {key: task.get(key, 0) for key in keys}
+        settings = {key: task.get(key, 0) for key in ("alpha", "look_ahead", "steadiness")}
+        if task["method"] == 2:
+            del settings["alpha"]
         out = args.runs / "-".join([base, *(f"{value:g}" for value in settings.values())])
         train(recipe, args.train, args.corpus, out)
-        rows.append(row(str(out)) | {"stage": name} | settings)
-    report(folder, args, len(samples), rows)
+        rows.append(stage_row(model, samples, str(out)) | {"stage": name} | settings)
+    save_json(args.out / "elman-1" / SCORES_FILE, table(args, samples, rows))
 
 
 def score(model: FrameRecogniser, samples: list[Sample], args: argparse.Namespace) -> None:
     tallies = tally_stages(model, samples, EVERY_STAGE)
     rows = [tally.row() for tally in tallies]
-    rows.insert(1, hmm_row(model, samples, HmmSettings()) | {"stage": "hmm, untuned"})
-    report(model.folder.path, args, len(samples), rows, confusions=tallies[0].confusions.tolist())
+    rows.insert(1, stage_row(model, samples, "hmm", HmmSettings()) | {"stage": "hmm, untuned"})
+    scores = table(args, samples, rows) | {"confusions": tallies[0].confusions.tolist()}
+    save_json(args.out / model.name / SCORES_FILE, scores)
 
 
-def hmm_row(model: FrameRecogniser, samples: list[Sample], settings: HmmSettings) -> dict[str, Any]:
-    tally = Tally(Stage("hmm"), with_words=False)
+def stage_row(
+    model: FrameRecogniser, samples: list[Sample], smoother: str, hmm: HmmSettings | None = None
+) -> Row:
+    tally = Tally(Stage(smoother), with_words=False)
     for utterance, emissions, reference in samples:
-        chain = Chain(model, emissions, tally.stage, settings)
-        tally.add(chain, reference, speaker=utterance.speaker)
+        tally.add(Chain(model, emissions, tally.stage, hmm), reference, speaker=utterance.speaker)
     return tally.row()
 
 
-def report(
-    folder: Path, args: argparse.Namespace, utterances: int, rows: list[dict[str, Any]], **more: Any
-) -> None:
-    print(pd.DataFrame(rows).drop(columns="total_interval").round(3).to_string(index=False))
-    scores = {"corpus": args.corpus.name, "utterances": utterances, "stages": rows}
-    save(folder / SCORES_FILE, scores | more)
+def table(args: argparse.Namespace, samples: list[Sample], rows: list[Row]) -> Row:
+    return {"corpus": args.corpus.name, "utterances": len(samples), "stages": rows}
 
 
-def save(path: Path, content: dict[str, Any]) -> None:
-    write_whole(path, json.dumps(content).encode() + b"\n")
-
-
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     steps = {"tune": tune, "sweep": sweep, "score": score}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("step", choices=steps)
-    parser.add_argument("corpus", type=Path, help="validation speech; for score, test speech")
-    parser.add_argument("--model", default="recnet")
-    parser.add_argument("--alignments", type=Path, required=True, help="from `asrcore align`")
-    parser.add_argument("--limit", type=int, default=400, help="utterances, evenly spread")
-    parser.add_argument("--train", type=Path, nargs="+", help="corpora, for sweep")
-    parser.add_argument("--runs", type=Path, default=Path("runs/elman"), help="for sweep")
-    args = parser.parse_args()
+    add = parser.add_argument
+    add("step", choices=steps)
+    add("corpus", type=Path, help="validation speech; for score, test speech")
+    add("--model", default="recnet")
+    add("--alignments", type=Path, required=True, help="from `asrcore align`")
+    add("--limit", type=int, default=400, help="utterances, evenly spread")
+    add("--out", type=Path, default=SHIPPED, help="the folder that holds the model's folder")
+    add("--train", type=Path, nargs="+", help="for sweep: the training corpora")
+    add("--set", action="append", default=[], help="for sweep: a change to every recipe")
+    add("--runs", type=Path, default=Path("runs/elman"), help="for sweep: where it trains")
+    args = parser.parse_args(arguments)
     if args.step == "sweep" and not args.train:
         parser.error("sweep needs --train")
     model = load_recnet(args.model)

@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 
 from asrcore.decoding.beam import Floats
 from asrcore.decoding.phoneme_runs import Run, confidences, phoneme_runs
+from asrcore.decoding.pprnn.indications import Reading
+from asrcore.decoding.pprnn.joint import error_features, joint_indication
 from asrcore.errors import InputError
 from asrcore.language.alphabet import FRAME_PHONES
 from asrcore.recognition.delft.correction import (
@@ -48,6 +50,11 @@ class Stage(NamedTuple):
     def name(self) -> str:
         first = "raw" if self.smoother == "none" else Path(self.smoother).name
         return first if self.correction == "none" else f"{first} + {self.correction}"
+
+
+@dataclass(frozen=True)
+class RatedPhoneme(Phoneme):
+    joint_indication: float  # the chance of an error, by the sound and the PPRNN together
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -143,20 +150,27 @@ class Chain(PredictorStages):
     def uncorrected(self) -> list[Run]:
         return phoneme_runs(self.path)
 
+    def joint_indication(self, runs: Sequence[Run], reading: Reading) -> Floats:
+        """Return the chance of an error at each run, given the predictor's reading of them."""
+        features = error_features(runs, self.log_probs, reading.predictions)
+        return joint_indication(features, self.predictor.thresholds.joint)
+
     def transcript(self) -> PhonemeTranscript:
         duration = self.emissions.duration
         reading = self.predictor.read([run.label for run in self.runs])
         confidence = confidences(self.runs, self.log_probs).tolist()
         e_indication = reading.e_indication.tolist()
+        joint = self.joint_indication(self.runs, reading).tolist()
         starts_word = reading.starts_by_output().tolist()
         phonemes = tuple(
-            Phoneme(
+            RatedPhoneme(
                 run.phoneme,
                 start=run.start * self.hop,
                 end=min(run.end * self.hop, duration),
                 confidence=confidence[i],
                 error_indication=e_indication[i],
                 starts_word=starts_word[i],
+                joint_indication=joint[i],
             )
             for i, run in enumerate(self.runs)
         )

@@ -1,4 +1,4 @@
-"""What `scripts/measure_phonemes.py` measured, as tables and sentences for page and manual."""
+"""The measurements of `scripts/measure_phonemes.py`, as tables and sentences."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,7 +7,13 @@ import pandas as pd
 
 Row = Mapping[str, Any]
 
-SETTINGS = {"stage": "Stage", "alpha": "α", "look_ahead": "Look-ahead", "steadiness": "Steadiness"}
+SETTINGS = {
+    "stage": "Stage",
+    "states": "States",
+    "alpha": "α",
+    "look_ahead": "Look-ahead",
+    "steadiness": "Steadiness",
+}
 RATES = {
     "correct": "Correct",
     "insertions": "Insertions",
@@ -35,8 +41,9 @@ TALK: Sequence[Row] = [
 
 
 def stage_frame(rows: Sequence[Row]) -> pd.DataFrame:
-    """Rates in per cent. The first row is the raw output, whose errors the others remove."""
-    frame = pd.DataFrame([*rows[:1], *({**r, "removed": _removed(rows[0], r)} for r in rows[1:])])
+    """Return the rates in per cent. The first row must be the raw output."""
+    raw, *later = rows
+    frame = pd.DataFrame([raw, *({**row, "removed": _removed(raw, row)} for row in later)])
     frame = frame.reindex(columns=[*SETTINGS, *RATES]).dropna(axis="columns", how="all")
     rates = [key for key in frame if key in RATES]
     frame[rates] = (100 * frame[rates].astype(float)).round(1)
@@ -49,7 +56,7 @@ def with_the_talk(rows: Sequence[Row]) -> list[Row]:
 
 
 def stage_findings(rows: Sequence[Row]) -> list[str]:
-    """The talk's claims, answered from a table of every stage."""
+    """Answer the talk's claims from a table of every stage."""
     ours, talk = ({row["stage"]: row for row in table} for table in (rows, TALK))
 
     def insertions(table: Mapping[str, Row]) -> str:
@@ -68,7 +75,7 @@ def stage_findings(rows: Sequence[Row]) -> list[str]:
 
 
 def sweep_findings(rows: Sequence[Row]) -> list[str]:
-    """Whether the Elman network smooths as the talk trained it, and whether it catches the HMM."""
+    """Say whether the Elman network smooths as the talk trained it, and matches the HMM."""
     raw, hmm, *elmans = rows
     causal = [row for row in elmans if not row["look_ahead"]]
     plain = min(row["total"] for row in causal if not row["steadiness"])
@@ -81,6 +88,16 @@ def sweep_findings(rows: Sequence[Row]) -> list[str]:
         f"With look-ahead it {catches} the HMM: at best {ahead['total']:.1%}, at "
         f"{ahead['look_ahead']} frames, against {hmm['total']:.1%}.",
     ]
+
+
+def boundary_finding(scores: Row) -> str:
+    """Say how many errors would be left if the smoother found every boundary."""
+    left = scores["true_boundaries"]
+    removed = _removed(scores["stages"][0], {"total": left})
+    return (
+        f"Told the true frames of each phoneme, the network still names {left:.1%} of them "
+        f"wrongly. So perfect boundaries would remove {removed:.0%} of the errors."
+    )
 
 
 def _removed(before: Row, after: Row, kind: str = "total") -> float | None:

@@ -1,4 +1,4 @@
-"""What `scripts/measure_words.py` measured, as tables for the Words page and the manual."""
+"""The measurements of `scripts/measure_words.py`, as tables for the Words page and the manual."""
 
 from typing import Any
 
@@ -9,13 +9,17 @@ from asrcore.store import find_model
 FILE = "word-scores.json"
 TALK_PARSING_ERRORS = 0.229
 TALK_CORRECTION = (0.312, 0.226)  # phoneme errors before and after its rule
-DETECTORS = {"e_indication": "E_indication", "confidence": "Posterior confidence"}
+DETECTORS = {
+    "e_indication": "E_indication",
+    "confidence": "Confidence",
+    "joint": "Joint indication",
+}
 
 Rows = list[dict[str, Any]]
 
 
 def word_scores() -> dict[str, Rows] | None:
-    tables = ("parsing", "correction")
+    tables = ("parsing", "correction", "detection")
     return find_model("pprnn").read_json(FILE, lambda saved: {k: list(saved[k]) for k in tables})
 
 
@@ -55,21 +59,21 @@ def correction_table(rows: Rows) -> pd.DataFrame:
 
 
 def detection_table(rows: Rows) -> pd.DataFrame:
-    """Mean precision over all recalls. Guessing gets the share of places that are wrong."""
+    """Return each detector's mean precision over all recalls, beside that of guessing."""
     return pd.DataFrame(
         _condition(row)
-        | {"Guessing %": 100 * row["wrong"]}
+        | {"After": row["stage"], "Guessing %": 100 * row["wrong"]}
         | {f"{name} %": 100 * sum(row[key]) / len(row[key]) for key, name in DETECTORS.items()}
         for row in rows
     )
 
 
 def verdict(rows: Rows, model: str, method: str) -> str:
-    """Whether a correction helps this model on ordinary speech. Empty if it was not measured."""
+    """Say whether a correction helps this model on ordinary speech, if that was measured."""
     for row in rows:
         if row["model"] == model and not row["vocabulary"]:
             result = row[method]
-            helps = (result["interval"] or [0])[0] > 0
+            helps = result["interval"] and result["interval"][0] > 0
             effect = "removes" if helps else "does not measurably help: it removes"
             return (
                 f"On unseen speech the {method} {effect} {_removed(result)} of the phoneme errors "
@@ -79,7 +83,7 @@ def verdict(rows: Rows, model: str, method: str) -> str:
 
 
 def _condition(row: dict[str, Any]) -> dict[str, Any]:
-    return {"Vocabulary": vocabulary(row), "Heard by": row["model"]}
+    return {"Vocabulary": vocabulary(row), "Network": row["model"]}
 
 
 def _removed(result: dict[str, Any]) -> str:

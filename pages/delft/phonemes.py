@@ -1,7 +1,5 @@
 """Phonemes: Recnet's posteriors, and the three ways of reading a path through them."""
 
-from dataclasses import replace
-
 import numpy as np
 import streamlit as st
 
@@ -33,10 +31,10 @@ heading(
 st.caption(works.TALK)
 recording = choose_recording()
 clip, offset = choose_window(recording)
-with st.grid(4, min_column_width=190):
+with st.grid(5, min_column_width=170):
     name = choose_model(ready_models("frames"), key="frame-model", default="recnet")
     model = frame_network(name)
-    hmm = replace(model.hmm, self_loop_weight=parts.choose_self_loop_weight(model))
+    hmm = parts.choose_hmm(model)
     elman = parts.choose_elman()
     notation = parts.choose_notation()
 
@@ -70,7 +68,10 @@ if tables.open:
         beside_the_talk(scores)
 if transitions.open:
     with transitions:
-        st.caption("Counted from the training labels; the diagonal has your self-loop weight.")
+        st.caption(
+            "Counted from the training labels; the diagonal has your self-loop weight. "
+            "A phone of several states shares out its time among them."
+        )
         moves = transition_probabilities(model.transitions, hmm.self_loop_weight)
         chart(phone_matrix(moves, notation, "This frame", "The next frame"))
 if confusions.open and scores:

@@ -56,11 +56,13 @@ if not runs:
 
 scores = results.measurements()
 reading = predictor.read([run.label for run in runs])
+joint = chain.joint_indication(runs, reading) if isinstance(chain, Chain) else None
 rows = StreamPanels(runs, chain.hop, reading, notation)
 panels = [
     rows.phonemes(source.reference),
     *rows.boundaries(thresholds.s_e, thresholds.rise),
     *rows.suspects(thresholds.e_indication),
+    *([] if joint is None else [rows.joint(joint)]),
     rows.corrected(corrected),
     ctc_panels.words(words, note="from the corrected phonemes, by lexicon and language model"),
 ]
@@ -83,7 +85,7 @@ titles = ["Suspects", "Parsing and vocabulary", "Correction and vocabulary", "Fi
 suspects, parsing, correction, detection = st.tabs(titles, key="word-tabs", on_change="rerun")
 if suspects.open:
     with suspects:
-        results.suspects(runs, reading, thresholds.e_indication, notation)
+        results.suspects(runs, reading, joint, thresholds.e_indication, notation)
 elif not scores:
     st.info("No measurements are installed. `docs/words.md` shows how to make them.")
 elif parsing.open:
@@ -94,4 +96,4 @@ elif correction.open:
         results.correction(scores["correction"])
 else:
     with detection:
-        results.detection(scores["correction"])
+        results.detection(scores["detection"])

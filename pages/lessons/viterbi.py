@@ -1,13 +1,11 @@
 """Lesson 5: the Viterbi algorithm."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from asrcore.figures.lessons.viterbi import real_frames, trellis_figure
 from asrcore.lessons import viterbi
 from asrcore.ui.lessons import layout as lesson
-from asrcore.ui.phonemes.views import choose_self_loop_weight
+from asrcore.ui.phonemes.views import choose_hmm
 from asrcore.ui.shared import models
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart
@@ -84,12 +82,13 @@ def on_real_frames() -> None:
     with notes:
         name = models.choose_model(models.ready_models("frames"), "lesson-recnet", "recnet")
         model, emissions = models.frame_network(name), models.emissions(name, clip)
-        hmm = replace(model.hmm, self_loop_weight=choose_self_loop_weight(model))
+        hmm = choose_hmm(model)
         lesson.equations(RECURSION)
         st.markdown(
-            "The same rule, with a state for each of 39 phonemes and one for silence. $b_j$ comes "
-            "from Recnet's output, and $a_{ij}$ was counted in its training labels. *Raw* takes "
-            "each frame's likeliest phoneme. *Viterbi* has not heard the grey part."
+            "The same rule, on 39 phonemes and silence. The talk gave each one state. With a row "
+            "of two or three, a phoneme must last as many frames. $b_j$ comes from Recnet's "
+            "output, and $a_{ij}$ was counted in its training labels. *Raw* takes each frame's "
+            "likeliest phoneme. *Viterbi* has not heard the grey part."
         )
     with picture:
         key = (models.version(name), "most revised frame")

@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 
 from asrcore.decoding.phoneme_runs import Run, phoneme_runs
-from asrcore.decoding.viterbi import count_transitions, transition_probabilities, viterbi
+from asrcore.decoding.viterbi import (
+    count_transitions,
+    split_states,
+    transition_probabilities,
+    viterbi,
+)
 
 
 def every_path(emissions, transitions, start):
@@ -62,6 +67,24 @@ def test_transitions_are_counted_within_paths_and_not_across_unlabelled_frames()
     counts = count_transitions([np.array([0, 0, 1, -100, 0]), np.array([1, 1])], 2)
     assert counts.tolist() == [[1, 1], [0, 1]]
     assert transition_probabilities(counts, 3)[0] == pytest.approx([0.75, 0.25])
+
+
+@pytest.mark.parametrize("states", [1, 2, 3])
+def test_split_phones_keep_their_mean_durations_and_successors_but_are_never_shorter(states):
+    phones = np.array([[0.9, 0.07, 0.03], [0.05, 0.8, 0.15], [0.2, 0.05, 0.75]])
+    split = split_states(phones, states)
+    assert split.sum(axis=1) == pytest.approx(1)
+    for phone, row in enumerate(phones):
+        own = slice(phone * states, (phone + 1) * states)
+        visits = np.linalg.inv(np.eye(states) - split[own, own])[0]  # of an absorbing chain
+        assert visits.sum() == pytest.approx(1 / (1 - row[phone]))
+        successors = np.delete((visits @ split[own])[::states], phone)
+        assert successors == pytest.approx(np.delete(row, phone) / (1 - row[phone]))
+
+    flicker = np.random.default_rng(0).normal(size=(300, 3)).repeat(states, axis=1) * 20
+    with np.errstate(divide="ignore"):
+        path, _ = viterbi(flicker, np.log(split), np.zeros(len(split)))
+    assert min(run.end - run.start for run in phoneme_runs(path // states)[1:-1]) == states
 
 
 def test_runs_merge_repeats_and_drop_silence():

@@ -12,13 +12,15 @@ from praatio import textgrid
 
 from asrcore.cli import main
 from asrcore.corpora.layouts import read_corpus
+from asrcore.errors import InputError
 from asrcore.evaluation.delft.phoneme_errors import Reference, score_phonemes
+from asrcore.evaluation.delft.pprnn_measures import precisions, wrong_places
 from asrcore.language.alphabet import PHONES
 from asrcore.language.error_rates import count_errors
 from asrcore.recognition.chain import SMOOTHERS, Chain, Stage
 from asrcore.recognition.delft.recnet import HmmSettings, load_recnet
 from asrcore.sound.audio import SAMPLE_RATE, Recording, wav_bytes
-from asrcore.store import ROOT, find_model
+from asrcore.store import ROOT, ModelFolder, find_model
 from asrcore.studies import delft_phonemes
 
 CORPUS = read_corpus(ROOT / "asrcore" / "examples")
@@ -37,28 +39,31 @@ def phonemes(capsys):
 
 
 @pytest.fixture(scope="module")
-def said():
+def reference():
     return Reference.of(EXAMPLE.read(), EXAMPLE.text).phonemes
 
 
-def test_the_default_chain_hears_the_example_and_every_format_agrees(phonemes, said, tmp_path):
-    heard = json.loads(phonemes(CLIP, "--format", "json").out)
-    labels = [p["phoneme"] for p in heard["phonemes"]]
+def test_the_default_chain_hears_the_example_and_every_format_agrees(phonemes, reference, tmp_path):
+    hypothesis = json.loads(phonemes(CLIP, "--format", "json").out)
+    labels = [p["phoneme"] for p in hypothesis["phonemes"]]
     assert set(labels) <= set(PHONES)
-    times = [0, *(p[edge] for p in heard["phonemes"] for edge in ("start", "end"))]
-    assert all(a <= b for a, b in pairwise([*times, heard["duration"]]))
-    assert all(0 <= p["confidence"] <= 1 <= p["error_indication"] for p in heard["phonemes"])
-    assert heard["phonemes"][0]["starts_word"] is True
+    times = [0, *(p[edge] for p in hypothesis["phonemes"] for edge in ("start", "end"))]
+    assert all(a <= b for a, b in pairwise([*times, hypothesis["duration"]]))
+    assert all(0 <= p["confidence"] <= 1 <= p["error_indication"] for p in hypothesis["phonemes"])
+    assert hypothesis["phonemes"][0]["starts_word"] is True
 
     stream, text = phonemes(CLIP).out.rstrip("\n").split("\t")
-    assert (stream.replace("| ", "").split(), text) == (labels, heard["text"])
-    rows = csv.DictReader(io.StringIO(phonemes(CLIP, "--format", "csv").out))
+    assert (stream.replace("| ", "").split(), text) == (labels, hypothesis["text"])
+    rows = list(csv.DictReader(io.StringIO(phonemes(CLIP, "--format", "csv").out)))
+    joint = [p["joint_indication"] for p in hypothesis["phonemes"]]
+    assert [float(row["joint_indication"]) for row in rows] == joint
+    assert 0 <= min(joint) < max(joint) <= 1
     assert [row["phoneme"] for row in rows] == labels
     phonemes(CLIP, "--format", "textgrid", "--out", tmp_path)
     grid = textgrid.openTextgrid(str(tmp_path / "morning.TextGrid"), False)
     assert [entry.label for entry in grid.getTier("phones").entries] == labels
     assert " ".join(entry.label for entry in grid.getTier("words").entries) == text
-    assert count_errors(said, labels).rate < 0.3
+    assert count_errors(reference, labels).rate < 0.3
 
 
 def test_a_bad_file_is_named_and_silence_has_no_phonemes(phonemes, tmp_path):
@@ -88,6 +93,31 @@ def test_a_heavier_self_loop_leaves_fewer_phonemes():
     chains = [Chain(model, emissions, Stage("hmm"), HmmSettings(w)) for w in (0.1, 1, 1000)]
     few, fewer, fewest = (len(chain.runs) for chain in chains)
     assert few > fewer > fewest
+
+
+def test_hmm_settings_of_format_1_have_one_state(tmp_path):
+    saved = {"self_loop_weight": 0.3, "emission_weight": 1.4, "prior_weight": 0.5}
+    (tmp_path / "hmm.json").write_text(json.dumps(saved))
+    assert HmmSettings.of(ModelFolder(tmp_path)) == HmmSettings(0.3, 1.4, 0.5, states=1)
+    (tmp_path / "hmm.json").write_text(json.dumps(saved | {"states": 1000}))
+    with pytest.raises(InputError, match="damaged"):
+        HmmSettings.of(ModelFolder(tmp_path))
+
+
+def test_the_joint_indication_finds_errors_better_than_either_of_its_parts():
+    model, wrong, phonemes = load_recnet("recnet"), [], []
+    for utterance in CORPUS.utterances:
+        recording = utterance.read()
+        chain = Chain(model, model.emit(recording), Stage("hmm"))
+        wrong += list(
+            wrong_places(Reference.of(recording, utterance.text).phonemes, chain.phonemes)
+        )
+        phonemes += chain.transcript().phonemes
+    suspicions = np.array(
+        [(p.joint_indication, -p.confidence, p.error_indication) for p in phonemes]
+    )
+    joint, *parts = (precisions(column, np.array(wrong)).mean() for column in suspicions.T)
+    assert joint > max(parts)
 
 
 def test_every_stage_is_scored_and_the_hmm_removes_insertions():
@@ -122,9 +152,9 @@ def test_a_text_that_does_not_fit_is_still_a_reference():
     )
 
 
-def test_the_page_counts_the_errors_of_the_command(run_page, phonemes, said):
-    heard = phonemes(CLIP, "--model", "recnet", "--smoother", "hmm").out.split("\t")[0]
-    rate = count_errors(said, heard.replace("| ", "").split()).rate
+def test_the_page_counts_the_errors_of_the_command(run_page, phonemes, reference):
+    hypothesis = phonemes(CLIP, "--model", "recnet", "--smoother", "hmm").out.split("\t")[0]
+    rate = count_errors(reference, hypothesis.replace("| ", "").split()).rate
     app = run_page(PAGE)
 
     def errors():
@@ -133,6 +163,14 @@ def test_the_page_counts_the_errors_of_the_command(run_page, phonemes, said):
     assert errors()["Viterbi"] == pytest.approx(100 * rate, abs=0.051)
     app.select_slider[0].set_value(1000.0).run()
     assert errors()["Viterbi"] > 100 * rate
+
+
+def test_more_states_on_the_page_leave_fewer_insertions(run_page):
+    app, insertions = run_page(PAGE, **{"self-loop-recnet": 0.01}), []
+    for states in 1, 3:
+        app.radio("hmm-states-recnet").set_value(states).run()
+        insertions.append(app.dataframe[0].value.set_index("Stage")["Insertions"]["Viterbi"])
+    assert insertions[0] > insertions[1]
 
 
 @pytest.mark.parametrize("tab", ["Transition matrix", "Confusion matrix", "Elman against the HMM"])

@@ -31,6 +31,8 @@ def test_a_lower_threshold_gives_more_suspects_in_the_recording(run_page):
     slider = "e-indication-pprnn"
     few = len(app.select_slider(slider).set_value(4.0).run().dataframe[0].value)
     assert len(app.select_slider(slider).set_value(1.0).run().dataframe[0].value) > few
+    assert app.dataframe[0].value["Joint indication"].between(0, 1).all()
+    assert "Joint indication" in app.get("plotly_chart")[0].proto.spec
     assert any("the rule does not measurably help" in caption.value for caption in app.caption)
 
 

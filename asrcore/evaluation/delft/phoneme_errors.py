@@ -14,7 +14,7 @@ from asrcore.corpora.corpus import Corpus, Utterance
 from asrcore.corpora.phone_labels import Interval, find_labels, frame_labels, read_phones
 from asrcore.errors import InputError
 from asrcore.evaluation import bootstrap
-from asrcore.language.alphabet import FRAME_UNITS, PHONES
+from asrcore.language.alphabet import FRAME_PHONES, FRAME_UNITS, PHONES
 from asrcore.language.error_rates import ErrorCounts, compare_texts, count_errors
 from asrcore.language.lexicon import pronounce
 from asrcore.recognition.alignment.phone_aligner import align_phones
@@ -26,6 +26,7 @@ from asrcore.sound.audio import Recording
 from asrcore.store import ModelFolder
 
 SCORES_FILE = "phoneme-scores.json"
+HMM_SCORES_FILE = "hmm-scores.json"
 KINDS = ("correct", "insertions", "deletions", "substitutions")
 
 
@@ -138,6 +139,23 @@ def tally_stages(
     return tallies
 
 
+def errors_with_true_boundaries(
+    model: FrameRecogniser, samples: Iterable[Sample], prior_weight: float
+) -> float:
+    """Return the share of phonemes that the network names wrongly when told their true frames.
+
+    These errors remain however well a smoother places the boundaries.
+    """
+    wrong = []
+    for _, emissions, reference in samples:
+        scores = model.scaled(emissions, prior_weight)
+        for start, end, phone in reference.spoken:
+            first = round(start / model.hop)
+            frames = scores[first : max(round(end / model.hop), first + 1)]
+            wrong.append(FRAME_PHONES[frames.sum(axis=0).argmax()] != phone)
+    return float(np.mean(wrong))
+
+
 def score_phonemes(
     folder: ModelFolder,
     corpus: Corpus,
@@ -156,9 +174,9 @@ def score_phonemes(
     return [tally.row() for tally in tally_stages(model, samples, stages)]
 
 
-def saved_scores(folder: ModelFolder) -> dict[str, Any] | None:
+def saved_scores(folder: ModelFolder, file: str = SCORES_FILE) -> dict[str, Any] | None:
     """Return what `scripts/measure_phonemes.py` saved for this model, if anything."""
-    return folder.read_json(SCORES_FILE, dict)
+    return folder.read_json(file, dict)
 
 
 def _share(part: NDArray[np.int64], whole: NDArray[np.int64]) -> float | None:

@@ -38,7 +38,7 @@ def correction_figure(rows: Rows) -> go.Figure:
 
 def detection_figure(row: dict[str, Any]) -> go.Figure:
     recalls = RECALLS.round(2).tolist()
-    looks = (RED, "diamond"), (BLUE, "circle")
+    looks = (RED, "diamond"), (BLUE, "circle"), (GREEN, "square")
     traces = [
         _line(name, recalls, row[key], *look, size=6)
         for (key, name), look in zip(delft_words.DETECTORS.items(), looks, strict=True)

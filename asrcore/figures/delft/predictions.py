@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from asrcore.decoding.beam import Floats
 from asrcore.decoding.phoneme_runs import Run
 from asrcore.decoding.pprnn.indications import Reading
+from asrcore.decoding.pprnn.joint import SUSPECT
 from asrcore.figures.panels import tier
 from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, RED, VIOLET
 from asrcore.figures.timeline import Panel, time_axis
@@ -74,9 +75,20 @@ class StreamPanels:
         expected = [self.runs[i]._replace(label=int(reading.expected[i])) for i in where]
         hover = [guesses[i] for i in where]
         return [
-            Panel("E_indication", 95, curve, axis, "◆ is a suspect"),
+            Panel(
+                "E_indication",
+                95,
+                curve,
+                axis,
+                "the talk's, by the predictor alone; ◆ is a suspect",
+            ),
             self._phonemes("Expected in place of the suspects", expected, colour=RED, hover=hover),
         ]
+
+    def joint(self, indication: Floats) -> Panel:
+        curve = self._curve(indication, SUSPECT, indication > SUSPECT, GREEN)
+        note = "chance of an error, by the sound and the predictor together"
+        return Panel("Joint indication", 70, curve, _axis(-0.12, 1.12), note)
 
     def corrected(self, runs: Sequence[Run]) -> Panel:
         """Draw the corrected phonemes, with what the correction changed."""

@@ -30,6 +30,8 @@ class Thresholds:
     rise: float = 0.0  # from the S_e before, for a peak; at -2 every phoneme may be one
     e_indication: float = 4.0  # a phoneme above it is a suspect
     gain: float = 8.0  # nats by which a repair must help
+    # The weight of each of `error_features` in the joint indication.
+    joint: tuple[float, ...] = (-0.53, -0.77, 0.22, 0.2, 0.16, 0.44)
     language_weight: float = 1.25  # these two steer the step from phonemes to words
     word_bonus: float = -1.0
     # The search's (weight, bonus), by the hop of the frame network in milliseconds.
@@ -45,8 +47,11 @@ class Thresholds:
             int(milliseconds): (float(weight), float(bonus))
             for milliseconds, (weight, bonus) in saved.pop("search").items()
         }
+        joint = tuple(map(float, saved.pop("joint", cls.joint)))
+        if len(joint) != len(cls.joint):
+            raise ValueError(joint)
         numbers = {name: float(value) for name, value in saved.items()}
-        return cls(**numbers, search=search or cls().search)
+        return cls(**numbers, joint=joint, search=search or cls().search)
 
     def search_weights(self, hop: float) -> tuple[float, float]:
         """Return the nearest hop's weight and bonus, scaled: more frames repeat the evidence."""

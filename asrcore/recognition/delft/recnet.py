@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 
 from asrcore.decoding.beam import Floats, Topology, self_loops
-from asrcore.decoding.viterbi import transition_probabilities, viterbi
+from asrcore.decoding.viterbi import split_states, transition_probabilities, viterbi
 from asrcore.errors import InputError
 from asrcore.recognition.neural import Array, NeuralRecogniser
 from asrcore.recognition.results import Emissions
@@ -20,6 +20,7 @@ from asrcore.store import ModelFolder, find_model
 
 DEFAULT_MODEL = "recnet-tdnn"
 HMM_FILE = "hmm.json"
+MOST_STATES = 3
 _REPEAT = -4.0  # the log score of saying a phone twice over, as in "this sea"
 _PRIOR_WEIGHT = 0.7  # for the searches; see `HmmSettings.prior_weight`
 
@@ -29,8 +30,9 @@ class HmmSettings:
     """The defaults give the Delft chain's HMM: counted transitions, and outputs as emissions."""
 
     self_loop_weight: float = 1.0
-    emission_weight: float = 1.0  # under 1, since neighbouring frames repeat the same evidence
+    emission_weight: float = 1.0  # multiplies the network's log scores
     prior_weight: float = 0.0  # at 1 a posterior is divided by its phone's share of the frames
+    states: int = 1  # for each phone, which lasts at least as many frames
 
     @classmethod
     def of(cls, folder: ModelFolder) -> "HmmSettings":
@@ -39,9 +41,10 @@ class HmmSettings:
 
     @classmethod
     def _parse(cls, saved: dict[str, float]) -> "HmmSettings":
-        tuned = cls(**{name: float(value) for name, value in saved.items()})
+        states = int(saved.pop("states", 1))  # format 1 had one state for each phone
+        tuned = cls(**{name: float(value) for name, value in saved.items()}, states=states)
         positive = tuned.self_loop_weight > 0 and tuned.emission_weight > 0
-        if not (positive and tuned.prior_weight >= 0):
+        if not (positive and tuned.prior_weight >= 0 and 1 <= states <= MOST_STATES):
             raise ValueError(tuned)
         return tuned
 
@@ -72,9 +75,13 @@ class FrameRecogniser(NeuralRecogniser):
         """Return the label of each frame on the HMM's likeliest path, which starts in silence."""
         hmm = hmm or self.hmm
         scores = hmm.emission_weight * self.scaled(emissions, hmm.prior_weight)
-        moves = np.log(transition_probabilities(self.transitions, hmm.self_loop_weight))
+        between_phones = transition_probabilities(self.transitions, hmm.self_loop_weight)
+        with np.errstate(divide="ignore"):  # a move that skips a state has a log of -inf
+            moves = np.log(split_states(between_phones, hmm.states))
         start = np.where(np.arange(len(moves)) == 0, 0, -np.inf)
-        return viterbi(scores, moves, start)[0]
+        # The network has one output for a phone, so all its states emit the same score.
+        path, _ = viterbi(scores.repeat(hmm.states, axis=1), moves, start)
+        return path // hmm.states
 
     def search_inputs(self, emissions: Emissions) -> tuple[Floats, None, Topology]:
         """Return scaled likelihoods and self-loops. The lexicon says which phone may come next."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 import streamlit as st
 
@@ -12,7 +13,7 @@ from asrcore.figures.delft.posteriorgram import in_seconds, sweep_figure
 from asrcore.language.error_rates import align
 from asrcore.language.phones import NOTATIONS, Notation
 from asrcore.recognition.chain import Chain
-from asrcore.recognition.delft.recnet import FrameRecogniser
+from asrcore.recognition.delft.recnet import MOST_STATES, FrameRecogniser, HmmSettings
 from asrcore.recognition.models import model_names
 from asrcore.sound.audio import Recording
 from asrcore.store import find_model
@@ -32,9 +33,10 @@ _ELMANS = {
 }
 
 
-def choose_self_loop_weight(model: FrameRecogniser) -> float:
+def choose_hmm(model: FrameRecogniser) -> HmmSettings:
+    """Show two controls, which start at the model's tuned settings."""
     tuned = model.hmm.self_loop_weight
-    return st.select_slider(
+    weight = st.select_slider(
         "Self-loop weight",
         sorted({tuned, *map(float, _WEIGHTS)}),
         tuned,
@@ -44,6 +46,17 @@ def choose_self_loop_weight(model: FrameRecogniser) -> float:
         help="Multiplies how often the HMM counted a phone lasting another frame. Low, Viterbi "
         "follows every flicker; high, it swallows short phonemes. It starts at the tuned value.",
     )
+    states = st.radio(
+        "States for a phone",
+        range(1, MOST_STATES + 1),
+        model.hmm.states - 1,
+        horizontal=True,
+        key=f"hmm-states-{model.name}",
+        persist_state="session",
+        help="A path goes through a phone's states in order, so the phone lasts at least that many "
+        "frames. The talk had one.",
+    )
+    return replace(model.hmm, self_loop_weight=weight, states=states)
 
 
 def choose_elman() -> str | None:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
+from asrcore.decoding.beam import Floats
 from asrcore.decoding.phoneme_runs import Run
 from asrcore.decoding.pprnn.indications import Reading
+from asrcore.decoding.pprnn.joint import SUSPECT
 from asrcore.errors import InputError
 from asrcore.figures.delft import pprnn_scores
 from asrcore.figures.delft.predictions import expectations, names
@@ -57,8 +59,18 @@ def phoneme_errors(
     st.markdown(f"Errors in {len(reference)} phonemes: **{before}**{effect}.")
 
 
-def suspects(runs: Sequence[Run], reading: Reading, threshold: float, notation: Notation) -> None:
-    if not (reading.e_indication > threshold).any():
+def suspects(
+    runs: Sequence[Run],
+    reading: Reading,
+    joint: Floats | None,
+    threshold: float,
+    notation: Notation,
+) -> None:
+    """List the phonemes that either indication suspects. Typed ones have no joint indication."""
+    is_suspect = reading.e_indication > threshold
+    if joint is not None:
+        is_suspect |= joint > SUSPECT
+    if not is_suspect.any():
         st.caption("No phoneme is above the E_indication threshold. Lower it to see suspects.")
         return
     phonemes = names(runs, notation)
@@ -72,8 +84,10 @@ def suspects(runs: Sequence[Run], reading: Reading, threshold: float, notation: 
             "E_indication": reading.e_indication.round(1),
         }
     )
-    st.caption("A suspect surprised the network. It may be right: a rare word is surprising too.")
-    table(frame[reading.e_indication > threshold], "suspects")
+    if joint is not None:
+        frame["Joint indication"] = joint.round(2)
+    st.caption("A suspect may be right: E_indication is also high at the start of a rare word.")
+    table(frame[is_suspect], "suspects")
 
 
 def parsing(rows: Rows) -> None:
@@ -97,7 +111,11 @@ def detection(rows: Rows) -> None:
         "Precision is the share of suspects that are wrong or follow a deletion; recall, the "
         "share of such places that are suspects. The table has the mean precision over all recalls."
     )
-    cases = {f"{delft_words.vocabulary(row)}, {row['model']}": row for row in reversed(rows)}
+    open_first = sorted(rows, key=lambda row: row["vocabulary"])
+    cases = {
+        f"{delft_words.vocabulary(row)}, {row['model']}, after {row['stage']}": row
+        for row in open_first
+    }
     case = st.selectbox("Vocabulary and network", cases, key="detection-case", width=340)
     chart(pprnn_scores.detection_figure(cases[case]))
     rounded_table(delft_words.detection_table(rows), "detection")

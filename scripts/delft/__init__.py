@@ -1,0 +1,1 @@
+"""The parts of `scripts/measure_phonemes.py` and `scripts/measure_words.py`."""
