@@ -11,7 +11,7 @@ import json
 import os
 import platform
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,7 +28,7 @@ from timing.speech import LENGTHS, shuffled, take, write_speech
 PARTS = ("recognisers", "commands", "pages", "class")
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus")
     parser.add_argument("--only", nargs="+", choices=PARTS, help="keep the others' results")
@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=120, help="for the recognisers (120)")
     parser.add_argument("--model", action="append", help="time only these recognisers")
     parser.add_argument("--out", type=Path, default=SHIPPED / "speed.json")
-    args = parser.parse_args()
+    args = parser.parse_args(arguments)
     parts = args.only or (["recognisers"] if args.model else PARTS)
 
     report = json.loads(args.out.read_text()) if args.out.exists() else {}
@@ -64,6 +64,7 @@ def main() -> None:
 
 
 def shown(rows: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Print each row as it is measured, and return them all."""
     kept = []
     for row in rows:
         kept.append(row)

@@ -9,44 +9,44 @@ import resource
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from asrcore.corpora.layouts import read_corpus
-from asrcore.language.error_rates import count_errors
-from asrcore.language.normaliser import normalise
+from asrcore.language.error_rates import compare_texts
 from asrcore.sound.audio import SAMPLE_RATE, wav_bytes
 
 
-def transcribe(files: list[Path], model: str) -> list[str]:
+def transcribe(files: list[Path], model: str) -> str:
     command = [sys.executable, "-m", "asrcore", "transcribe", "--model", model, "--format", "json"]
     lines = subprocess.check_output([*command, *files]).splitlines()
-    return [word for line in lines for word in json.loads(line)["text"].split()]
+    return " ".join(json.loads(line)["text"] for line in lines)
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus")
     parser.add_argument("--model", default="conv-rnn")
     parser.add_argument("--minutes", type=float, default=60)
-    args = parser.parse_args()
+    args = parser.parse_args(arguments)
 
-    said, clips = [], []
+    reference, clips = "", []
     for utterance in read_corpus(args.corpus).utterances:
-        said += normalise(utterance.text).split()
+        reference += f" {utterance.text}"
         clips.append(utterance.read().samples)
         if sum(map(len, clips)) >= args.minutes * 60 * SAMPLE_RATE:
             break
     with tempfile.TemporaryDirectory() as folder:
-        lecture, *sentences = (Path(folder, f"{i}.wav") for i in range(len(clips) + 1))
-        for file, samples in zip(
-            [lecture, *sentences], [np.concatenate(clips), *clips], strict=True
-        ):
+        lecture = Path(folder, "lecture.wav")
+        lecture.write_bytes(wav_bytes(np.concatenate(clips)))
+        sentences = [Path(folder, f"{number}.wav") for number in range(len(clips))]
+        for file, samples in zip(sentences, clips, strict=True):
             file.write_bytes(wav_bytes(samples))
-        whole = count_errors(said, transcribe([lecture], args.model))
+        whole = compare_texts(reference, transcribe([lecture], args.model)).words
         used = resource.getrusage(resource.RUSAGE_CHILDREN)
-        apart = count_errors(said, transcribe(sentences, args.model))
+        apart = compare_texts(reference, transcribe(sentences, args.model)).words
     peak = used.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
     print(f"as a lecture: WER {whole.rate:.1%}, {peak:.2f} GB at most, {used.ru_utime:.0f} CPU s")
     print(f"sentence by sentence: WER {apart.rate:.1%}")

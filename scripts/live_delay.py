@@ -10,9 +10,11 @@ thread's own clock, plus the input latency that the browser reports.
 import argparse
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import psutil
@@ -20,6 +22,7 @@ from playwright.sync_api import Page
 
 from asrcore.sound.audio import SAMPLE_RATE, read_audio, wav_bytes
 from asrcore.store import ROOT
+from saving import LIVE_DELAY, save_json
 from timing.server import app, chromium
 
 LISTEN = """
@@ -30,11 +33,12 @@ addEventListener("asr-live-finished", (event) => (window.finished = event.detail
 HEADER = "minute  drawings  median ms  95% ms  worst ms  server MB  server CPU  page MB  heap MB"
 
 
-def main() -> int:
+def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--audio", nargs="+", type=Path, help="default: the example clips")
-    args = parser.parse_args()
+    parser.add_argument("--out", type=Path, default=LIVE_DELAY)
+    args = parser.parse_args(arguments)
     clips = args.audio or sorted((ROOT / "asrcore" / "examples").glob("*.flac"))
     with TemporaryDirectory() as scratch:
         microphone, pause = Path(scratch) / "microphone.wav", np.zeros(SAMPLE_RATE, np.float32)
@@ -50,10 +54,14 @@ def main() -> int:
             page.set_default_timeout(180_000)
             page.add_init_script(LISTEN)
             page.goto(f"{url}/live")
-            return measure(page, server, args.minutes)
+            report = measure(page, server, args.minutes)
+            page.close()
+    save_json(args.out, report)
+    return 1 if report["samples_lost"] else 0
 
 
-def measure(page: Page, server: psutil.Process, minutes: float) -> int:
+def measure(page: Page, server: psutil.Process, minutes: float) -> dict[str, Any]:
+    """Listen for this long, printing a line each minute, and return a summary."""
     page.get_by_text("Why the last rows wait").wait_for()
     chosen = (
         page.get_by_test_id("stSelectbox")
@@ -64,33 +72,39 @@ def measure(page: Page, server: psutil.Process, minutes: float) -> int:
     devtools = page.context.new_cdp_session(page)
     page.get_by_role("button", name="Start listening").click()
     page.locator('.live[data-state="listening"]').wait_for()
-    began, everything = time.monotonic(), []
+    began = time.monotonic()
+    every_delay, server_bytes, page_bytes = [], [], []
     server.cpu_percent()
     for minute in [*np.arange(1, minutes), minutes]:
         page.wait_for_timeout(1000 * max(began + 60 * minute - time.monotonic(), 0))
-        everything += (delays := page.evaluate("delays.splice(0)"))
+        delays = page.evaluate("delays.splice(0)")
+        every_delay += delays
         median, high, worst = np.percentile(delays or [np.nan], [50, 95, 100])
         devtools.send("HeapProfiler.collectGarbage")
         heap = devtools.send("Runtime.getHeapUsage")["usedSize"]
+        server_bytes.append(server.memory_info().rss)
+        page_bytes.append(renderer_bytes())
         print(
             f"{minute:6g}{len(delays):10}{median:11.0f}{high:8.0f}{worst:10.0f}"
-            f"{server.memory_info().rss / 1e6:11.0f}{server.cpu_percent():11.0f}%"
-            f"{renderer_bytes() / 1e6:9.0f}{heap / 1e6:9.1f}",
+            f"{server_bytes[-1] / 1e6:11.0f}{server.cpu_percent():11.0f}%"
+            f"{page_bytes[-1] / 1e6:9.0f}{heap / 1e6:9.1f}",
             flush=True,
         )
 
     elapsed = time.monotonic() - began
     page.locator(".live button").click()
     link = page.wait_for_function("window.finished").json_value()
-    lost = link["captured"] - link["received"]
-    median, high = np.percentile(everything, [50, 95])
-    print(f"all: median {median:.0f} ms, 95% within {high:.0f} ms")
-    print(
-        f"captured {link['captured'] / link['rate']:.1f} s of {elapsed:.1f} s; {lost} samples lost"
-    )
-    lines = page.locator(".lines p").evaluate_all("ps => ps.map((p) => p.firstChild?.data ?? '')")
-    print(f"{len(lines)} lines; the last: {lines[-3:]}")
-    return int(lost != 0)
+    print(f"captured {link['captured'] / link['rate']:.1f} s of {elapsed:.1f} s")
+    median, high = np.percentile(every_delay, [50, 95])
+    return {
+        "minutes": minutes,
+        "cores": psutil.cpu_count(),
+        "median_ms": round(median),
+        "percentile_95_ms": round(high),
+        "samples_lost": link["captured"] - link["received"],
+        "server_gigabytes": [server_bytes[0] / 1e9, server_bytes[-1] / 1e9],
+        "page_megabytes": [round(page_bytes[0] / 1e6), round(page_bytes[-1] / 1e6)],
+    }
 
 
 def renderer_bytes() -> int:

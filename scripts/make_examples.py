@@ -12,11 +12,9 @@ import wave
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from huggingface_hub import hf_hub_download
-from piper import PiperVoice
 
-from asrcore.sound.audio import SAMPLE_RATE, Samples, read_audio, to_pcm
+from asrcore.sound.audio import SAMPLE_RATE, read_audio, to_pcm
 
 FOLDER = Path(__file__).parents[1] / "asrcore" / "examples"
 CLIPS = {
@@ -31,7 +29,10 @@ CLIPS = {
 }
 
 
-def speak(voice: str, text: str) -> Samples:
+def speak(voice: str, text: str, clip: Path) -> None:
+    import soundfile
+    from piper import PiperVoice
+
     locale, speaker, quality = voice.split("-")
     path = f"en/{locale}/{speaker}/{quality}/{voice}.onnx"
     model, config = (hf_hub_download("rhasspy/piper-voices", p) for p in (path, path + ".json"))
@@ -40,16 +41,17 @@ def speak(voice: str, text: str) -> Samples:
         PiperVoice.load(model, config).synthesize_wav(text, file)
     speech = 0.7 * np.pad(read_audio(buffer.getvalue()).samples, SAMPLE_RATE // 4)
     # No microphone gives digital silence, so the clip gets the faint hiss of a quiet room.
-    return (speech + np.random.default_rng(0).normal(0, 2e-4, len(speech))).astype(np.float32)
+    hiss = np.random.default_rng(0).normal(0, 2e-4, len(speech))
+    soundfile.write(clip, to_pcm((speech + hiss).astype(np.float32)), SAMPLE_RATE)
 
 
-def main() -> None:
-    FOLDER.mkdir(exist_ok=True)
-    with open(FOLDER / "manifest.jsonl", "w", encoding="utf-8") as manifest:
+def main(folder: Path = FOLDER) -> None:
+    folder.mkdir(exist_ok=True)
+    with open(folder / "manifest.jsonl", "w", encoding="utf-8") as manifest:
         for name, (voice, text) in CLIPS.items():
-            clip = FOLDER / f"{name}.flac"
+            clip = folder / f"{name}.flac"
             if not clip.exists():
-                soundfile.write(clip, to_pcm(speak(voice, text)), SAMPLE_RATE)
+                speak(voice, text, clip)
             row = {"audio_filepath": clip.name, "text": text, "speaker": voice}
             print(json.dumps(row), file=manifest)
 

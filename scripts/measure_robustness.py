@@ -1,36 +1,39 @@
-"""How far the CER of greedy decoding moves when a recording is changed but its words are not.
+"""Measure how far greedy CER moves when a recording is changed but its words are not.
 
-python scripts/measure_robustness.py LibriSpeech/dev-clean --models bigru conv-rnn
+python scripts/measure_robustness.py LibriSpeech/dev-clean
 """
 
 import argparse
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
-import pandas as pd
 
 from asrcore.corpora.corpus import Utterance, spread
 from asrcore.corpora.layouts import read_corpus
-from asrcore.language.error_rates import ErrorCounts, count_errors
-from asrcore.language.normaliser import normalise
-from asrcore.recognition.models import load_recogniser, model_names
+from asrcore.language.error_rates import ErrorCounts, compare_texts
+from asrcore.recognition.interfaces import Recogniser
+from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import SAMPLE_RATE, Samples, read_audio, wav_bytes
-from manual.documents import markdown
+from saving import ROBUSTNESS, save_json
+
+MODELS = ("lstm", "bigru", "conv-rnn", "whisper-rnn")
 
 
 def with_click(samples: Samples) -> Samples:
-    """A millisecond at full scale, early, where it has most effect on the running mean."""
+    """Add a millisecond at full scale, early, where it has most effect on the running mean."""
     clicked = samples.copy()
     clicked[1600:1616] = 1
     return clicked
 
 
 def with_silence(samples: Samples, hiss: float) -> Samples:
-    before, after = np.random.default_rng(0).normal(0, hiss * samples.std(), (2, 2 * SAMPLE_RATE))
+    rng = np.random.default_rng(0)
+    before, after = rng.normal(0, hiss * samples.std(), size=(2, 2 * SAMPLE_RATE))
     return np.concatenate([before, samples, after], dtype=np.float32)
 
 
@@ -60,31 +63,30 @@ CHANGES: dict[str, Callable[[Samples], bytes]] = {
 }
 
 
-def error_rates(models: Iterable[str], utterances: list[Utterance], change: str) -> list[float]:
-    recordings = [read_audio(CHANGES[change](u.read().samples)) for u in utterances]
-    said = [normalise(utterance.text) for utterance in utterances]
-    rates = []
-    for model in map(load_recogniser, models):
-        heard = (model.transcribe(recording, "greedy").text for recording in recordings)
-        rates.append(sum(map(count_errors, said, heard), ErrorCounts()).rate)
-    return rates
+def error_rates(
+    models: list[Recogniser], utterances: list[Utterance], change: str
+) -> dict[str, float]:
+    counts = {model.name: ErrorCounts() for model in models}
+    for utterance in utterances:
+        recording = read_audio(CHANGES[change](utterance.read().samples))
+        for model in models:
+            hypothesis = model.transcribe(recording, "greedy").text
+            counts[model.name] += compare_texts(utterance.text, hypothesis).characters
+    return {name: errors.rate for name, errors in counts.items()}
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus")
-    parser.add_argument("--models", nargs="+", default=model_names("ctc"))
-    parser.add_argument("--limit", type=int, default=80, help="utterances, evenly spread")
-    parser.add_argument("--changes", nargs="+", choices=CHANGES, default=CHANGES, metavar="ROW")
-    args = parser.parse_args()
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--models", nargs="+", default=MODELS)
+    parser.add_argument("--limit", type=int, default=60, help="utterances, evenly spread")
+    parser.add_argument("--out", type=Path, default=ROBUSTNESS)
+    args = parser.parse_args(arguments)
 
     utterances = spread(read_corpus(args.corpus, "dev").utterances, args.limit)
-    changes = dict.fromkeys(["none", *args.changes])
-    rates = {c: 100 * np.array(error_rates(args.models, utterances, c)) for c in changes}
-    clean = rates.pop("none")
-    rows = [["none: CER %", *(f"{rate:.1f}" for rate in clean)]]
-    rows += [[c, *(f"{move:+.1f}" for move in rate - clean)] for c, rate in rates.items()]
-    print(markdown(pd.DataFrame(rows, columns=["Change", *args.models])))
+    models = list(map(load_recogniser, args.models))
+    rates = {change: error_rates(models, utterances, change) for change in CHANGES}
+    save_json(args.out, {"corpus": args.corpus.name, "utterances": len(utterances), "cer": rates})
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
-"""Score every shipped model and baseline, then rewrite the tables in the docs.
+"""Score every shipped model and baseline, and save the scores in trained/scores.
 
     python scripts/score_models.py --librispeech DIR --common-voice TEST.TSV
 
-Scores that are up to date are kept, and a run that was stopped resumes. With neither corpus, only
-the tables are rewritten.
+Scores that are up to date are kept, and a run that was stopped resumes.
 """
 
 import argparse
 import sys
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from multiprocessing import get_context
 from pathlib import Path
@@ -17,18 +17,15 @@ from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
 from asrcore.evaluation import leaderboard
 from asrcore.evaluation.run import evaluate
-from asrcore.evaluation.systems import describe
+from asrcore.evaluation.systems import why_stale
 from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.recognition.decoders import DECODERS
 from asrcore.recognition.models import PAPER_MODELS, load_recogniser, recogniser_names
 from asrcore.store import ROOT, SHIPPED
-from manual import documents
-
-TRANSCRIPTS = ROOT / "runs" / "scores"
 
 
 def same_clips_as_shipped(path: Path, name: str) -> Corpus:
-    """New scores stand beside the old, so they must be of the same utterances."""
+    """Read only the utterances of the shipped scores, so that new ones compare with them."""
     utterances = read_corpus(path, "test").utterances
     if shipped := list(leaderboard.shipped_scores(name).values()):
         wanted = set(shipped[0].table.id)
@@ -41,27 +38,26 @@ def same_clips_as_shipped(path: Path, name: str) -> Corpus:
 def score(model: str, path: Path, name: str, decoders: list[str], args: argparse.Namespace) -> str:
     corpus = same_clips_as_shipped(path, name)
     saved = {} if args.again else leaderboard.shipped_scores(name)
-    have = {d: s.system.fingerprint for (m, d), s in saved.items() if m == model}
+    fresh = [d for (m, d), s in saved.items() if m == model and not why_stale(s.system)]
     if model in BASELINES:
-        decoders = [] if have else decoders
+        decoders = [] if fresh else decoders
     else:
         offered = load_recogniser(model, args.device).decoders
-        decoders = [d for d in decoders if d in offered]
-        decoders = [d for d in decoders if have.get(d) != describe(model, d).fingerprint]
+        decoders = [d for d in decoders if d in offered and d not in fresh]
     if not decoders:
         return f"{model} on {name}: nothing to do"
     done = evaluate(
-        model, corpus, decoders, args.device, journals=TRANSCRIPTS, resume=not args.again
+        model, corpus, decoders, args.device, journals=args.transcripts, resume=not args.again
     )
     if done.unreadable:
         raise InputError(done.unreadable[0])
     for scores in done.scores:
-        scores.save(leaderboard.SHIPPED_SCORES)
+        scores.save(args.out)
     figures = (f"{s.system.decoder} WER {s.summary['wer']:.1%}" for s in done.scores)
     return f"{model} on {name}: {', '.join(figures)}"
 
 
-def main() -> int:
+def main(arguments: Sequence[str] | None = None) -> int:
     shipped = [name for name in recogniser_names() if (SHIPPED / name).is_dir()]
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -71,8 +67,12 @@ def main() -> int:
     add("--decoders", nargs="+", default=list(DECODERS))
     add("--device")
     add("--jobs", type=int, default=1, help="models at a time; set OMP_NUM_THREADS=1 with it")
-    add("--again", action="store_true", help="score anew, as after a change to a decoder's code")
-    args = parser.parse_args()
+    add("--again", action="store_true", help="score anew, even what is up to date")
+    add("--out", type=Path, default=leaderboard.SHIPPED_SCORES)
+    add("--transcripts", type=Path, default=ROOT / "runs" / "scores", help="kept for resuming")
+    args = parser.parse_args(arguments)
+    if not (args.librispeech or args.common_voice):
+        parser.error("give --librispeech, --common-voice or both")
 
     jobs = []
     for model in args.models:
@@ -92,10 +92,6 @@ def main() -> int:
             except InputError as error:
                 print(error, file=sys.stderr)
                 status = 1
-
-    for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        if path.exists() and (new := documents.fill(old := path.read_text("utf-8"))) != old:
-            path.write_text(new, "utf-8")
     return status
 
 

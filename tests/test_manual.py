@@ -5,9 +5,12 @@ import shutil
 import pytest
 from conftest import EXAMPLES
 
+import write_manual
 from asrcore.store import ROOT
+from asrcore.studies import works
+from manual.documents import BLOCK, TABLES
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = write_manual.PAGES
 
 
 def test_the_python_examples_run(tmp_path, monkeypatch, capsys):
@@ -18,6 +21,23 @@ def test_the_python_examples_run(tmp_path, monkeypatch, capsys):
     exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
     assert "morning" in capsys.readouterr().out
     assert json.loads((tmp_path / "clips/my-gru/config.json").read_text())["run"]["finished"]
+
+
+def test_the_generator_writes_the_committed_manual_from_empty_tables(tmp_path):
+    """If this fails, run `python scripts/write_manual.py`."""
+    committed = {tmp_path / page.name: page.read_text("utf-8") for page in PAGES}
+    for copy, text in committed.items():
+        copy.write_text(BLOCK.sub(r"<!-- scores: \1 -->\n<!-- /scores -->", text), "utf-8")
+    write_manual.main(list(committed))
+    for copy, text in committed.items():
+        assert copy.read_text("utf-8") == text, copy.name
+    assert sorted(BLOCK.findall("".join(committed.values()))) == sorted(TABLES)
+
+
+def test_the_manual_cites_the_works_as_the_pages_do():
+    guide = " ".join((ROOT / "docs" / "teaching.md").read_text("utf-8").split())
+    for citation in works.PAPER, works.TALK:
+        assert citation.partition("” is ")[2] in guide
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

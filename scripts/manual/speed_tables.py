@@ -1,26 +1,34 @@
-"""What `scripts/benchmark.py` measured of the commands, the pages and a class, as tables."""
+"""The tables of speed, from `scripts/benchmark.py` and `scripts/live_delay.py`."""
 
 import json
 
 import pandas as pd
 
-from asrcore.evaluation.leaderboard import SPEED
+from asrcore.evaluation.leaderboard import SPEED, benchmark
+from manual.markdown import markdown
+from saving import LIVE_DELAY
 
 
-def commands() -> pd.DataFrame:
+def recognisers() -> str:
+    speeds, how = benchmark()
+    table = pd.Series(speeds).unstack().sort_values("beam", ascending=False)
+    table = table.add_prefix("Times real time, ").rename_axis("Model").reset_index()
+    return f"{how}\n\n{markdown(table)}"
+
+
+def commands() -> str:
     rows = _rows("commands").fillna({"speech": "No speech"})
-    return _across(rows, "what", "seconds").rename(columns={"what": "Command"})
+    return markdown(_across(rows, "what", "seconds").rename(columns={"what": "Command"}))
 
 
-def pages(what: str) -> pd.DataFrame:
-    """The longest wait of this kind on each page, by the length of the recording."""
+def pages(*kinds: str) -> str:
+    """Return each page's longest wait of these kinds, by the length of the recording."""
     rows = _rows("pages").fillna({"speech": "First visit"})
-    kinds = {"switch": ["first visit", "switch"], "controls": ["slider", "tab"]}.get(what, [what])
     table = _across(rows[rows.what.isin(kinds)], "page", "seconds")
-    return table.rename(columns={"page": "Page"})
+    return markdown(table.rename(columns={"page": "Page"}))
 
 
-def summary() -> pd.DataFrame:
+def summary() -> str:
     runs, visits = _rows("commands").set_index("what").seconds, _rows("pages")
     uploads = visits[(visits.what == "upload") & (visits.speech == "10 s")].set_index("page")
     rows = [
@@ -36,10 +44,10 @@ def summary() -> pd.DataFrame:
         spread = f"median {waits.median():.2f} s, slowest {waits.max():.2f} s"
         table.append((what, "0.5 s", f"{spread}; {(waits <= 0.5).sum()} of {len(waits)} in time"))
     table.append(("Data sent for a page", "2 MB", f"at most {visits.megabytes.max():.1f} MB"))
-    return pd.DataFrame(table, columns=["What", "Goal", "Measured"])
+    return markdown(pd.DataFrame(table, columns=["What", "Goal", "Measured"]))
 
 
-def classroom() -> pd.DataFrame:
+def classroom() -> str:
     headings = {
         "within_seconds": "All send within (s)",
         "right": "Right results",
@@ -49,7 +57,23 @@ def classroom() -> pd.DataFrame:
     }
     rows = _rows("class")
     rows["right"] = rows.right.astype(str) + " of " + rows.visitors.astype(str)
-    return rows[list(headings)].astype(str).rename(columns=headings)
+    return markdown(rows[list(headings)].astype(str).rename(columns=headings))
+
+
+def live_delay() -> str:
+    saved = json.loads(LIVE_DELAY.read_bytes())
+    delay = "a median of {median_ms} ms, and 95% within {percentile_95_ms} ms".format(**saved)
+    rows = [
+        ("sound to screen", delay),
+        ("samples lost", str(saved["samples_lost"])),
+        ("the server's memory", "from {:.1f} to {:.1f} GB".format(*saved["server_gigabytes"])),
+        ("the page's process", "from {} to {} MB".format(*saved["page_megabytes"])),
+    ]
+    source = (
+        f"Over {saved['minutes']:g} minutes with the default models, "
+        f"the server and Chromium sharing {saved['cores']} cores:"
+    )
+    return f"{source}\n\n{markdown(pd.DataFrame(rows, columns=['what', 'measured']))}"
 
 
 def _rows(part: str) -> pd.DataFrame:

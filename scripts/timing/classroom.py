@@ -1,4 +1,4 @@
-"""A class on one server. Thirty browsers would take its cores, so these only speak its protocol."""
+"""Time a class on one server, by clients that speak Streamlit's protocol without a browser."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ ROUNDS = (10,) * 7 + (0,)
 
 
 class Student:
-    """Has the Transcribe page open."""
+    """A visitor who has the Transcribe page open."""
 
     def __init__(self, url: str, link: ClientConnection) -> None:
         self.url, self.link, self.http = url, link, requests.Session()
@@ -33,11 +33,11 @@ class Student:
         self._run({})
 
     def send(self, clip: bytes, after: float) -> float:
-        """The seconds until the whole page has come back."""
+        """Upload a clip after a wait, and return the seconds until the page has come back."""
         time.sleep(after)
         began = time.perf_counter()
         request = {"request_id": "1", "file_names": ["clip.wav"], "session_id": self.session}
-        self._say(file_urls_request=request)
+        self._request(file_urls_request=request)
         urls = next(self._messages("file_urls_response")).file_urls_response.file_urls[0]
         token = {"X-Xsrftoken": str(self.http.cookies["_streamlit_xsrf"])}
         sent = self.http.put(self.url + urls.upload_url, files={"clip.wav": clip}, headers=token)
@@ -47,11 +47,11 @@ class Student:
         self._run({"widget_states": {"widgets": [state]}})
         return time.perf_counter() - began
 
-    def _say(self, **request: Any) -> None:
+    def _request(self, **request: Any) -> None:
         self.link.send(BackMsg(**request).SerializeToString())
 
     def _run(self, state: dict[str, Any]) -> None:
-        self._say(rerun_script=state)
+        self._request(rerun_script=state)
         for message in self._messages("new_session", "delta", "script_finished"):
             if message.HasField("script_finished"):
                 return
@@ -70,14 +70,14 @@ def time_class(recordings: Sequence[Recording]) -> Iterator[dict[str, Any]]:
     clips = [wav_bytes(r.samples[: CLIP_SECONDS * SAMPLE_RATE]) for r in recordings]
     model = load_recogniser()
     expected = [model.transcribe(read_audio(clip)).text for clip in clips]
-    with app() as (url, server), ExitStack() as links, ThreadPoolExecutor(len(clips)) as hands:
+    with app() as (url, server), ExitStack() as links, ThreadPoolExecutor(len(clips)) as pool:
         address = f"{url.replace('http', 'ws')}/_stcore/stream"
         options: dict[str, Any] = {"max_size": None, "proxy": None, "ping_interval": None}
         students = [Student(url, links.enter_context(connect(address, **options))) for _ in clips]
         for turn, spread in enumerate(ROUNDS):
             order = [(i + turn) % len(clips) for i in range(len(clips))]  # a new clip each round
             delays = [spread * i / len(clips) for i in range(len(clips))]
-            waits = sorted(hands.map(Student.send, students, [clips[i] for i in order], delays))
+            waits = sorted(pool.map(Student.send, students, [clips[i] for i in order], delays))
             right = [s.transcript == expected[i] for s, i in zip(students, order, strict=True)]
             yield {
                 "within_seconds": spread,

@@ -1,4 +1,4 @@
-"""Each command that needs no microphone or network, from the start of its process to the end."""
+"""Time each command that needs no microphone or network, from its start to its exit."""
 
 import os
 import subprocess
@@ -46,7 +46,7 @@ def time_commands(speeches: Mapping[str, Speech]) -> Iterator[dict[str, Any]]:
 
 
 def _quickest(words: Sequence[object]) -> float | None:
-    """None if the command fails."""
+    """Return the seconds of the quickest of a few runs, or None if the command fails."""
     turns: list[float] = []
     while len(turns) < TURNS and sum(turns) < ENOUGH_SECONDS:
         with TemporaryDirectory() as scratch:

@@ -1,4 +1,4 @@
-"""Every page, tab and slider in Chromium, which shares the machine with the server."""
+"""Time every page, tab and slider in Chromium, which shares the machine with the server."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -90,9 +90,8 @@ def _with_a_recording(visitor: Visitor, titles: list[str], recording: Path) -> I
         yield from _sliders(visitor, title)
         tabs = visitor.page.get_by_role("tablist").first.get_by_role("tab")
         for tab in tabs.all()[1:]:
-            yield {"page": title, "what": "tab", "name": tab.inner_text()} | visitor.timed(
-                tab.click
-            )
+            row = {"page": title, "what": "tab", "name": tab.inner_text()}
+            yield row | visitor.timed(tab.click)
             yield from _sliders(visitor, title)
 
 

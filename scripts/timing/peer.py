@@ -9,7 +9,7 @@ PEER = "faster-whisper-tiny"
 
 
 def convert() -> Path:
-    """The folder of the same weights as our `whisper-tiny` baseline, in int8."""
+    """Convert the weights of our `whisper-tiny` baseline to int8, and return their folder."""
     from ctranslate2.converters import TransformersConverter
 
     from asrcore.recognition.baselines.catalogue import BASELINES
@@ -24,7 +24,7 @@ def convert() -> Path:
 
 
 def load(folder: Path, threads: int) -> Callable[[Any], str]:
-    """At its quickest: int8, greedy, no retries, no times, and told the language."""
+    """Load the peer at its quickest: int8, greedy, no retries, no times, a set language."""
     from faster_whisper import WhisperModel
 
     model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=threads)

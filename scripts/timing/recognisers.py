@@ -1,4 +1,4 @@
-"""Every recogniser on one core, from samples in memory to words, with the model loaded and warm."""
+"""Time every recogniser on one core, from samples to words, with the model loaded and warm."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ from typing import Any
 from unittest.mock import patch
 
 from asrcore.errors import InputError
-from asrcore.language.error_rates import compare_texts
+from asrcore.language.error_rates import ErrorCounts, compare_texts
 from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.recognition.interfaces import BatchRecogniser
 from asrcore.recognition.models import load_recogniser, recogniser_names
@@ -19,7 +19,7 @@ from asrcore.sound.audio import SAMPLE_RATE, Recording
 from timing import peer
 
 Clips = list[tuple[Recording, str]]
-Hear = Callable[[Recording], str]
+Transcribe = Callable[[Recording], str]
 TURNS = 3
 
 
@@ -32,43 +32,43 @@ def time_recognisers(clips: Clips, names: Sequence[str] | None) -> list[dict[str
 
 
 def _on_one_core(clips: Clips, names: Sequence[str]) -> list[dict[str, Any]]:
-    if hasattr(os, "sched_setaffinity"):
+    if sys.platform == "linux":
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     results = []
     for name in names:
         try:
-            for decoder, hear in _decoders(name):
-                results.append({"model": name, "decoder": decoder, **_measure(hear, clips)})
+            for decoder, transcribe in _decoders(name):
+                results.append({"model": name, "decoder": decoder, **_measure(transcribe, clips)})
                 print(*results[-1].values(), sep="\t", flush=True)
         except (InputError, ImportError) as error:
             print(f"{name} is left out: {error}", file=sys.stderr)
     return results
 
 
-def _decoders(name: str) -> Iterator[tuple[str, Hear]]:
+def _decoders(name: str) -> Iterator[tuple[str, Transcribe]]:
     if name == peer.PEER:
-        hear = peer.load(peer.convert(), threads=1)
-        yield "greedy", lambda clip: hear(clip.samples)
+        transcribe = peer.load(peer.convert(), threads=1)
+        yield "greedy", lambda clip: transcribe(clip.samples)
         return
     recogniser = load_recogniser(name, "cpu")
-    if isinstance(
-        recogniser, BatchRecogniser
-    ):  # Whisper, spared the cost of word times as its twin is
+    if isinstance(recogniser, BatchRecogniser):  # like the peer, it is spared the word times
         yield recogniser.decoders[0], lambda clip: recogniser.texts([clip])[0]
         return
     for decoder in recogniser.decoders:
         yield decoder, partial(lambda way, clip: recogniser.transcribe(clip, way).text, decoder)
 
 
-def _measure(hear: Hear, clips: Clips) -> dict[str, float]:
-    hear(Recording(clips[0][0].samples[: 2 * SAMPLE_RATE]))
+def _measure(transcribe: Transcribe, clips: Clips) -> dict[str, float]:
+    transcribe(Recording(clips[0][0].samples[: 2 * SAMPLE_RATE]))
     turns: list[float] = []
     while len(turns) < TURNS and sum(turns) < 2:  # a short timing is repeated, against chance
         began = time.perf_counter()
-        heard = [hear(recording) for recording, _ in clips]
+        hypotheses = [transcribe(recording) for recording, _ in clips]
         turns.append(time.perf_counter() - began)
-    counts = [compare_texts(said, text).words for (_, said), text in zip(clips, heard, strict=True)]
+    errors = ErrorCounts()
+    for (_, reference), hypothesis in zip(clips, hypotheses, strict=True):
+        errors += compare_texts(reference, hypothesis).words
     return {
         "times_real_time": round(sum(recording.duration for recording, _ in clips) / min(turns), 1),
-        "wer": round(sum(counts[1:], counts[0]).rate, 3),  # only to show that it did the work
+        "wer": round(errors.rate, 3),  # only to show that it did the work
     }

@@ -26,7 +26,7 @@ class Speech:
 
 
 def shuffled(corpus: str) -> Iterator[Utterance]:
-    """Spread over the whole corpus, and so over its speakers, by the golden ratio."""
+    """Cycle through the corpus in steps of the golden ratio, which mixes its speakers."""
     utterances = read_corpus(corpus).utterances
     order = sorted(range(len(utterances)), key=lambda i: i * 0.6180339887 % 1)
     return cycle(utterances[i] for i in order)
@@ -44,7 +44,9 @@ def take(utterances: Iterator[Utterance], seconds: float) -> list[tuple[Recordin
 def write_speech(utterances: Iterator[Utterance], seconds: float, folder: Path) -> Speech:
     folder.mkdir()
     clips = take(utterances, seconds)
-    speech = Speech(seconds, folder / "speech.wav", folder / "clips.jsonl", folder / "said.txt")
+    speech = Speech(
+        seconds, folder / "speech.wav", folder / "clips.jsonl", folder / "transcripts.txt"
+    )
     joined = np.concatenate([recording.samples for recording, _ in clips])
     speech.recording.write_bytes(wav_bytes(joined[: round(seconds * SAMPLE_RATE)]))
     speech.text.write_text("\n".join(text for _, text in clips), encoding="utf-8")
