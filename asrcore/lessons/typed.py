@@ -9,15 +9,7 @@ MAX_LETTERS = 500  # more than anyone says in the longest clip that a lesson sho
 
 def read_text(typed: str, alphabet: Alphabet = ENGLISH_LETTERS) -> str:
     """Return the text as the alphabet spells it. Digits become words, so it may grow."""
-    if len(typed) > MAX_LETTERS or len(text := spoken(typed, alphabet)) > MAX_LETTERS:
+    if len(typed) > MAX_LETTERS or len(text := as_spoken(typed, alphabet.language)) > MAX_LETTERS:
         raise InputError(f"the text is longer than the limit of {MAX_LETTERS} letters")
     alphabet.encode(text)  # refuses a letter that the network cannot write
     return text
-
-
-def spoken(typed: str, alphabet: Alphabet) -> str:
-    """Return the words of a text. The English rules drop accents, so only English gets them."""
-    if alphabet.language == "en":
-        return as_spoken(typed)
-    letters = (c if c.isalpha() or not alphabet.unknown(c) else " " for c in typed.lower())
-    return " ".join("".join(letters).split())

@@ -18,7 +18,7 @@ from asrcore.ui.shared.text import plain, show_diff, word_diff
 
 MOST_WEIGHT = 3.0
 EXAMPLES = {
-    "Words": ("we walked down to the river today", "we walk down the river to day"),
+    "Words": ("we walked down to the river today", "we walk down the river again today"),
     "Letters": ("recognise speech", "wreck a nice beach"),
 }
 
@@ -47,7 +47,7 @@ def counting() -> None:
         st.markdown(
             "A cell holds the fewest edits that turn what was said, down to its row, into what "
             "was heard, up to its column. The last cell is the number of errors, and the way "
-            "back from it tells their kinds. Case and punctuation do not count."
+            "back from it tells their kinds. The texts are normalised first, as in every score."
         )
     show_diff(grid.edits)
     lesson.questions(

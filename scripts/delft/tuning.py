@@ -7,14 +7,13 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from asrcore.corpora.corpus import Utterance
 from asrcore.evaluation.delft.pprnn_measures import parsing_errors
 from asrcore.language.error_rates import count_errors
 from asrcore.recognition.delft.correction import repair, to_words
 from asrcore.recognition.delft.predictor import Predictor
+from asrcore.recognition.word_search.confidence import calibrate
 from delft.clips import Clip, read_true_phonemes
 from delft.grid import descend
 
@@ -40,19 +39,7 @@ def joint(predictor: Predictor, clips: list[Clip]) -> Settings:
         runs = clip.chain.runs
         features.append(clip.features(runs, predictor.read([run.label for run in runs])))
         wrong.append(clip.wrong(runs))
-    x = torch.from_numpy(np.concatenate(features, dtype=float))
-    y = torch.from_numpy(np.concatenate(wrong, dtype=float))
-    weights = x.new_zeros(x.shape[1], requires_grad=True)
-    optimiser = torch.optim.LBFGS([weights], max_iter=100, line_search_fn="strong_wolfe")
-
-    def loss() -> torch.Tensor:
-        optimiser.zero_grad()
-        value = binary_cross_entropy_with_logits(x @ weights, y)
-        value.backward()
-        return value
-
-    optimiser.step(loss)
-    return {"joint": weights.tolist()}
+    return {"joint": calibrate(np.concatenate(features), np.concatenate(wrong))}
 
 
 def rule(predictor: Predictor, clips: list[Clip]) -> Settings:

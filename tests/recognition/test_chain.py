@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import os
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -104,20 +106,21 @@ def test_hmm_settings_of_format_1_have_one_state(tmp_path):
         HmmSettings.of(ModelFolder(tmp_path))
 
 
+@pytest.mark.skipif("ASRCORE_SAMPLE" not in os.environ, reason="ASRCORE_SAMPLE is not set")
 def test_the_joint_indication_finds_errors_better_than_either_of_its_parts():
-    model, wrong, phonemes = load_recnet("recnet"), [], []
-    for utterance in CORPUS.utterances:
+    model, wrong, suspicions = load_recnet("recnet"), [], []
+    corpus = read_corpus(Path(os.environ["ASRCORE_SAMPLE"]) / "LibriSpeech", "dev")
+    for utterance in corpus.utterances[::3]:
         recording = utterance.read()
         chain = Chain(model, model.emit(recording), Stage("hmm"))
-        wrong += list(
-            wrong_places(Reference.of(recording, utterance.text).phonemes, chain.phonemes)
-        )
-        phonemes += chain.transcript().phonemes
-    suspicions = np.array(
-        [(p.joint_indication, -p.confidence, p.error_indication) for p in phonemes]
-    )
-    joint, *parts = (precisions(column, np.array(wrong)).mean() for column in suspicions.T)
-    assert joint > max(parts)
+        reference = Reference.of(recording, utterance.text).phonemes
+        wrong.extend(wrong_places(reference, chain.phonemes))
+        for phoneme in chain.transcript().phonemes:
+            suspicions.append(
+                (phoneme.joint_indication, -phoneme.confidence, phoneme.error_indication)
+            )
+    joint, *parts = (precisions(c, np.array(wrong)).mean() for c in np.transpose(suspicions))
+    assert joint > max(parts) + 0.02
 
 
 def test_every_stage_is_scored_and_the_hmm_removes_insertions():

@@ -11,6 +11,7 @@ from asrcore.corpora.texts import read_lines
 from asrcore.decoding.beam import beam_search, self_loops
 from asrcore.decoding.phoneme_runs import Run
 from asrcore.decoding.pprnn.indications import Reading
+from asrcore.decoding.pprnn.joint import error_features
 from asrcore.decoding.pprnn.scorer import PredictorScorer
 from asrcore.errors import InputError
 from asrcore.evaluation.delft.pprnn_measures import (
@@ -79,6 +80,16 @@ def test_the_talks_measures_by_hand():
     certain = Reading(np.array([0, 1]), np.array([[1.0, 0.0]] * 2), np.zeros(2))
     assert certain.e_indication[0] == 1
     assert 1e6 < certain.e_indication[1] < np.inf
+
+
+def test_the_joint_indications_features_by_hand():
+    posteriors = np.array([[0.1, 0.7, 0.1, 0.1], [0.1, 0.5, 0.1, 0.3], [0.05, 0.1, 0.8, 0.05]])
+    predictions = np.array([[0, 0.5, 0.25, 0.25], [0, 0.1, 0.1, 0.8]])
+    first, second = error_features([Run(1, 0, 2), Run(2, 2, 3)], np.log(posteriors), predictions)
+    assert np.exp(first[1:4]) == pytest.approx([0.6 / 0.4, 2, 10])
+    assert np.exp(second[1:3]) == pytest.approx([0.8 / 0.2, 10])
+    # Label 3 was predicted at 0.8, and reached a posterior of 0.3 between the two phonemes.
+    assert np.exp(second[5]) == pytest.approx(0.8 * 0.3, abs=0.002)
 
 
 def test_a_stream_keeps_its_word_starts_aside():

@@ -9,8 +9,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from asrcore.decoding.greedy import greedy_text
 from asrcore.errors import InputError
+from asrcore.language.normaliser import as_spoken
 from asrcore.lessons.memory import plain_rnns
-from asrcore.lessons.typed import MAX_LETTERS, read_text, spoken
+from asrcore.lessons.typed import MAX_LETTERS, read_text
 from asrcore.recognition.results import Emissions
 from asrcore.sound.audio import Recording
 from asrcore.ui.lessons.contents import LESSONS
@@ -110,7 +111,8 @@ def ask_text(label: str, emitted: Emitted) -> str:
     """Ask for a text, starting with the reference or else with the network's hypothesis."""
     alphabet = emitted.emissions.alphabet
     reference = current_reference() if emitted.clip is current_recording() else ""
-    start = spoken(reference, alphabet) or greedy_text(emitted.emissions.log_probs, alphabet)
+    hypothesis = greedy_text(emitted.emissions.log_probs, alphabet)
+    start = as_spoken(reference, alphabet.language) or hypothesis
     return read_text(st.text_input(label, start[:MAX_LETTERS], max_chars=MAX_LETTERS), alphabet)
 
 
