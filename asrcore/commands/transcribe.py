@@ -50,9 +50,7 @@ def run(args: argparse.Namespace) -> int:
     beam = None
     if changes:
         if not isinstance(model, AcousticModel) or decoder == "greedy":
-            raise InputError(
-                "these options need one of our models, with --decoder beam or attention"
-            )
+            raise InputError("these options need our models, with --decoder beam or attention")
         if needs_beam and decoder != "beam":
             raise InputError("the beam search options need --decoder beam")
         beam = replace(model.beam, **changes)

@@ -5,8 +5,13 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from asrcore.networks.build import build_front_end, build_network
 from asrcore.networks.layers import Padding, Recurrent
 from asrcore.recognition.models import PAPER_MODELS
-from asrcore.training.recipe import read_recipe
+from asrcore.training.recipe import read_recipe, recipe_names
 
+CTC_RECIPES = [
+    name
+    for name in recipe_names()
+    if read_recipe(name)["task"]["kind"] == "ctc" and read_recipe(name)["network"].get("kind")
+]
 LENGTHS = torch.tensor([61, 33, 47, 9])
 DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
 
@@ -22,9 +27,10 @@ def small(name):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("name", [*PAPER_MODELS, "conv-rnn", "whisper-rnn"])
+@pytest.mark.parametrize("name", CTC_RECIPES)
 def test_an_utterance_does_not_depend_on_its_batch(name, device):
-    network, features = small(name).to(device).eval(), torch.randn(4, 61, 16, device=device)
+    network = build_network(read_recipe(name)["network"], inputs=16, outputs=29).to(device).eval()
+    features = torch.randn(4, 61, 16, device=device)
     together = network(features, LENGTHS)
     for row, length in enumerate(LENGTHS):
         alone = network(features[row : row + 1, :length], length[None])
