@@ -1,6 +1,7 @@
 """Frame networks and the Elman post-processor, trained on a language of three tones."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -45,6 +46,11 @@ def trained(tones, tmp_path_factory):
     return train(recipe | {"augmentation": {}}, [tones], tones, out, "cpu")
 
 
+def emit_tones(model, tones):
+    """The speech check takes the tones for music, so its verdict is dropped."""
+    return replace(model.emit(read_audio(tones / "0.wav")), speechless=())
+
+
 def test_recnet_is_the_equations_of_the_talk():
     torch.manual_seed(0)
     network, u = Recnet(3, 40, units=5), torch.randn(6, 3)
@@ -80,13 +86,13 @@ def test_labels_follow_the_sound_through_crops_silence_and_changes_of_speed(tone
         assert (labels[:, :delay] == UNLABELLED).all()
         labels, (loudest, band) = labels[:, delay:], seen[-1][:, :-delay].max(dim=2)
         hissing = (band > 20) & (loudest > 3)
-        said = labels == FRAME_PHONES.index("S")
-        assert (hissing & said).sum() > 0.85 * said.sum()
+        labelled = labels == FRAME_PHONES.index("S")
+        assert (hissing & labelled).sum() > 0.85 * labelled.sum()
 
 
 def test_a_trained_network_names_each_tone_on_time(trained, tones):
     model = load_recnet(trained.path)
-    emissions = model.emit(read_audio(tones / "0.wav"))
+    emissions = emit_tones(model, tones)
     truth = frame_labels(read_phones(tones / "0.TextGrid"), model.hop, 125)
     path = model.smooth(emissions)
     agreement = {lag: (np.roll(path, lag) == truth).mean() for lag in range(-4, 5)}
@@ -103,17 +109,19 @@ def test_the_elman_network_learns_from_recnet_and_answers_on_time(
     settings += ["task.rows=8", "task.steps=32", "task.steadiness=0", "network.hidden=24"]
     settings += ["training.epochs=30", "training.learning_rate=0.03", "training.warm_up_steps=5"]
     folder = train(read_recipe("elman-ahead", settings), [tones], tones, tmp_path / "elman", "cpu")
-    emissions = load_recnet(trained.path).emit(read_audio(tones / "0.wav"))
+    emissions = emit_tones(load_recnet(trained.path), tones)
     truth = frame_labels(read_phones(tones / "0.TextGrid"), emissions.hop, 125)
     assert (load_smoother(folder.path).smooth(emissions) == truth).mean() > 0.9
 
 
 def test_the_two_mixing_methods():
-    heard, labels = torch.tensor([[0.6, 0.3, 0.1]]), torch.tensor([1])
-    assert mix(heard, labels, 1, 0.5)[0].tolist() == pytest.approx([0.3, 0.65, 0.05])
-    assert mix(heard, labels, 2, 0.5)[0].tolist() == pytest.approx([6 / 17, 10 / 17, 1 / 17])
+    posteriors, labels = torch.tensor([[0.6, 0.3, 0.1]]), torch.tensor([1])
+    assert mix(posteriors, labels, 1, 0.5)[0].tolist() == pytest.approx([0.3, 0.65, 0.05])
+    assert mix(posteriors, labels, 2, 0.5)[0].tolist() == pytest.approx([6 / 17, 10 / 17, 1 / 17])
     for method in (1, 2):
-        torch.testing.assert_close(mix(heard, torch.tensor([UNLABELLED]), method, 0.5), heard)
+        torch.testing.assert_close(
+            mix(posteriors, torch.tensor([UNLABELLED]), method, 0.5), posteriors
+        )
 
 
 def test_training_without_labels_says_how_to_get_them(tmp_path):

@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 from contextlib import nullcontext
 from unittest.mock import Mock
 
@@ -106,7 +108,9 @@ def test_a_model_is_scored_on_the_clips_of_the_shipped_scores(tmp_path):
 
     places = "--out", tmp_path / "scores", "--transcripts", tmp_path / "transcripts"
     options = "--models", "srnn", "--decoders", "greedy", "--again"
-    assert run(score_models, "--common-voice", tmp_path / "test.tsv", *options, *places) == 0
+    # Its workers import the main module again, so it needs a process of its own.
+    command = sys.executable, score_models.__file__, "--common-voice", tmp_path / "test.tsv"
+    subprocess.run([*command, *options, *places], check=True)
     [saved] = (tmp_path / "scores").glob("*/*")
     assert sorted(Scores.load(saved).table.id) == sorted(ids)
 
