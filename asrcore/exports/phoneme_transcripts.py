@@ -4,8 +4,7 @@ import json
 from collections.abc import Callable
 
 from asrcore.exports.transcripts import rounded, textgrid, timed_csv
-from asrcore.recognition.chain import RatedPhoneme
-from asrcore.recognition.results import PhonemeTranscript
+from asrcore.recognition.results import Phoneme, PhonemeTranscript
 
 
 def as_text(transcript: PhonemeTranscript, audio: str) -> str:
@@ -35,7 +34,7 @@ def as_textgrid(transcript: PhonemeTranscript, audio: str) -> str:
 
 
 def as_csv(transcript: PhonemeTranscript, audio: str, header: bool = True) -> str:
-    return timed_csv(transcript.phonemes, RatedPhoneme, audio, transcript.model, header)
+    return timed_csv(transcript.phonemes, Phoneme, audio, transcript.model, header)
 
 
 FORMATS: dict[str, tuple[str, Callable[..., str]]] = {

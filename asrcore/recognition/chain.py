@@ -52,11 +52,6 @@ class Stage(NamedTuple):
         return first if self.correction == "none" else f"{first} + {self.correction}"
 
 
-@dataclass(frozen=True)
-class RatedPhoneme(Phoneme):
-    joint_indication: float  # the chance of an error, by the sound and the PPRNN together
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PredictorStages(ABC):
     """The stages from the PPRNN on. Each is computed when it is first asked for."""
@@ -163,7 +158,7 @@ class Chain(PredictorStages):
         joint = self.joint_indication(self.runs, reading).tolist()
         starts_word = reading.starts_by_output().tolist()
         phonemes = tuple(
-            RatedPhoneme(
+            Phoneme(
                 run.phoneme,
                 start=run.start * self.hop,
                 end=min(run.end * self.hop, duration),

@@ -113,6 +113,7 @@ class Phoneme:
     confidence: float  # its mean posterior over its frames
     error_indication: float  # the PPRNN's E_indication: 1 if expected, more if surprising
     starts_word: bool
+    joint_indication: float  # the chance of an error, by the sound and the PPRNN together
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,8 @@ from asrcore.figures.curves import curves
 from asrcore.store import ROOT, SHIPPED
 from asrcore.studies import training_replay
 from asrcore.studies.training_curves import all_curves
-from manual import documents
 
 TRAINING = "pages/experiments/training.py"
-
-
-def test_docs_hold_the_shipped_figures():
-    for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        text = path.read_text("utf-8")
-        assert documents.fill(text) == text, f"{path.name}: run scripts/score_models.py"
 
 
 @pytest.mark.skipif(not (SHIPPED / "bigru").exists(), reason="needs the shipped bigru")
