@@ -80,6 +80,11 @@ NETWORKS = {
         ),
         bfloat16=True,
     ),
+    "stream-rnn": NetworkKind(
+        "asrcore.networks.stream_rnn:StreamRnn",
+        summary=lambda table: "causal convolutions and LSTMs, with a transducer",
+        causal=lambda table: True,
+    ),
     "recnet": NetworkKind(
         "asrcore.networks.recnet:Recnet",
         summary=lambda table: "Robinson's phoneme network",
@@ -105,6 +110,12 @@ TASKS = {
     "next-symbol": TaskKind("asrcore.training.tasks.next_symbol:NextSymbolTask"),
 }
 
+# A "ctc" table with a `transducer_weight` trains that head too. The result is still a CTC model.
+CTC_WITH_TRANSDUCER = TaskKind(
+    "asrcore.training.tasks.transducer:TransducerTask",
+    "asrcore.recognition.transducer:TransducerRecogniser",
+)
+
 
 def front_end_kind(table: Table) -> FrontEndKind:
     return _find(FRONT_ENDS, "features", table.get("kind", "mfcc"))
@@ -115,6 +126,8 @@ def network_kind(table: Table) -> NetworkKind:
 
 
 def task_kind(table: Table) -> TaskKind:
+    if table.get("kind") == "ctc" and "transducer_weight" in table:
+        return CTC_WITH_TRANSDUCER
     return _find(TASKS, "task", table.get("kind"))
 
 

@@ -11,5 +11,6 @@ class Decoder(NamedTuple):
 DECODERS = {
     "attention": Decoder("Attention", "Whisper's decoder, kept to the sound by our layers"),
     "beam": Decoder("Beam search", "with a lexicon and a language model"),
+    "transducer": Decoder("Transducer", "the network alone, which reads what it has written"),
     "greedy": Decoder("Greedy", "the network alone, letter by letter"),
 }

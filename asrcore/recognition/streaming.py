@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from asrcore.errors import InputError
 from asrcore.recognition.delft.smoother import ElmanSmoother
-from asrcore.recognition.neural import Array, NeuralRecogniser
+from asrcore.recognition.neural import Array, CtcRecogniser, NeuralRecogniser
 from asrcore.sound.audio import Samples
 
 
@@ -43,8 +43,14 @@ class NetworkStream:
         self._steps += len(log_probs)
         return features[0].cpu().numpy(), log_probs[early:].cpu().numpy()
 
+    @torch.inference_mode()
     def finish(self) -> Array:
-        """Return the last steps of a network that answers late, by feeding it silence."""
+        """Return the last steps of a network that answers late."""
+        model = self.model
+        if isinstance(model, CtcRecogniser):  # `lengths` tells such a network that the sound ends
+            nothing = torch.zeros(1, 0, model.front_end.width, device=model.device)
+            output = model.network(nothing, torch.tensor([0]), self._network_state)
+            return output.heads["letters"][0].cpu().numpy()
         hop, window = self.model.front_end.hop_samples, self.model.front_end.window_samples
         frames = self._samples // hop + self.model.delay
         missing = (frames - 1) * hop + window - self._samples if self.model.delay else 0

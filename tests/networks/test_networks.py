@@ -41,7 +41,7 @@ def test_an_utterance_does_not_depend_on_its_batch(name, device):
             )
 
 
-@pytest.mark.parametrize("name", ["bigru", "conv-rnn", "whisper-rnn"])
+@pytest.mark.parametrize("name", ["bigru", "conv-rnn", "whisper-rnn", "stream-rnn"])
 def test_padding_stays_out_of_training_too(name):
     network, features = small(name).train(), torch.randn(4, 61, 16)
     junk = torch.cat([features, torch.zeros(4, 20, 16)], dim=1)
@@ -63,7 +63,7 @@ def test_both_directions_equal_torchs_packed_layer():
     torch.testing.assert_close(both, pad_packed_sequence(packed, batch_first=True)[0])
 
 
-@pytest.mark.parametrize("name", ["srnn", "lstm", "gru"])
+@pytest.mark.parametrize("name", ["srnn", "lstm", "gru", "stream-rnn"])
 @pytest.mark.parametrize("chunk", [1, 2, 7])
 def test_one_direction_networks_stream(name, chunk):
     network, features = small(name).eval(), torch.randn(1, 40, 16)
@@ -72,6 +72,23 @@ def test_one_direction_networks_stream(name, chunk):
         heads, _, state = network(part, state=state)
         pieces.append(heads["letters"])
     torch.testing.assert_close(torch.cat(pieces, dim=1), network(features).heads["letters"])
+
+
+def test_stream_rnn_is_small_and_looks_155_ms_ahead():
+    recipe = read_recipe("stream-rnn")
+    front_end = build_front_end(recipe["features"])
+    network = build_network(recipe["network"], inputs=front_end.width, outputs=29).eval()
+    assert sum(weights.numel() for weights in network.parameters()) <= 6_500_000
+
+    wave, step = torch.randn(1, 16_000), 21  # the earlier of two steps that are given together
+    limit = step * 320 + 155 * 16
+    waves = wave.repeat(3, 1)
+    waves[1, limit:] = 30 * torch.randn(16_000 - limit)
+    waves[2, limit - 160 :] = 30 * torch.randn(16_160 - limit)
+    heads = network(front_end(waves), front_end.frames(torch.full((3,), 16_000))).heads
+    for same, changed_after, changed_within in heads.values():
+        torch.testing.assert_close(changed_after[: step + 2], same[: step + 2], atol=1e-6, rtol=0)
+        assert (changed_within[step] - same[step]).abs().max() > 1e-5
 
 
 def test_the_six_recipes_differ_in_cell_and_direction_only():

@@ -67,7 +67,13 @@ def models(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "recipe",
-    [("gru", SMALL), ("lstm", SMALL), ("recnet", SMALL), ("recnet-tdnn", "network.width=16")],
+    [
+        ("gru", SMALL),
+        ("lstm", SMALL),
+        ("stream-rnn", SMALL, "network.width=16"),
+        ("recnet", SMALL),
+        ("recnet-tdnn", "network.width=16"),
+    ],
     ids=lambda recipe: recipe[0],
 )
 def test_a_stream_equals_the_whole_clip_for_any_chunk_size(recipe, tmp_path):

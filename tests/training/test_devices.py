@@ -25,6 +25,7 @@ SMALL = {
     "bilstm": [*CTC, "network.cell=peephole-lstm"],
     "conv-rnn": [*CTC, "network.layers=3", "network.width=8"],
     "whisper-rnn": [*CTC, "network.width=8"],
+    "stream-rnn": [*CTC, "network.layers=3", "network.width=8", "network.prediction_units=8"],
     "recnet": ["network.units=8"],
     "recnet-tdnn": ["network.width=8"],
     "elman-ahead": ["network.hidden=8", "task.rows=2"],
@@ -77,6 +78,8 @@ def test_no_tensor_is_tied_to_the_cpu(name, corpus, tmp_path, tiny_whisper):
         model = load_recogniser(folder.path, DEVICE.type)
         assert next(model.network.parameters()).device == DEVICE
         heard = model.emit(clip).log_probs
+        if "transducer" in model.decoders:
+            model.transcribe(clip, "transducer")
         if model.info.streams:
             stream = NetworkStream(model)
             parts = [stream.feed(part)[1] for part in np.split(clip.samples, [100, 500, 9000])]
