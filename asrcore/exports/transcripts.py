@@ -21,7 +21,7 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
 def textgrid(tiers: Mapping[str, Spans], duration: float) -> str:
-    """A Praat TextGrid. Gaps become empty intervals, and overlaps go to the earlier span."""
+    """Return a Praat TextGrid. Gaps become empty intervals; overlaps go to the earlier span."""
     extent = {"xmin": 0, "xmax": duration}
     listed = [
         {"class": "IntervalTier", "name": name, "entries": list(_intervals(spans, duration))}
@@ -41,7 +41,7 @@ def _intervals(spans: Spans, duration: float) -> Iterator[tuple[float, float, st
 
 
 def csv_text(table: "pd.DataFrame", header: bool = True) -> str:
-    """CSV in which no text, headings included, becomes a formula in a spreadsheet."""
+    """Return CSV in which no text, headings included, becomes a formula in a spreadsheet."""
     safe = table.rename(columns=_defused)
     for position, dtype in enumerate(safe.dtypes):
         if dtype.kind not in "biuf":
@@ -99,7 +99,7 @@ def as_csv(transcript: Transcript, audio: str, header: bool = True) -> str:
 
 
 def timed_csv(items: Iterable[Any], kind: type, audio: str, model: str, header: bool) -> str:
-    """A row for each word or phoneme."""
+    """Return CSV with a row for each word or phoneme."""
     import pandas as pd
 
     source = {"audio_filepath": audio, "model": model}
@@ -124,6 +124,8 @@ FORMATS: dict[str, tuple[str, Callable[[Transcript, str], str]]] = {
 
 
 def rounded(item: Any) -> dict[str, Any]:
-    """A dataclass's fields, with its numbers to three decimals."""
-    plain = str | bool
-    return {k: v if isinstance(v, plain) else round(float(v), 3) for k, v in asdict(item).items()}
+    """Return a dataclass's fields, with its numbers to three decimals."""
+    return {
+        name: value if isinstance(value, str | bool) else round(float(value), 3)
+        for name, value in asdict(item).items()
+    }

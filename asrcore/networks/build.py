@@ -34,7 +34,7 @@ def load_weights(network: nn.Module, folder: ModelFolder) -> None:
 
 
 def load_network(folder: ModelFolder, device: torch.device, **sizes: int) -> Any:
-    """The trained network of a model folder, ready to run."""
+    """Return the trained network of a model folder, ready to run."""
     network = build_network(folder.recipe["network"], **sizes)
     load_weights(network, folder)
     return network.to(device).eval().requires_grad_(False)

@@ -25,7 +25,7 @@ class Cell(nn.Module):
         raise NotImplementedError
 
     def steps(self, x: Tensor, state: Values | None = None) -> Iterator[Values]:
-        """What the cell holds after each step of (batch, steps, inputs)."""
+        """Yield what the cell holds after each step of (batch, steps, inputs)."""
         state = state or dict.fromkeys("hc", x.new_zeros(len(x), self.units))
         for wx in self.W(x).unbind(dim=1):
             state = self.step(wx, state)
@@ -78,7 +78,7 @@ class Gru(Cell):
 
 
 def step_by_step(layer: nn.Module) -> Cell:
-    """One of torch's cells, of one layer and one direction, as a `Cell` with the same weights."""
+    """Return one layer and direction of torch's cells as a `Cell` with the same weights."""
     cell: Cell
     match layer:
         case Cell():

@@ -27,14 +27,14 @@ class Elman(nn.Module):
         nn.init.normal_(self.recurrent.weight_ih_l0, std=0.5)
 
     def forward(self, x: Tensor, state: State | None = None) -> tuple[Tensor, State]:
-        """Symbols (rows, steps) or vectors (rows, steps, inputs) in; logits and the state out."""
+        """Return logits and the state, given symbols (rows, steps) or (rows, steps, inputs)."""
         if not x.is_floating_point():
             x = torch.eye(self.recurrent.input_size, device=x.device)[x.long()]
         hidden, last = self.recurrent(x, state)
         return self.output(hidden), last
 
     def step(self, symbols: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-        """`forward` for one symbol a row, at half the cost. Memory is (rows, `memory_size`)."""
+        """Advance by one symbol a row, faster than `forward`. Memory is (rows, `memory_size`)."""
         x = torch.eye(self.recurrent.input_size, device=symbols.device)[symbols]
         weights = list(self.recurrent.parameters())
         if isinstance(self.recurrent, nn.LSTM):

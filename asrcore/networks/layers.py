@@ -119,7 +119,7 @@ class Recurrent(nn.Module):
             input_bias[self.units : 2 * self.units] += bias
 
     def forward(self, x: Tensor, padding: Padding, state: Any = None) -> tuple[list[Tensor], Any]:
-        """The (batch, steps, units) output of each direction, and the forward cell's last state."""
+        """Return each direction's (batch, steps, units), and the forward cell's last state."""
         past, state = self.forwards(x, state)
         if self.backwards is None:
             return [past], state

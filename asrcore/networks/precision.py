@@ -13,7 +13,7 @@ _LARGE = 100_000  # weights; smaller layers, the output heads among them, gain n
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """Other processors emulate it, which is slower than single precision."""
+    """Return whether the processor computes in bfloat16 natively. Emulating it is slow."""
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 

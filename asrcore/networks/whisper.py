@@ -115,7 +115,7 @@ class Encoder(nn.Module):
         self.layers = nn.ModuleList(Layer(width) for _ in range(depth))
 
     def forward(self, log_mel: Tensor, lengths: Tensor) -> list[Tensor]:
-        """(batch, 10 ms frames, bands) -> each layer's (batch, 20 ms frames, width)."""
+        """Turn (batch, 10 ms frames, bands) into each layer's (batch, 20 ms frames, width)."""
         real = Padding(lengths, log_mel).real[:, None]
         x = gelu(self.conv1(log_mel.transpose(1, 2) * real)) * real
         x = gelu(self.conv2(x)).transpose(1, 2)
@@ -162,7 +162,7 @@ class WhisperFrontEnd(nn.Module):
         return torch.cat([layer_norm(x.float(), x.shape[-1:]) for x in outputs], dim=2)
 
     def _log_mel(self, waves: Tensor, lengths: Tensor) -> Tensor:
-        """Whisper's own input, but with the DC offset and the gain taken out."""
+        """Return Whisper's own input, but with the DC offset and the gain taken out."""
         real = Padding(lengths, waves).real
         offset = (waves * real).sum(1, keepdim=True) / real.sum(1, keepdim=True)
         power = self.mel(pad((waves - offset) * real, (200, 40))).transpose(1, 2)

@@ -58,7 +58,7 @@ class Augmenter:
         self.room_tails = [measured_tail(room).to(device) for room in rooms]
 
     def __call__(self, waves: Tensor, lengths: Tensor) -> tuple[Tensor, float]:
-        """(batch, samples) -> the distorted batch, and the factor by which time was stretched."""
+        """Return (batch, samples) distorted, and the factor by which time was stretched."""
         settings, (rows, samples) = self.settings, waves.shape
 
         def chosen(chance: float) -> Tensor:
@@ -109,7 +109,7 @@ class Augmenter:
         return features.index_select(1, kept.to(features.device)), tempo
 
     def mask(self, features: Tensor) -> Tensor:
-        """SpecAugment: hide some bands and some moments of (batch, 10 ms frames, bands)."""
+        """Hide some bands and moments of (batch, frames, bands), as in Park et al. (2019)."""
         rows, frames, bands = features.shape
 
         def spans(size: int, mean_count: float, widest: float) -> Tensor:
@@ -135,7 +135,7 @@ def degrade(
     reverb_seconds: float = 0.0,
     telephone: bool = False,
 ) -> Samples:
-    """One clip through a room, pink noise and a telephone line. The same call, the same sound."""
+    """Pass a clip through a room, pink noise and a telephone line, the same way each time."""
     if snr_db is None and not reverb_seconds and not telephone:
         return samples
     random = torch.Generator().manual_seed(0)
@@ -179,7 +179,7 @@ def room_response(tails: Tensor, echo: Tensor | float) -> Tensor:
 
 
 def band_pass(hertz: Tensor, low: Tensor | float, high: Tensor | float) -> Tensor:
-    """The gain at each frequency of a steep Butterworth filter."""
+    """Return the gain at each frequency of a steep Butterworth filter."""
     return ((1 + (low / (hertz + 1)) ** 8) * (1 + (hertz / high) ** 64)).rsqrt()
 
 

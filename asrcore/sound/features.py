@@ -28,7 +28,7 @@ TRUST_SECONDS = 0.5  # after this much sound, half of the mean spectrum's shape 
 
 
 class FrontEndState(NamedTuple):
-    samples: Tensor  # (batch, n): heard, but not yet a whole frame
+    samples: Tensor  # (batch, n): received, but not yet a whole frame
     sums: Tensor  # (batch, 1, bands + 2): the running mean's totals
 
 
@@ -66,19 +66,19 @@ class FrontEnd(nn.Module):
         )
 
     def frames(self, samples: Tensor) -> Tensor:
-        """How many frames clips of these lengths give."""
+        """Return how many frames clips of these lengths give."""
         return ((samples - self.window_samples) // self.hop_samples + 1).clamp(min=0)
 
     def forward(
         self, waves: Tensor, lengths: Tensor | None = None, distort: Distortion | None = None
     ) -> Tensor:
-        """(batch, samples) -> (batch, frames, width). Being causal, it has no use for `lengths`."""
+        """Turn (batch, samples) into (batch, frames, width). Being causal, it ignores `lengths`."""
         return self.stream(waves, None, distort)[0]
 
     def stream(
         self, waves: Tensor, state: FrontEndState | None, distort: Distortion | None = None
     ) -> tuple[Tensor, FrontEndState]:
-        """The frames that this chunk completes, and the state to pass with the next chunk."""
+        """Return the frames that this chunk completes, and the state for the next chunk."""
         sums = waves.new_zeros(len(waves), 1, self.mel.n_mels + 2)
         if state is not None:
             waves, sums = torch.cat([state.samples, waves], dim=1), state.sums
@@ -96,11 +96,11 @@ class FrontEnd(nn.Module):
     def _normalise(self, power: Tensor, sums: Tensor) -> tuple[Tensor, Tensor]:
         """Take logarithms and subtract their running mean, which removes gain and microphone."""
         level = power.mean(dim=2, keepdim=True)
-        heard = level > DIGITAL_SILENCE
+        audible = level > DIGITAL_SILENCE
         log_mel = (power + 1e-6 * level + 1e-30).log()
 
         # Loud frames count for more, so a long pause does not drag the mean down.
-        weight = heard * level ** (1 / 3)
+        weight = audible * level ** (1 / 3)
         terms = torch.cat([weight * log_mel, weight, weight**2], dim=2)
         sums = _fading_sums(terms, sums, self.hop / MEMORY_SECONDS)
         total, total_of_squares = sums[..., -2:-1] + 1e-15, sums[..., -1:] + 1e-30
@@ -110,11 +110,11 @@ class FrontEnd(nn.Module):
         seconds = self.hop * total**2 / total_of_squares
         gain = mean.mean(dim=2, keepdim=True)
         mean = gain + (mean - gain) * seconds / (seconds + TRUST_SECONDS)
-        return torch.where(heard, log_mel - mean, FLOOR).clamp(min=FLOOR), sums[:, -1:]
+        return torch.where(audible, log_mel - mean, FLOOR).clamp(min=FLOOR), sums[:, -1:]
 
 
 def _fading_sums(terms: Tensor, before: Tensor, fade: float) -> Tensor:
-    """s[t] = exp(-fade) * s[t - 1] + terms[t], in blocks short enough for single precision."""
+    """Return s[t] = exp(-fade) * s[t - 1] + terms[t], in blocks that suit single precision."""
     blocks = []
     for block in terms.split(1024, dim=1):
         growth = (fade * torch.arange(1, block.shape[1] + 1, device=block.device)).exp()[:, None]

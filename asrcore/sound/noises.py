@@ -13,7 +13,7 @@ MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)  # semitones above the key note
 
 
 def coloured_noise(samples: int, slope: float, random: torch.Generator) -> Tensor:
-    """Unit loudness, with power falling as 1 / f ** slope: 0 is white, 1 pink and 2 brown."""
+    """Return noise whose power falls as 1 / f ** slope: 0 is white, 1 pink and 2 brown."""
     hertz = rfftfreq(samples, 1 / SAMPLE_RATE).clamp(min=50)
     noise = irfft(rfft(torch.randn(samples, generator=random)) * hertz ** (-slope / 2))
     return noise / noise.std()
@@ -21,7 +21,7 @@ def coloured_noise(samples: int, slope: float, random: torch.Generator) -> Tenso
 
 @cache
 def synthetic_noises() -> list[Tensor]:
-    """Six minutes of hiss, rumble and mains hum."""
+    """Return six minutes of hiss, rumble and mains hum."""
     random, samples = torch.Generator().manual_seed(0), 2**19
     noises = [coloured_noise(samples, slope / 3, random) for slope in range(7)]
     time = torch.arange(samples, dtype=torch.float64) / SAMPLE_RATE

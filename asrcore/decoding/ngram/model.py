@@ -21,7 +21,7 @@ UNKNOWN = 1  # word 1 stands for every word outside the vocabulary
 
 class NGram:
     def __init__(self, children: Ints, words: Ints, log_probs: Floats, backoffs: Floats) -> None:
-        """`words` has the `children[0]` words that follow row 0, then row 1's, and so on."""
+        """Take the `children[0]` words that follow row 0 from `words`, then row 1's, and so on."""
         self.log_probs, self.backoffs, self.vocabulary = log_probs, backoffs, int(children[0])
         vocabulary, histories = self.vocabulary, children.nonzero()[0]
         self.keys = keys = np.append([-1], histories * vocabulary).repeat(
