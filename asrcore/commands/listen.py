@@ -44,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--list-devices", action="store_true", help="list the microphones, and stop")
     add("--input", metavar="NUMBER|NAME", help="the microphone (default: the system's)")
     add("--model", metavar="NAME|DIR", help="rewrites each line at a pause (default: the best)")
-    add("--live-model", metavar="NAME|DIR", help="writes as you speak (default: lstm)")
+    add("--live-model", metavar="NAME|DIR", help="writes as you speak (default: the best that can)")
     add("--phonemes", action="store_true", help="show Recnet's phonemes too")
     add("--seconds", type=float, default=math.inf, help="stop after this long (default: at Ctrl-C)")
     add("--format", choices=("text", "json"), default="text")

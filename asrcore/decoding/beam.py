@@ -132,10 +132,12 @@ class BeamSearch:
         self._history = [self.beam]  # every frame's tokens, merged away or not
         self._winners = [zero]  # for each of those, the row it was merged into
         self._rows = 1  # of the history
+        self._earlier_beams: list[Tokens] = []  # as they stood before each frame
 
     def step(self, log_probs: Floats) -> None:
         """Take in one frame's (labels,) scores."""
         beam = self.beam
+        self._earlier_beams.append(beam)
         reached = beam.score[:, None] + log_probs  # (tokens, labels)
         staying = reached + self.topology.stay[beam.label]
         beginning = reached + self.topology.begin[beam.label]
@@ -180,6 +182,25 @@ class BeamSearch:
             if len(by_text) == n_best:
                 break
         return list(by_text.values())
+
+    def rewind(self, frames: int) -> None:
+        """Go back to how the search stood after this many frames."""
+        while len(self._earlier_beams) > frames:
+            self.beam = self._earlier_beams.pop()
+            self._history.pop()
+            self._rows -= len(self._winners.pop())
+
+    def leader(self) -> Hypothesis:
+        """Return the first of `prefixes`, cheaply enough to follow a stream."""
+        row, first_row = self.beam.parent[0], self._rows
+        moves = np.empty((len(self._earlier_beams), 3), np.int64)
+        for frame in reversed(range(len(moves))):
+            tokens = self._history[frame + 1]
+            first_row -= len(tokens.score)
+            i = row - first_row
+            moves[frame] = tokens.label[i], tokens.symbol[i], tokens.word[i]
+            row = tokens.parent[i]
+        return _hypothesis(moves[:, 0], moves[:, 1], moves[:, 2], self.beam.score[0])
 
     def prefixes(self) -> list[Hypothesis]:
         """Return the tokens now in the beam, best first, for watching the search at work."""
@@ -261,7 +282,11 @@ class BeamSearch:
 
 
 def _read(history: Tokens, trace: Ints, score: float) -> Hypothesis:
-    labels, symbols, words = history.label[trace], history.symbol[trace], history.word[trace]
+    return _hypothesis(history.label[trace], history.symbol[trace], history.word[trace], score)
+
+
+def _hypothesis(labels: Ints, symbols: Ints, words: Ints, score: float) -> Hypothesis:
+    """Return the hypothesis of a token that made these moves, one for each frame."""
     starts, ends = (symbols != NONE).nonzero()[0], (words != NONE).nonzero()[0]
     path = labels[labels != NONE]  # finishing is a step with no frame, and so no label
     return Hypothesis(path, symbols[starts], starts, words[ends], ends, float(score))

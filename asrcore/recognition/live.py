@@ -1,5 +1,6 @@
 """Recognition as someone speaks: causal networks answer at once, and the rest at each pause."""
 
+from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from asrcore.decoding.greedy import greedy_text
+from asrcore.corpora.examples import example_clips
 from asrcore.decoding.phoneme_runs import phoneme_runs
 from asrcore.errors import InputError
 from asrcore.language.alphabet import FRAME_PHONES
@@ -18,9 +19,12 @@ from asrcore.recognition.models import model_info, model_names, require
 from asrcore.recognition.neural import Array, CtcRecogniser
 from asrcore.recognition.results import Word
 from asrcore.recognition.streaming import NetworkStream, SmootherStream
+from asrcore.recognition.word_search.open_line import OpenLine
 from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
 from asrcore.sound.streams import PauseFinder, Spoken
 from asrcore.store import find_model
+
+_BEST_DRAFTS = ("stream-rnn", "lstm")  # the best first
 
 # Second passes run beside the stream, so that they never hold it up. All listeners take turns.
 _second_passes = ThreadPoolExecutor(2, "second-pass")
@@ -51,9 +55,10 @@ class LiveModels:
 
     def warm_up(self) -> None:
         """Load now what the first pause would otherwise wait for, such as the language model."""
-        silence = np.zeros(SAMPLE_RATE, np.float32)
-        Listener(self).feed(silence)
-        self.best.transcribe(Recording(silence))
+        listener = Listener(self)
+        listener.feed(example_clips()[0].read().samples, last=True)
+        for line in listener.lines:
+            line.final.result()
 
 
 class Frames(NamedTuple):
@@ -82,7 +87,7 @@ class Line:
 
     start: float
     end: float
-    draft: str  # as the one-direction network wrote it
+    draft: str  # by the one-direction network and the beam search
     final: Future[SecondPass]
 
 
@@ -96,14 +101,18 @@ class Listener:
         self._phones = NetworkStream(models.phones) if models.phones else None
         self._smoother = SmootherStream(models.smoother) if models.smoother else None
         self._pauses = PauseFinder()
-        # The letters' log posteriors that belong to no line yet, and the step at which they start.
-        self._pending = np.zeros((0, len(models.letters.alphabet)), np.float32)
-        self._pending_start = 0
+        self._open_line = OpenLine(
+            models.letters.alphabet,
+            models.letters.hop,
+            models.letters.beam if "beam" in models.letters.decoders else None,
+        )
+        self._open_from = 0  # the step of the stream at which it starts
+        self._ended: deque[Spoken] = deque()  # lines that wait for the network's last steps
 
     @property
     def draft(self) -> str:
         """The text so far of the line that is being spoken."""
-        return greedy_text(self._pending, self.models.letters.alphabet)
+        return self._open_line.text
 
     @property
     def draft_start(self) -> float:
@@ -115,15 +124,19 @@ class Listener:
         `last` ends the stream: the open line is closed, and late answers are collected.
         """
         features, log_probs = self._letters.feed(samples)
-        self._pending = np.concatenate([self._pending, log_probs])
-        finished = self._pauses.feed(samples)
+        self._open_line.feed(log_probs, self._letters.phoneme_log_probs)
+        self._ended += self._pauses.feed(samples)
         if last:
-            finished += self._pauses.finish()
-        for spoken in finished:
-            self._close_line(spoken)
-        self._take_until(self._pauses.start)  # drop any letters written where nobody spoke
+            late = self._letters.finish()
+            self._open_line.feed(late, self._letters.phoneme_log_probs)
+            log_probs = np.concatenate([log_probs, late])
+            self._ended += self._pauses.finish()
+        while self._ended and (last or self._steps_until(self._ended[0]) <= len(self._open_line)):
+            self._close_line(self._ended.popleft())
         if last:
-            self._pending = self._pending[:0]
+            self._open_line.drop(len(self._open_line))
+        elif not self._ended:
+            self._drop_until(self._pauses.start)
 
         phones = [np.zeros(0, np.int64)]
         if self._phones and self._smoother:
@@ -133,18 +146,25 @@ class Listener:
         return Frames(features, log_probs, np.concatenate(phones))
 
     def _close_line(self, spoken: Spoken) -> None:
-        end = spoken.start + len(spoken.samples)
-        self._take_until(spoken.start)
-        draft = greedy_text(self._take_until(end), self.models.letters.alphabet)
+        self._drop_until(spoken.start)
+        steps = self._steps_until(spoken)
+        draft = self._open_line.close(steps)
+        self._open_from += steps
         final = _second_passes.submit(_second_pass, self.models, spoken)
+        end = spoken.start + len(spoken.samples)
         self.lines.append(Line(spoken.start / SAMPLE_RATE, end / SAMPLE_RATE, draft, final))
 
-    def _take_until(self, sample: int) -> Array:
-        """Remove the pending steps before this sample of the stream, and return them."""
-        steps = sample // self.models.letters.step_samples - self._pending_start
-        taken, self._pending = self._pending[:steps], self._pending[steps:]
-        self._pending_start += len(taken)
-        return taken
+    def _steps_until(self, spoken: Spoken) -> int:
+        """Return the number of steps from the start of the open line to the end of this speech."""
+        end = spoken.start + len(spoken.samples)
+        return end // self.models.letters.step_samples - self._open_from
+
+    def _drop_until(self, sample: int) -> None:
+        """Drop any letters before this sample of the stream, where nobody spoke."""
+        steps = sample // self.models.letters.step_samples - self._open_from
+        if (steps := min(steps, len(self._open_line))) > 0:
+            self._open_line.drop(steps)
+            self._open_from += steps
 
 
 def _second_pass(models: LiveModels, spoken: Spoken) -> SecondPass:
@@ -160,11 +180,11 @@ def _second_pass(models: LiveModels, spoken: Spoken) -> SecondPass:
 
 
 def one_direction_models() -> list[str]:
-    """Return the CTC networks that can follow a stream, with `lstm`, which spells best, first."""
+    """Return the CTC networks that can follow a stream, the best first."""
     names = [name for name in model_names("ctc") if model_info(name).streams]
     if not names:
         raise InputError("no trained one-direction network was found")
-    return sorted(names, key=lambda name: name != "lstm")
+    return list(dict.fromkeys([*(name for name in _BEST_DRAFTS if name in names), *names]))
 
 
 def smoothers() -> dict[str, str]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from asrcore.errors import InputError
 from asrcore.recognition.delft.smoother import ElmanSmoother
@@ -22,6 +23,7 @@ class NetworkStream:
                 "choose a one-direction network, such as gru"
             )
         self.model = model
+        self.phoneme_log_probs: Array | None = None  # a second head's, for the latest steps given
         self._samples = 0  # fed so far
         self._steps = 0  # computed so far
         self._front_state: Any = None
@@ -30,31 +32,36 @@ class NetworkStream:
     @torch.inference_mode()
     def feed(self, samples: Samples) -> tuple[Array, Array]:
         """Return the features and the log posteriors that these samples complete."""
-        model = self.model
-        wave = torch.tensor(samples, device=model.device)[None]
-        features, self._front_state = model.front_end.stream(wave, self._front_state)
+        wave = torch.tensor(samples, device=self.model.device)[None]
+        features, self._front_state = self.model.front_end.stream(wave, self._front_state)
         self._samples += len(samples)
-        if not features.shape[1]:
-            return features[0].cpu().numpy(), np.zeros((0, len(model.alphabet)), np.float32)
-        output = model.network(features, None, self._network_state)
-        log_probs = next(iter(output.heads.values()))[0]
-        early = max(model.delay - self._steps, 0)  # steps that label no sound yet
-        self._network_state = output.state
-        self._steps += len(log_probs)
-        return features[0].cpu().numpy(), log_probs[early:].cpu().numpy()
+        if features.shape[1] or isinstance(self.model, CtcRecogniser):
+            log_probs = self._run(features)
+        else:  # a frame network cannot take an empty chunk
+            log_probs = np.zeros((0, len(self.model.alphabet)), np.float32)
+        return features[0].cpu().numpy(), log_probs
 
     @torch.inference_mode()
     def finish(self) -> Array:
         """Return the last steps of a network that answers late."""
         model = self.model
-        if isinstance(model, CtcRecogniser):  # `lengths` tells such a network that the sound ends
+        if isinstance(model, CtcRecogniser):  # a length tells it that the sound ends here
             nothing = torch.zeros(1, 0, model.front_end.width, device=model.device)
-            output = model.network(nothing, torch.tensor([0]), self._network_state)
-            return output.heads["letters"][0].cpu().numpy()
-        hop, window = self.model.front_end.hop_samples, self.model.front_end.window_samples
-        frames = self._samples // hop + self.model.delay
-        missing = (frames - 1) * hop + window - self._samples if self.model.delay else 0
+            return self._run(nothing, lengths=torch.tensor([0]))
+        # A frame network is fed silence until it has labelled every frame.
+        hop, window = model.front_end.hop_samples, model.front_end.window_samples
+        frames = self._samples // hop + model.delay
+        missing = (frames - 1) * hop + window - self._samples if model.delay else 0
         return self.feed(np.zeros(missing, np.float32))[1]
+
+    def _run(self, features: Tensor, lengths: Tensor | None = None) -> Array:
+        output = self.model.network(features, lengths, self._network_state)
+        log_probs, *other_heads = (head[0].cpu().numpy() for head in output.heads.values())
+        early = max(self.model.delay - self._steps, 0)  # steps that label no sound yet
+        self._network_state = output.state
+        self._steps += len(log_probs)
+        self.phoneme_log_probs = other_heads[0][early:] if other_heads else None
+        return log_probs[early:]
 
 
 class SmootherStream:

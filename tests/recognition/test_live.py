@@ -13,12 +13,17 @@ from live_models import random_model
 from asrcore import cores
 from asrcore.cli import main
 from asrcore.errors import InputError
+from asrcore.language.alphabet import Alphabet
+from asrcore.language.error_rates import compare_texts
 from asrcore.recognition.delft.smoother import ElmanSmoother
-from asrcore.recognition.live import Listener, LiveModels
+from asrcore.recognition.live import Listener, LiveModels, one_direction_models
 from asrcore.recognition.models import load_recogniser
 from asrcore.recognition.results import Transcript, Word
 from asrcore.recognition.streaming import NetworkStream, SmootherStream
+from asrcore.recognition.word_search.open_line import OpenLine
+from asrcore.recognition.word_search.search import decode_words
 from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio, to_pcm
+from asrcore.sound.augment import degrade
 from asrcore.sound.streams import PauseFinder, Resampler
 from asrcore.store import ROOT
 from asrcore.ui.live import take as takes
@@ -57,8 +62,10 @@ class Stopwatch:
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
+    letters = random_model(folder / "letters", "gru", SMALL).path
+    (letters / "decoder.json").write_text('{"settings": {"width": 8, "word_bonus": 8}}')
     return LiveModels(
-        load_recogniser(random_model(folder / "letters", "gru", SMALL).path, "cpu"),
+        load_recogniser(letters, "cpu"),
         Stopwatch(),
         load_recogniser(random_model(folder / "phones", "recnet", SMALL).path, "cpu"),
         ElmanSmoother(random_model(folder / "smoother", "elman-ahead")),
@@ -162,6 +169,87 @@ def test_lines_do_not_depend_on_the_chunks(models):
         assert draft
         assert final.text == str(round((end - start) * SAMPLE_RATE))
         assert final.words[0].start == start
+
+
+def posteriors_of(model, samples):
+    stream, letters, phonemes = NetworkStream(model), [], []
+    for step in (lambda: stream.feed(samples)[1], stream.finish):
+        letters.append(step())
+        phonemes.append(stream.phoneme_log_probs)
+    return np.concatenate(letters), None if phonemes[0] is None else np.concatenate(phonemes)
+
+
+def whole_text(model, letters, phonemes, steps):
+    phonemes = None if phonemes is None else phonemes[steps]
+    words, _ = decode_words(letters[steps], model.alphabet, model.hop, model.beam, phonemes)
+    return " ".join(word.word for word in words)
+
+
+@pytest.mark.parametrize("size", [1100, 10**6, None])
+def test_a_draft_is_the_beam_searchs_text_for_the_whole_line(size):
+    model = load_recogniser("lstm", "cpu")
+    listener, drafts = Listener(LiveModels(model, Stopwatch())), []
+    for chunk in chunks(TWO_LINES, size):
+        listener.feed(chunk)
+        drafts.append(listener.draft)
+    listener.feed(GAP[:0], last=True)
+    assert listener.draft == ""
+
+    posteriors = posteriors_of(model, TWO_LINES)
+    assert len(listener.lines) == 2
+    for line in listener.lines:
+        edges = (round(at * SAMPLE_RATE) // model.step_samples for at in (line.start, line.end))
+        assert line.draft == whole_text(model, *posteriors, slice(*edges))
+    if size == 1100:  # the words came one by one, before the pause
+        words = listener.lines[0].draft.split()
+        assert {len(draft.split()) for draft in drafts} >= set(range(len(words)))
+        assert any(draft.split()[:3] == words[:3] for draft in drafts)
+
+
+@pytest.mark.parametrize("size", [1, 7, 1000])
+def test_an_open_line_with_two_heads_equals_the_whole_search(size):
+    model = load_recogniser("conv-rnn", "cpu")  # only its posteriors matter, and they are good
+    emissions = model.emit(Recording(degrade(LETTERS, snr_db=5)))
+    letters, phonemes = emissions.log_probs, emissions.phoneme_log_probs
+    line, texts = OpenLine(model.alphabet, model.hop, model.beam), []
+    for part in zip(chunks(letters, size), chunks(phonemes, size), strict=True):
+        line.feed(*part)
+        texts.append(line.text)
+    assert (
+        compare_texts(whole_text(model, letters, phonemes, slice(None)), texts[-1]).words.rate < 0.5
+    )
+    middle = len(letters) // 2  # long after the search has passed it
+    assert line.close(middle) == whole_text(model, letters, phonemes, slice(middle))
+    assert line.close(len(line)) == whole_text(model, letters, phonemes, slice(middle, None))
+
+
+def test_the_search_of_a_long_stream_holds_one_line_at_most():
+    listener = Listener(LiveModels(load_recogniser("lstm", "cpu"), Stopwatch()))
+    held = []
+    for chunk in chunks(np.tile(np.concatenate([MORNING, GAP, GAP, GAP]), 4), 8000):
+        listener.feed(chunk)
+        assert isinstance(listener.draft, str)
+        held.append(len(listener._open_line) * listener.models.letters.hop)
+    assert len(listener.lines) == 4
+    assert max(held) < len(MORNING) / SAMPLE_RATE + 3
+
+
+def test_the_best_streaming_model_writes_the_draft(tmp_path, monkeypatch):
+    monkeypatch.setenv("ASRCORE_HOME", str(tmp_path))
+    tiny = SMALL, "network.width=16"
+    random_model(tmp_path / "models" / "a-first-try", "stream-rnn", *tiny)
+    random_model(tmp_path / "models" / "stream-rnn", "stream-rnn", *tiny)
+    names = one_direction_models()
+    assert names[:2] == ["stream-rnn", "lstm"]
+    assert "a-first-try" in names
+
+
+def test_another_alphabet_gets_a_greedy_draft(tmp_path):
+    greek = Alphabet((*"_ ", *"αβγδε"), language="el")
+    model = load_recogniser(random_model(tmp_path / "greek", "gru", SMALL, alphabet=greek).path)
+    listener = Listener(LiveModels(model, Stopwatch()))
+    listener.feed(MORNING, last=True)
+    assert listener.lines[0].draft == model.transcribe(Recording(MORNING), "greedy").text != ""
 
 
 @pytest.mark.parametrize("given", [None, "7"])

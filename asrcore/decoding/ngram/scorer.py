@@ -119,6 +119,22 @@ class WordScorer:
         scores = np.nan_to_num(scores, neginf=_BROKEN_OFF) + self.weight * end
         return Arcs(source, states, scores, words)
 
+    def guess_word(self, state: int) -> int:
+        """Return the likeliest word that ends in this state, or else a likely one that begins so.
+
+        Between words, and outside the vocabulary, that is UNKNOWN.
+        """
+        tree, node = self.tree, state & _NODE_MASK
+        if not tree.mass[node]:
+            return UNKNOWN
+        while not tree.is_word[node]:
+            children = tree.children[node]
+            node = children[tree.mass[children].argmax()]
+        homophones = tree.words[tree.first[node] : tree.first[node + 1]]
+        known = np.where(homophones < self.ngram.vocabulary, homophones, UNKNOWN)
+        log_probs, _ = self.ngram.step(np.full(len(known), state >> _NODE_BITS), known)
+        return int(homophones[log_probs.argmax()])
+
     def _end_words(self, states: Ints, source: Ints) -> Arcs:
         """Return an arc to the root for each word that ends at the node of `states[source]`."""
         tree = self.tree
