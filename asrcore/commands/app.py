@@ -38,13 +38,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     spare_a_core()
-    if args.memory:  # before the budget is imported, which reads and checks this
+    if args.memory:  # before the budget is imported, which reads this
         os.environ["ASRCORE_MEMORY_GB"] = args.memory
     from streamlit.runtime.pages_manager import PagesManager
     from streamlit.web.cli import main as streamlit
 
+    from asrcore.server.budget import total_bytes
     from asrcore.ui.shared.warm_up import warm_up
 
+    total_bytes()  # refuse a senseless budget here, not on every page
     if args.device:
         from asrcore.devices import choose_device
 
