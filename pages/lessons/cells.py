@@ -7,6 +7,7 @@ import streamlit as st
 from asrcore.decoding.beam import Floats
 from asrcore.figures.lessons.memory import fading, gates_and_states
 from asrcore.lessons.memory import FADED, gradient_reach, look_inside, plain_rnns, steps_to_fade
+from asrcore.server.work_queue import QUEUE
 from asrcore.ui.lessons import layout as lesson
 from asrcore.ui.shared import models
 from asrcore.ui.shared.memory import remember
@@ -116,7 +117,8 @@ def gradient() -> None:
         for name, emissions in outputs.items():
             network, hop = models.network(name).network, emissions.hop
             step = min(round(at * first.hop / hop), len(emissions.log_probs) - 1)
-            reach = gradient_reach(network, emissions.features.values, step)
+            with QUEUE.short_turn():
+                reach = gradient_reach(network, emissions.features.values, step)
             reaches[name] = reach, hop
         chart(fading(reaches), "fading")
     lesson.finding("  \n".join(describe(name, *reach) for name, reach in reaches.items()))

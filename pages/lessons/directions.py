@@ -8,6 +8,7 @@ from asrcore.decoding.greedy import greedy_text
 from asrcore.errors import InputError
 from asrcore.figures.lessons.directions import with_and_without
 from asrcore.lessons.directions import EARLIEST_CUT, NOTICEABLE, Cut, cut_future, inside_a_word
+from asrcore.server.work_queue import QUEUE
 from asrcore.ui.lessons import layout as lesson
 from asrcore.ui.shared import models
 from asrcore.ui.shared.player import player
@@ -54,7 +55,8 @@ def cut_the_future() -> None:
         start = min(max(offset + inside_a_word(whole[two]), first), last)
         first, last, start = (round(time, 2) for time in (first, last, start))
         at = st.slider("Cut the recording at", first, last, start, 0.01, "%.2f s") - offset
-        cuts = {name: cut_future(models.network(name), clip, whole[name], at) for name in whole}
+        with QUEUE.short_turn():
+            cuts = {name: cut_future(models.network(name), clip, whole[name], at) for name in whole}
         player(clip, with_and_without(clip, offset, cuts, at))
     with notes:
         lesson.finding("\n\n".join(describe(name, cut) for name, cut in cuts.items()))
