@@ -17,6 +17,7 @@ from asrcore.networks.transducer import Transducer
 
 LAYER_STRIDE = 4  # feature frames for each step of the layers
 UPSAMPLE = 2  # output steps for each step of the layers
+_FEW_STEPS = 3  # of the layers, as in a message from a microphone
 
 # What each layer keeps of the chunks so far. A layer that finds nothing starts from zeros.
 Memory = dict[nn.Module, Any]
@@ -106,7 +107,11 @@ class CausalBlock(nn.Module):
         self.dropout = Dropout(dropout)
 
     def forward(self, x: Tensor, padding: Padding, memory: Memory) -> Tensor:
-        (y,), memory[self] = self.recurrent(self.recurrent_norm(x), padding, memory.get(self))
+        y = self.recurrent_norm(x)
+        if self in memory and x.shape[1] <= _FEW_STEPS:
+            y, memory[self] = self._step_by_step(y, *memory[self])
+        else:
+            (y,), memory[self] = self.recurrent(y, padding, memory.get(self))
         x = x + self.dropout(self.project(self.dropout(y)))
 
         y = glu(self.gate(self.convolution_norm(x)))
@@ -114,6 +119,17 @@ class CausalBlock(nn.Module):
         if self.lag.steps:
             x = self.lag(x, memory)[:, : x.shape[1]]
         return x + self.dropout(self.mix(y))
+
+    def _step_by_step(
+        self, x: Tensor, h: Tensor, c: Tensor
+    ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+        """Run the LSTM as a cell. The layer would lay out its weights anew for each short chunk."""
+        weights, outputs = list(self.recurrent.parameters()), []
+        h, c = h[0], c[0]
+        for step in x.unbind(dim=1):
+            h, c = torch.lstm_cell(step, (h, c), *weights)
+            outputs.append(h)
+        return torch.stack(outputs, dim=1), (h[None], c[None])
 
 
 class StreamRnn(nn.Module):
