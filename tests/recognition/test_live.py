@@ -40,6 +40,14 @@ LOSE_A_MESSAGE = """() => addEventListener("asr-live-reply", () => {
     const { send } = asrLiveWire;
     asrLiveWire.send = () => (asrLiveWire.send = send);
 }, { once: true, capture: true })"""
+CUT_THE_LINK = """() => {
+    let wire = asrLiveWire;
+    window.cut = true;
+    Object.defineProperty(window, "asrLiveWire", {
+        get: () => (cut ? { ...wire, send() {} } : wire),
+        set: (next) => (wire = next),
+    });
+}"""
 
 
 def chunks(samples, size):
@@ -376,3 +384,42 @@ def test_the_page_follows_a_voice_and_sends_it_on(visit, tiny_models):
     neighbour.reload()
     neighbour.get_by_text("Why the last rows wait").wait_for()
     assert neighbour.locator(".lines p").count() == 0
+
+
+def test_the_page_keeps_what_was_said_and_tells_the_truth(visit, tiny_models):
+    page = visit("live")
+    page.evaluate("addEventListener('asr-live-drawn', (event) => (window.drawn = event.detail))")
+
+    def rows():
+        return page.evaluate("asrLiveWire.reply.rows.map((row) => row.title).join()")
+
+    def speak_and_stop():
+        page.wait_for_function("window.drawn?.seconds > 3")
+        page.locator(".live button").click()
+        page.get_by_role("button", name="Transcribe").wait_for()
+        page.evaluate("window.drawn = null")
+        return page.locator(".lines .final").evaluate_all(
+            "lines => lines.flatMap((line) => line.firstChild?.textContent ?? [])"
+        )
+
+    page.get_by_role("button", name="Start listening").click()
+    first, heard_by = speak_and_stop(), rows()
+    assert first
+    page.get_by_role("combobox", name="As you speak").click()
+    page.get_by_role("option", name="srnn").click()
+    page.wait_for_timeout(300)
+    page.locator('[data-test-script-state="notRunning"]').wait_for()
+    assert rows() == heard_by
+
+    page.get_by_role("button", name="Start listening").click()
+    page.wait_for_function("window.drawn?.seconds > 0.5")
+    assert "srnn" in rows()
+    assert page.locator(".earlier p").all_inner_texts() == first
+    page.evaluate(CUT_THE_LINK)
+    page.get_by_text("The server does not answer").wait_for()
+    page.evaluate("cut = false")
+    page.get_by_text("Listening", exact=True).wait_for()
+    second = speak_and_stop()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Transcript").click()
+    assert download.value.path().read_text().splitlines() == first + second

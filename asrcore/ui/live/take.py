@@ -7,7 +7,7 @@ that the browser has not shown it has seen. All of it is numbered, so repeats do
 
 from base64 import b64decode, b64encode
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import wait
 from dataclasses import dataclass
 from threading import Lock
@@ -49,8 +49,11 @@ class Message:
 
 
 class Take:
-    def __init__(self, name: str, rate: int, models: LiveModels) -> None:
+    def __init__(
+        self, name: str, rate: int, models: LiveModels, earlier: Sequence[str] = ()
+    ) -> None:
         self.name = name
+        self.earlier = earlier  # the lines of the visitor's earlier takes
         self.listener = Listener(models)
         self.finished = False
         self.samples = 0  # received so far, at our sample rate
@@ -96,6 +99,11 @@ class Take:
                 "draft": self.listener.draft,
                 "openFrom": self.listener.draft_start,
             }
+
+    def transcript(self) -> list[str]:
+        """Return the lines of the earlier takes, then the final text of this one's."""
+        texts = (line.final.result().text for line in self.listener.lines)
+        return [*self.earlier, *filter(None, texts)]
 
     @property
     def kept_from(self) -> float:

@@ -87,17 +87,21 @@ def _wire(chosen: LiveModels) -> None:
             if not take or take.name != message.take:
                 if message.position:
                     raise InputError("the server has lost this take; start again")
-                take = st.session_state["take"] = Take(message.take, message.rate, chosen)
+                if take:
+                    take.finish()
+                earlier = take.transcript() if take else []
+                take = st.session_state["take"] = Take(message.take, message.rate, chosen, earlier)
             reply = take.answer(message)
         elif take:
-            reply = take.report()
+            reply = take.report() | {"earlier": take.earlier}
     except InputError as error:
         reply = {"error": str(error), "take": isinstance(sent, dict) and sent.get("take")}
         if take:
             take.finish()
     if before != (take, take and take.finished):
         st.rerun()  # the rest of the page changes at Start and at Stop
-    reply["rows"] = _rows(chosen)
+    # The picture shows the take, so it keeps the names of the models that heard it.
+    reply["rows"] = _rows(take.listener.models if take else chosen)
     wire = st.components.v2.component("live-wire", js=_WIRE)
     wire(key="live-wire", data=reply, on_sound_change=lambda: None)
 
@@ -147,8 +151,7 @@ def send_on(take: Take) -> None:
                 BUDGET.admit(recording, recording.samples.nbytes, recording.name)
                 set_recording(recording)
                 st.switch_page(page)
-        if lines:
-            text = "".join(f"{line.final.result().text}\n" for line in lines)
+        if text := "".join(f"{line}\n" for line in take.transcript()):
             download("Transcript", lambda: text, "live.txt")
 
 

@@ -3,6 +3,7 @@
 const SEND_SECONDS = 0.05; // the least sound worth a message
 const LONGEST_MESSAGE_SECONDS = 2;
 const RESEND_MS = 1000;
+const UNANSWERED_MS = 2500; // then the connection counts as down
 
 class Link {
   take = crypto.randomUUID();
@@ -13,6 +14,7 @@ class Link {
   ended = false;
   number = 0;
   sentAt = -Infinity; // of the message that awaits its reply
+  answeredAt = performance.now();
 
   constructor(rate) {
     this.rate = rate;
@@ -20,6 +22,10 @@ class Link {
 
   get backlog() {
     return (this.captured - this.position) / this.rate;
+  }
+
+  get unanswered() {
+    return performance.now() - this.answeredAt > UNANSWERED_MS;
   }
 
   add(pcm, last) {
@@ -30,6 +36,7 @@ class Link {
   }
 
   answered({ received, number }) {
+    this.answeredAt = performance.now();
     while (this.blocks.length && this.position + this.blocks[0].length <= received) {
       this.position += this.blocks.shift().length;
     }

@@ -5,6 +5,9 @@ const MOST_BACKLOG_SECONDS = 30;
 const SMOOTH = { frameMs: 30, slowFrameMs: 250, whileDelayUnderMs: 230 };
 const BUTTON = { idle: "Start listening", opening: "Starting…", listening: "Stop", closing: "Finishing…" };
 
+// A draft has no capitals or punctuation, and is not shown as corrected for that alone.
+const bare = (text) => text.toLowerCase().replace(/\p{P}/gu, "");
+
 class View {
   state = "idle";
   link = null;
@@ -63,6 +66,7 @@ class View {
     if (this.closed) return this.microphone.close();
     this.link = new Link(this.microphone.rate);
     Object.assign(this, { clock: [], delays: [], painted: 0, latency: this.microphone.latency });
+    this.showEarlier(this.scope.lines.map((line) => line.text ?? line.draft));
     this.scope.clear();
     this.find(".lines").replaceChildren();
     this.enter("listening");
@@ -86,7 +90,11 @@ class View {
     this.clock.push([end, time]);
     while (this.clock[0][0] < end - MOST_BACKLOG_SECONDS) this.clock.shift();
     if (link.backlog > MOST_BACKLOG_SECONDS) {
-      this.stop("The server does not keep up. What you said so far is still being sent.");
+      const cause = link.unanswered ? "does not answer" : "does not keep up";
+      this.stop(`The server ${cause}. What you said so far is still being sent.`);
+    } else if (this.state === "listening" && link.unanswered) {
+      this.say("The server does not answer. What you say is kept until it does.", true);
+      this.find(".delay").textContent = "";
     } else if (this.state === "listening") {
       const muted = end > 2 && scope.peaks.every(([, , peak]) => !peak);
       this.say(muted ? "The microphone gives only silence. Is it muted?" : "Listening", muted);
@@ -107,7 +115,9 @@ class View {
       while (scope.lines[link.settled]?.words) link.settled++;
       if (!reply.finished) link.answered(reply);
     } else if (this.state === "idle" && !scope.lines.length && reply.lines) {
-      this.showLines(reply); // back from another page
+      // The visitor is back from another page.
+      if (!this.find(".earlier").children.length) this.showEarlier(reply.earlier ?? []);
+      this.showLines(reply);
     }
     if (ours && (reply.finished || reply.error)) {
       this.stop();
@@ -116,6 +126,13 @@ class View {
       this.tell("asr-live-finished", { captured: link.captured, received: reply.received, rate: link.rate });
     }
     this.redraw(true);
+  }
+
+  // Adds lines of finished takes, which stay above those of the present one.
+  showEarlier(texts) {
+    for (const text of texts.filter(Boolean)) {
+      this.find(".earlier").appendChild(document.createElement("p")).textContent = text;
+    }
   }
 
   showLines({ lines, draft, openFrom }) {
@@ -133,7 +150,7 @@ class View {
       const node = list.children[line.at] ?? list.appendChild(document.createElement("p"));
       node.className = line.words ? "final" : "draft";
       node.textContent = line.text ?? line.draft;
-      if (line.text && line.draft && line.text !== line.draft) {
+      if (line.text && line.draft && bare(line.text) !== bare(line.draft)) {
         node.appendChild(document.createElement("s")).textContent = line.draft;
       }
     }
