@@ -1,6 +1,9 @@
 """Find or fetch weights that asrcore uses but does not ship. Imports no torch."""
 
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -8,6 +11,7 @@ from pathlib import Path
 from asrcore.errors import InputError
 
 WHISPER = "openai/whisper-base"
+WHISPER_MEGABYTES = 290
 WHISPER_HOURS = 680_000  # of speech, for every size of Whisper
 WHISPER_CREDIT = f"The encoder is OpenAI's, and has heard {WHISPER_HOURS:,} hours of speech."
 WEIGHTS = "model.safetensors"
@@ -37,21 +41,50 @@ class HubFiles:
         found = [try_to_load_from_cache(self.repository, f, revision=revision) for f in self.files]
         return Path(str(found[0])).parent if all(isinstance(f, str) for f in found) else None
 
-    def fetch(self, command: str) -> Path:
-        """Download what is not here yet. `command` is what to suggest if that fails."""
+    def megabytes(self) -> float:
+        """Ask the hub for the size of the files that are not here yet."""
+        from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+        revision = REVISIONS.get(self.repository)
+        lacking = (file for file in self.files if not HubFiles(self.repository, (file,)).find())
+        urls = [hf_hub_url(self.repository, file, revision=revision) for file in lacking]
+        with self._reaching_the_hub():
+            return sum(get_hf_file_metadata(url).size or 0 for url in urls) / 1e6
+
+    def download(self) -> Path:
+        """Download the files in their order, and return their folder."""
         from huggingface_hub import hf_hub_download
 
+        revision = REVISIONS.get(self.repository)
+        with self._reaching_the_hub():
+            paths = [hf_hub_download(self.repository, f, revision=revision) for f in self.files]
+        return Path(paths[0]).parent
+
+    def fetch(self, command: str) -> Path:
+        """Print the size of what is not here yet, and download it. If that fails, run `command`."""
         if folder := self.find():
             return folder
-        revision = REVISIONS.get(self.repository)
         try:
-            paths = [hf_hub_download(self.repository, f, revision=revision) for f in self.files]
+            size = f"{max(self.megabytes(), 1):,.0f} MB"
+            print(f"downloading {self.repository} from huggingface.co: {size}", file=sys.stderr)
+            return self.download()
+        except InputError as error:
+            raise InputError(f"{error}; to try again, run: {command}") from error
+
+    @contextmanager
+    def _reaching_the_hub(self) -> Iterator[None]:
+        from huggingface_hub.errors import GatedRepoError
+
+        try:
+            yield
         except Exception as error:  # the hub's client lets its HTTP library's own errors through
-            raise InputError(
-                f"could not get {self.repository} from huggingface.co ({type(error).__name__}); "
-                f"when online, run: {command}"
-            ) from error
-        return Path(paths[0]).parent
+            cause = type(error).__name__
+            if isinstance(error, GatedRepoError):
+                cause = "accept its terms there, and run: hf auth login"
+            elif isinstance(error, OSError) and error.strerror:  # such as a full disk
+                cause = error.strerror
+            message = f"could not get {self.repository} from huggingface.co ({cause})"
+            raise InputError(message) from error
 
 
 @dataclass(frozen=True)
@@ -62,6 +95,10 @@ class WhisperWeights:
     """
 
     source: str = WHISPER
+
+    @property
+    def megabytes(self) -> float | None:
+        return WHISPER_MEGABYTES if self.source == WHISPER else None
 
     def find(self) -> Path | None:
         """Return the file of weights, if it is on this machine."""

@@ -152,12 +152,27 @@ def find_model(name: str | Path) -> ModelFolder:
             return open_model(path)
     if _is_model(Path(name)):
         return open_model(Path(name).resolve())
+    if is_from_transformers(Path(name)):
+        raise InputError(f"{name}: this is a Hugging Face model, and one of asrcore's is needed")
     names = ", ".join(path.name for path in known if (path / WEIGHTS).is_file())
     raise InputError(f"{name}: neither a model folder nor one of {names}")
 
 
+def is_from_transformers(path: Path) -> bool:
+    """Return whether a folder was written by Hugging Face's `save_pretrained`, and not by us."""
+    if os.path.isfile(path / WEIGHTS):
+        return False
+    if os.path.isfile(path / "model.safetensors") or os.path.isfile(path / "adapter_config.json"):
+        return True
+    try:
+        return "model_type" in json.loads((path / CONFIG).read_bytes())
+    except _DAMAGE:
+        return False
+
+
 def _is_model(path: Path) -> bool:
-    return os.path.isfile(path / CONFIG) or os.path.isfile(path / WEIGHTS)
+    has_our_files = os.path.isfile(path / CONFIG) or os.path.isfile(path / WEIGHTS)
+    return has_our_files and not is_from_transformers(path)
 
 
 def _parse_config(file: Path, has_weights: bool) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""`asrcore download`: get parts of LibriSpeech, Whisper's encoder or an outside baseline."""
+"""`asrcore download`: get parts of LibriSpeech, Whisper's encoder or an outside model."""
 
 import argparse
 import sys
@@ -8,6 +8,8 @@ from asrcore.corpora.download import OPENSLR, SUBSETS, download_subset
 from asrcore.errors import InputError
 from asrcore.pretrained import WhisperWeights
 from asrcore.recognition.baselines.catalogue import BASELINES
+from asrcore.recognition.baselines.hub import is_repository
+from asrcore.recognition.baselines.outside import TransformersModel
 from asrcore.store import home
 
 ENCODER = "whisper-encoder"
@@ -18,9 +20,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "names",
         nargs="+",
-        choices=[*SUBSETS, ENCODER, *BASELINES],
+        type=_known_name,
         metavar="NAME",
-        help=f"LibriSpeech's {', '.join(sizes)}; or {ENCODER}, {', '.join(BASELINES)}",
+        help=f"LibriSpeech's {', '.join(sizes)}; or {ENCODER}, {', '.join(BASELINES)}; "
+        "or OWNER/NAME on huggingface.co",
     )
     parser.add_argument(
         "--to",
@@ -42,8 +45,16 @@ def run(args: argparse.Namespace) -> int:
             elif name == ENCODER:
                 print(WhisperWeights().fetch())
             else:
-                print(BASELINES[name].fetch() or f"{name} is installed, and needs no download")
+                model = BASELINES.get(name) or TransformersModel.at(name, name)
+                print(model.fetch() or f"{name} is installed, and needs no download")
         except InputError as error:
             print(f"asrcore: {error}", file=sys.stderr)
             status = 1
     return status
+
+
+def _known_name(name: str) -> str:
+    known = [*SUBSETS, ENCODER, *BASELINES]
+    if name not in known and not is_repository(name):
+        raise argparse.ArgumentTypeError(f"{name} is not OWNER/NAME, or one of {', '.join(known)}")
+    return name

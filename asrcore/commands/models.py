@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from asrcore.errors import InputError
-from asrcore.recognition.baselines.catalogue import BASELINES
-from asrcore.recognition.models import default_model, describe_folder
+from asrcore.recognition.baselines.catalogue import add_model, outside_names, remove_model
+from asrcore.recognition.models import default_model, describe_folder, model_info, model_to_add
 from asrcore.registry import task_kind
 from asrcore.store import HISTORY, HISTORY_COLUMNS, model_paths, open_model
 
@@ -22,17 +22,27 @@ class Row(NamedTuple):
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument(
+        "--add",
+        metavar="OWNER/NAME|DIR",
+        help="list a Hugging Face CTC or Whisper model from now on",
+    )
+    parser.add_argument("--remove", metavar="NAME", help="stop listing an added model")
 
 
 def run(args: Namespace) -> int:
+    if args.remove:
+        remove_model(args.remove)
+    if args.add:
+        add_model(model_to_add(args.add))
     try:
         default = default_model()
     except InputError:  # with every model damaged, this list is what says why
         default = ""
     rows = [_folder_row(path, default) for path in model_paths()]
-    for baseline in BASELINES.values():
-        status = baseline.info.missing() or "ready"
-        rows.append(Row(baseline.name, "outside", baseline.parameters, baseline.hours, status))
+    for info in map(model_info, outside_names()):
+        status = info.missing() or "ready"
+        rows.append(Row(info.name, info.task, info.parameters, info.hours, status))
     if args.format == "json":
         print("\n".join(json.dumps(row._asdict()) for row in rows))
         return 0

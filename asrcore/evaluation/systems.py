@@ -13,20 +13,20 @@ from asrcore.evaluation.scores import System
 from asrcore.files import file_version
 from asrcore.pretrained import WHISPER_HOURS, WhisperWeights
 from asrcore.recognition import beam_settings
-from asrcore.recognition.baselines.catalogue import BASELINES, Baseline
+from asrcore.recognition.baselines.outside import OutsideModel
 from asrcore.recognition.model_info import ModelInfo
-from asrcore.recognition.models import model_info
+from asrcore.recognition.models import describe_folder, outside_model
 from asrcore.recognition.word_search import language_model
 from asrcore.registry import front_end_kind, network_kind, task_kind
-from asrcore.store import WEIGHTS, ModelFolder
+from asrcore.store import WEIGHTS, ModelFolder, find_model
 
 
 def describe(model: str, decoder: str) -> System:
     """Return the record of a model, given by name or folder, with one of its decoders."""
-    info = model_info(model)
-    if info.folder:
-        return _describe_network(info, info.folder, decoder)
-    return _describe_baseline(BASELINES[info.name], decoder)
+    if outside := outside_model(model):
+        return _describe_outside(outside, decoder)
+    folder = find_model(model)
+    return _describe_network(describe_folder(folder), folder, decoder)
 
 
 def why_stale(system: System) -> str:
@@ -37,23 +37,22 @@ def why_stale(system: System) -> str:
         if describe(system.model, system.decoder).model_fingerprint != system.model_fingerprint:
             return "the model has changed"
     except InputError:
-        pass  # it was scored from a folder that its name does not find
+        pass  # its name does not find its folder, or it is not downloaded here
     if code_fingerprint(system.modules, system.decoder) != system.code_fingerprint:
         return "the decoding code has changed"
     return ""
 
 
-def _describe_baseline(baseline: Baseline, decoder: str) -> System:
-    modules = _modules(f"asrcore.recognition.baselines.{baseline.implementation}")
+def _describe_outside(model: OutsideModel, decoder: str) -> System:
     return System(
-        baseline.name,
+        model.name,
         decoder,
         "pretrained",
-        baseline.parameters,
-        baseline.megabytes,
-        baseline.hours,
-        f"{baseline.repository or baseline.name}+{code_fingerprint(modules, decoder)}",
-        modules,
+        model.parameters,
+        model.megabytes,
+        model.hours,
+        f"{model.revision}+{code_fingerprint(model.modules, decoder)}",
+        model.modules,
     )
 
 

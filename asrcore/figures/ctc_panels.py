@@ -20,6 +20,8 @@ from asrcore.sound.audio import SAMPLE_RATE, Samples
 
 DOUBTFUL = 0.5  # a word with less confidence than this is marked
 _FEATURE_ROWS = 64
+_SYMBOL_ROWS = 60  # a larger alphabet is drawn in part
+_NOTABLE = 0.1  # the posterior that earns a symbol of such an alphabet its row
 _LETTERS_FIT = 6.0  # seconds of speech whose letters can be read side by side
 # Streamlit takes Magma's own black, #000004, for a placeholder and swaps it for a theme colour.
 _MAGMA = make_colorscale(["#08061A", *sequential.Magma[1:]])
@@ -47,13 +49,13 @@ def spectrogram(samples: Samples, height: int = 96) -> Panel:
     return replace(panel, traces=[trace], yaxis=panel.yaxis | {"range": [0, 8], "dtick": 4})
 
 
-def features(received: Features, height: int = 96) -> Panel:
+def features(received: Features, height: int = 96, role: str = "what the network reads") -> Panel:
     """Draw a network's input. If it has too many coefficients, they are sampled evenly."""
     count = received.values.shape[1]
     every = ceil(count / _FEATURE_ROWS)
     values = received.values[:, ::every]
     limit = max(float(np.percentile(np.abs(values), 94)), 1e-3)
-    note = f"what the network reads: {count:,} numbers every {1000 * received.hop:.0f} ms"
+    note = f"{role}: {count:,} numbers every {1000 * received.hop:.0f} ms"
     if every > 1:
         note += f" (1 in {every} is drawn)"
     panel = heatmap(
@@ -69,10 +71,51 @@ def features(received: Features, height: int = 96) -> Panel:
     return replace(panel, traces=[panel.traces[0] | {"y0": 0, "dy": every}], yaxis=yaxis)
 
 
-def posteriors(emissions: Emissions, title: str = "CTC posteriors", **options: Any) -> Panel:
-    rows = [ROW_NAMES.get(label, label) for label in emissions.labels]
-    options.setdefault("note", f"how probable each symbol is, every {1000 * emissions.hop:.0f} ms")
-    return probabilities(title, np.exp(emissions.log_probs), emissions.hop, rows, **options)
+def posteriors(
+    emissions: Emissions,
+    title: str = "CTC posteriors",
+    forced: NDArray[np.intp] | None = None,
+    **options: Any,
+) -> Panel:
+    """Draw a row for each symbol that matters, with rings on the path of a `forced` alignment."""
+    chances = np.exp(emissions.log_probs)
+    shown = symbols_to_draw(emissions, forced)
+    values, rows = chances[:, shown], [_row_name(emissions.labels[index]) for index in shown]
+    note = f"how probable each symbol is, every {1000 * emissions.hop:.0f} ms"
+    if len(shown) < len(emissions.labels):
+        values = np.column_stack([values, (1 - values.sum(axis=1)).clip(0)])
+        rows.append("others")
+        note += f"; the {len(shown)} likeliest of {len(emissions.labels):,}, in order of time"
+    options.setdefault("note", note)
+    panel = probabilities(title, values, emissions.hop, rows, **options)
+    if forced is None:
+        return panel
+    row_of_symbol = np.full(len(emissions.labels), len(shown))
+    row_of_symbol[shown] = np.arange(len(shown))
+    return panel + _rings(emissions, row_of_symbol[forced])
+
+
+def symbols_to_draw(emissions: Emissions, forced: NDArray[np.intp] | None = None) -> list[int]:
+    """Return all of a small alphabet, or the blank and the notable symbols of a large one."""
+    if len(emissions.labels) <= _SYMBOL_ROWS:
+        return list(range(len(emissions.labels)))
+    chances = np.exp(emissions.log_probs)
+    if forced is not None:  # a symbol of the reference matters most where the network missed it
+        chances[np.arange(len(forced)), forced] += 1
+    peaks = chances.max(axis=0)
+    likeliest = 1 + np.argsort(-peaks[1:], kind="stable")[: _SYMBOL_ROWS - 1]
+    first_steps = (chances >= peaks / 2).argmax(axis=0)
+    notable = likeliest[peaks[likeliest] >= _NOTABLE].tolist()
+    return [0, *sorted(notable, key=lambda symbol: first_steps[symbol])]
+
+
+def _row_name(label: str) -> str:
+    return ROW_NAMES.get(label, _mark(label))
+
+
+def _mark(label: str) -> str:
+    """Return a label as it is written on a path, where a subword's space must be seen."""
+    return PATH_MARKS.get(label, label.replace(SPACE, PATH_MARKS[SPACE]))
 
 
 def best_path(emissions: Emissions) -> Panel:
@@ -81,17 +124,17 @@ def best_path(emissions: Emissions) -> Panel:
     hint = "" if emissions.duration <= _LETTERS_FIT else "; zoom in to read it"
     return tier(
         "Best path",
-        [(start, end, PATH_MARKS.get(label, label)) for start, end, label in spans],
+        [(start, end, _mark(label)) for start, end, label in spans],
         colour=[GREY if label == BLANK else BLUE for _, _, label in spans],
-        hover=[ROW_NAMES.get(label, label) for _, _, label in spans],
+        hover=[_row_name(label) for _, _, label in spans],
         note=f"the likeliest symbol at each step, grey for the blank{hint}",
     )
 
 
-def spikes(emissions: Emissions, title: str, colour: str) -> Panel:
+def spikes(emissions: Emissions, title: str, colour: str, note: str = "") -> Panel:
     """Draw the highest posterior other than the blank's in one row, under what it spells."""
     chance = np.exp(emissions.log_probs[:, 1:].max(1))
-    panel = line(title, chance, emissions.hop, colour=colour, steps=True, height=62)
+    panel = line(title, chance, emissions.hop, colour=colour, steps=True, height=62, note=note)
     area: dict[str, Any] = {
         "fill": "tozeroy",
         "fillcolor": faded(colour, 0.55),
@@ -102,13 +145,13 @@ def spikes(emissions: Emissions, title: str, colour: str) -> Panel:
     spans = _in_seconds(
         path if emissions.duration <= _LETTERS_FIT else greedy.spell(path), emissions
     )
-    named = [(start, end, PATH_MARKS.get(label, label)) for start, end, label in spans]
+    named = [(start, end, _mark(label)) for start, end, label in spans]
     yaxis = {"range": [0, 1.5], "tickvals": [0, 1], "tickformat": ".0%", "showgrid": True}
     return replace(panel, traces=[panel.traces[0] | area, labels(named, 1.25, 15)], yaxis=yaxis)
 
 
-def forced_path(emissions: Emissions, path: NDArray[np.intp]) -> Panel:
-    """Draw rings to add to `posteriors`, at the steps where an alignment is off the blank."""
+def _rings(emissions: Emissions, path: NDArray[np.intp]) -> Panel:
+    """Draw a ring at each step where a path through the rows of `posteriors` is off the blank."""
     steps = np.flatnonzero(path)
     size = 14 if emissions.duration <= _LETTERS_FIT else 9
     rings = {

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 class Download(Protocol):
     """Weights that a model needs, and that asrcore does not ship."""
 
+    @property
+    def megabytes(self) -> float | None:
+        """Their size, if it is known without asking the network."""
+
     def missing(self) -> str | None:
         """Return None if they are here, or else how to get them. Never touches the network."""
 

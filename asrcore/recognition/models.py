@@ -1,5 +1,7 @@
 """Every recogniser by name. Torch is imported only when one is loaded."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, TypeVar
@@ -7,10 +9,12 @@ from typing import TYPE_CHECKING, TypeVar
 from asrcore.errors import InputError
 from asrcore.language.alphabet import Alphabet
 from asrcore.pretrained import WHISPER, WHISPER_CREDIT, WhisperWeights
-from asrcore.recognition.baselines.catalogue import BASELINES
+from asrcore.recognition.baselines import hub
+from asrcore.recognition.baselines.catalogue import named_model, outside_names
+from asrcore.recognition.baselines.outside import OutsideModel, TransformersModel
 from asrcore.recognition.model_info import ModelInfo
 from asrcore.registry import front_end_kind, network_kind, task_kind
-from asrcore.store import ModelFolder, find_model, model_folders
+from asrcore.store import ModelFolder, find_model, is_from_transformers, model_folders, model_paths
 
 if TYPE_CHECKING:
     from asrcore.recognition.interfaces import Recogniser
@@ -22,9 +26,14 @@ _DEFAULTS = ("whisper-rnn", "conv-rnn", "bilstm")  # the best first
 Model = TypeVar("Model")
 
 
-def load_recogniser(name: str | Path | None = None, device: str | None = None) -> "Recogniser":
-    """Load the model with this name or in this folder, or else the default one."""
-    return model_info(name or default_model()).load(device)
+def load_recogniser(
+    name: str | Path | None = None, device: str | None = None, language: str | None = None
+) -> "Recogniser":
+    """Load the model with this name, in this folder or at OWNER/NAME, or else the default one.
+
+    `language` is an ISO 639 code for an outside model. Our own networks remember theirs.
+    """
+    return model_info(name or default_model(), language).load(device)
 
 
 def require(model: "Recogniser", kind: type[Model], use: str) -> Model:
@@ -34,11 +43,52 @@ def require(model: "Recogniser", kind: type[Model], use: str) -> Model:
     return model
 
 
-def model_info(name: str | Path) -> ModelInfo:
-    """Describe the recogniser with this name or in this folder, without loading it."""
-    if name in BASELINES:
-        return BASELINES[str(name)].info
+def model_info(name: str | Path, language: str | None = None) -> ModelInfo:
+    """Describe a recogniser without loading it. Never touches the network."""
+    if outside := outside_model(name):
+        return (replace(outside, language=language) if language else outside).info
+    is_ours = any(path.name == name for path in model_paths())
+    if not (is_ours or os.path.exists(name)):
+        raise InputError(f"{name}: {_why_not_found(Path(name))}")
     return describe_folder(find_model(name))
+
+
+def outside_model(name: str | Path) -> OutsideModel | None:
+    """Return the outside model that a name stands for: a listed one, a folder, or OWNER/NAME."""
+    if isinstance(name, str):
+        if model := named_model(name):
+            return model
+        if any(path.name == name for path in model_paths()):
+            return None
+    path = Path(os.path.abspath(os.path.expanduser(name)))
+    if is_from_transformers(path):
+        return TransformersModel.at(path, path.name)
+    if isinstance(name, Path) or os.path.exists(path) or not hub.is_repository(name):
+        return None
+    # "runs/bset" is a slip if there is a folder "runs", and must not fetch a stranger's model.
+    if os.path.isdir(path.parent) and not hub.find_cached(name):
+        return None
+    return TransformersModel.at(name, name)
+
+
+def model_to_add(name: str) -> TransformersModel:
+    """Return the model at OWNER/NAME or in a folder, as a user pasted it, or say why not."""
+    name = name.strip().strip("\"'").removeprefix("https://huggingface.co/").rstrip("/")
+    model = outside_model(name)
+    if isinstance(model, TransformersModel):
+        return model
+    raise InputError(
+        f"{name}: neither OWNER/NAME on huggingface.co nor a folder from save_pretrained"
+    )
+
+
+def _why_not_found(path: Path) -> str:
+    if len(path.parts) == 1:
+        names = ", ".join([*recogniser_names(), *outside_names()])
+        return f"neither a model folder nor one of {names}; a model on the hub is OWNER/NAME"
+    if hub.is_repository(name := path.as_posix()) and os.path.isdir(path.parent):
+        return f"no such model folder; if it is on huggingface.co, run: asrcore download {name}"
+    return "no such model folder"
 
 
 def describe_folder(folder: ModelFolder) -> ModelInfo:
@@ -73,7 +123,7 @@ def model_names(task: str) -> list[str]:
 
 
 def recogniser_names() -> list[str]:
-    """Return the trained networks that turn speech into words, without the outside baselines."""
+    """Return the trained networks that turn speech into words, without the outside models."""
     folders, _ = model_folders()
     recognisers = (f for f in folders if f.has_weights and task_kind(f.recipe["task"]).recogniser)
     return _in_order([folder.name for folder in recognisers])

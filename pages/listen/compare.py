@@ -2,58 +2,33 @@
 
 import streamlit as st
 
-from asrcore.errors import InputError
 from asrcore.figures.recognition import side_by_side
-from asrcore.recognition.baselines.catalogue import BASELINES
-from asrcore.recognition.models import PAPER_MODELS, model_info, recogniser_names
-from asrcore.ui.compare.views import degrade_controls, short_reference, show_columns, show_costs
+from asrcore.recognition.models import model_info
+from asrcore.server.window import Window
+from asrcore.ui.compare.controls import ask_reference, choose_systems, degrade_controls
+from asrcore.ui.compare.results import best_reference, run_systems
+from asrcore.ui.compare.views import show_columns, show_costs
 from asrcore.ui.shared import models
-from asrcore.ui.shared.fetching import offer_model
 from asrcore.ui.shared.player import player
 from asrcore.ui.shared.recording import choose_recording, choose_window
-from asrcore.ui.shared.text import heading, show_error
+from asrcore.ui.shared.text import heading
 
 heading("Compare", "One recording through several networks. Add noise or echo, and see which cope.")
 recording = choose_recording()
-clip, offset = choose_window(recording)
-names = list(dict.fromkeys([*recogniser_names(), *BASELINES]))
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    chosen = st.multiselect(
-        "Models",
-        names,
-        [name for name in PAPER_MODELS if name in names] or names[:1],
-        key="compared",
-        persist_state="session",
-    )
-    decoder = st.segmented_control(
-        "Decoder",
-        ("greedy", "beam"),
-        default="greedy",
-        required=True,
-        key="compared-decoder",
-        help="The same for all our CTC networks. Other systems use their own.",
-    )
-sound = degrade_controls(clip)
+window = Window(recording, *choose_window(recording))
+names, decoder = choose_systems()
+sound = degrade_controls(window.clip)
 
-results = {}
-for name in chosen:
-    if model_info(name).missing():
-        offer_model(name)
-        continue
-    try:
-        has_decoder = decoder in models.recogniser(name).decoders
-        results[name] = models.timed_transcript(name, sound, decoder if has_decoder else None)
-    except InputError as error:
-        show_error(error)
+results = run_systems(names, decoder, sound)
 if not results:
     st.info("Choose at least one model.")
     st.stop()
 
-transcripts = {name: transcript for name, (transcript, _) in results.items()}
 words_area = st.container(gap="xsmall")
-reference = short_reference() if clip is recording else ""
+typed = ask_reference(window)
 with words_area:
-    show_columns(transcripts, reference)
+    reference = typed or best_reference(window.clip)
+    show_columns(results, reference)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.subheader(
@@ -61,9 +36,12 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         anchor=False,
         help="The height is the probability of the likeliest symbol other than the blank.",
     )
-    every_symbol = st.toggle("Show every symbol", key="every-symbol")
-outputs = {name: models.ctc_emissions(name, sound) or transcripts[name] for name in results}
-player(sound, side_by_side(sound, offset, outputs, every_symbol))
+    every_symbol = st.toggle("Show every symbol", key="every-symbol", persist_state="session")
+outputs = {
+    result.name: models.ctc_emissions(result.name, sound) or result.transcript for result in results
+}
+summaries = {name: model_info(name).summary for name in outputs}
+player(sound, side_by_side(sound, window.start, outputs, every_symbol, summaries))
 
 st.subheader("Errors, time and size", anchor=False)
 show_costs(results, reference)

@@ -57,7 +57,8 @@ with check_area:
     aligned = check_against_reference(whole, emissions, window)
 with figure_area:
     words = window.words(best)
-    figure = sound_to_words(window.clip, window.start, emissions, words, aligned, stages)
+    mfccs = models.mfccs(window.clip) if "MFCCs" in stages else None
+    figure = sound_to_words(window.clip, window.start, emissions, words, aligned, stages, mfccs)
     player(window.clip, figure)
 with toolbar:
     offer_downloads(whole, emissions, window)

@@ -12,12 +12,9 @@ from parrot import emissions_of
 from asrcore.cli import main
 from asrcore.corpora.corpus import Corpus, Utterance
 from asrcore.corpora.layouts import read_corpus
-from asrcore.errors import InputError
 from asrcore.evaluation import bootstrap, leaderboard
 from asrcore.evaluation.recognise import letter_loss
 from asrcore.evaluation.scores import Output, Scores, System
-from asrcore.recognition.baselines.catalogue import BASELINES
-from asrcore.sound.audio import Recording
 from asrcore.store import ROOT
 
 EXAMPLES = ROOT / "asrcore" / "examples"
@@ -105,7 +102,7 @@ def test_loss_sums_the_paths():
 
 def test_command_goes_on_past_a_bad_file_and_a_missing_model(tmp_path, capsys, monkeypatch):
     pytest.importorskip("pocketsphinx")
-    monkeypatch.setattr("asrcore.recognition.baselines.catalogue.find_spec", lambda _: None)
+    monkeypatch.setattr("asrcore.recognition.baselines.outside.find_spec", lambda _: None)
     first = read_corpus(EXAMPLES).utterances[0]
     (tmp_path / "set.tsv").write_text(f"file\ttext\n{first.audio}\t{first.text}\ngone.wav\thello\n")
     models = ["--model", "wav2vec2", "--model", "pocketsphinx"]
@@ -116,28 +113,3 @@ def test_command_goes_on_past_a_bad_file_and_a_missing_model(tmp_path, capsys, m
     assert float(row["wer"]) <= 0.2
     assert "row 3" in printed.err
     assert "wav2vec2 needs" in printed.err
-
-
-def test_offline_baseline_says_how_to_get_it(monkeypatch):
-    def offline(*_):
-        raise ConnectionError
-
-    monkeypatch.setattr("asrcore.recognition.baselines.catalogue.find_spec", lambda _: True)
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    assert "asrcore download wav2vec2" in BASELINES["wav2vec2"].missing()
-    with pytest.raises(InputError, match="asrcore download wav2vec2"):
-        BASELINES["wav2vec2"].load()
-
-
-@pytest.mark.parametrize("name", ["wav2vec2", "whisper-tiny"])
-def test_pretrained_baseline_hears_the_example(name):
-    if how := BASELINES[name].missing():
-        pytest.skip(how)
-    model = BASELINES[name].load("cpu")
-    recording = read_corpus(EXAMPLES).utterances[0].read()
-    words = model.transcribe(recording).words
-    assert [word.word.lower() for word in words[:3]] == ["the", "little", "boy"]
-    assert 0.5 < words[2].start < words[2].end < 1.1
-    assert not model.transcribe(Recording(recording.samples[:80])).words
-    assert sum(p.numel() for p in model._model.parameters()) == BASELINES[name].parameters

@@ -1,6 +1,8 @@
 """Give times to the words of a reference, from a network's posteriors or from its transcript."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,9 +30,20 @@ def align_text(emissions: Emissions, text: str) -> AlignedText:
     alignment = force_align(emissions.log_probs, labels)
     if alignment is None:
         raise InputError("the text has more letters than fit into the recording")
-    spans = spell(runs(alignment.path, emissions.log_probs, emissions.labels))
-    words = tuple(Word.of(span, emissions.hop).within(emissions.duration) for span in spans)
-    return AlignedText(alignment.path, words)
+    return AlignedText(alignment.path, words_on_path(alignment.path, emissions))
+
+
+def words_on_path(
+    path: NDArray[np.intp], emissions: Emissions, cuts: Sequence[int] = ()
+) -> tuple[Word, ...]:
+    """Return the words that a CTC path spells, with their times. A word also ends at each cut."""
+    words = []
+    for span in spell(runs(path, emissions.log_probs, emissions.labels), cuts):
+        # The alphabet joins the labels, since a subword may be only a part of a character.
+        labels = (label for label, _ in groupby(path[span.start : span.end].tolist()))
+        span = span._replace(label=emissions.alphabet.decode(labels))
+        words.append(Word.of(span, emissions.hop).within(emissions.duration))
+    return tuple(words)
 
 
 def time_reference(text: str, transcript: Transcript) -> list[tuple[float, str]]:

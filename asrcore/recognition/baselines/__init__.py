@@ -1,1 +1,1 @@
-"""The outside baselines, one module each, imported only when one is loaded."""
+"""Other people's recognisers: the named baselines, and any CTC or Whisper model of a user's."""

@@ -1,4 +1,4 @@
-"""What the baselines share: they recognise at most half a minute at a time."""
+"""What outside models share: they recognise half a minute at a time, and only speech."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -9,16 +9,15 @@ from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.model_info import ModelInfo
 from asrcore.recognition.results import Progress, Transcript, Word
 from asrcore.sound.audio import SAMPLE_RATE, Audio, Recording, Samples, as_recording
-from asrcore.sound.pauses import cut_at_pauses
+from asrcore.sound.pauses import cut_at_pauses, has_speech
 
-_LONGEST = 30.0  # seconds: Whisper's window
-_SHORTEST = 0.05  # too short for a word, and for wav2vec2's convolutions
+LONGEST_PIECE = 30.0  # seconds: Whisper's window
 
 
 def pieces(recording: Recording) -> Iterator[tuple[float, Samples]]:
-    """Cut a recording at pauses, and yield each piece's start in seconds and its samples."""
-    for part in cut_at_pauses(recording.samples, _LONGEST):
-        if len(samples := recording.samples[part]) >= _SHORTEST * SAMPLE_RATE:
+    """Cut a recording at pauses, and yield the start in seconds and samples of each with speech."""
+    for part in cut_at_pauses(recording.samples, LONGEST_PIECE):
+        if has_speech(samples := recording.samples[part]):
             yield part.start / SAMPLE_RATE, samples
 
 
@@ -34,6 +33,10 @@ class PieceRecogniser(ABC):
     def recognise_piece(self, samples: Samples) -> list[Word]:
         """Return the words of one piece, timed from its start."""
 
+    def require_own_decoder(self, decoder: str | None, beam: BeamSettings | None = None) -> None:
+        if beam or decoder not in (None, *self.decoders):
+            raise InputError(f"{self.name} has only its own decoder, {self.decoders[0]}")
+
     def transcribe(
         self,
         recording: Audio,
@@ -41,8 +44,7 @@ class PieceRecogniser(ABC):
         beam: BeamSettings | None = None,
         progress: Progress | None = None,
     ) -> Transcript:
-        if beam or decoder not in (None, *self.decoders):
-            raise InputError(f"{self.name} has only its own decoder, {self.decoders[0]}")
+        self.require_own_decoder(decoder, beam)
         recording = as_recording(recording)
 
         def within(seconds: float) -> float:

@@ -1,6 +1,6 @@
-"""The parts of the Compare page."""
+"""The tables of the Compare page."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
 
 import pandas as pd
@@ -8,69 +8,60 @@ import streamlit as st
 
 from asrcore.figures.style import model_colour
 from asrcore.language.columns import Column, word_columns
+from asrcore.language.error_rates import compare_texts
 from asrcore.language.normaliser import normalise
-from asrcore.recognition.results import Transcript
+from asrcore.recognition.models import model_info
 from asrcore.server.costs import cost_row
-from asrcore.sound.audio import Recording
-from asrcore.sound.augment import degrade
-from asrcore.ui.shared.memory import remember
+from asrcore.ui.compare.results import Reference, Result
 from asrcore.ui.shared.models import version
 from asrcore.ui.shared.output import table
-from asrcore.ui.shared.recording import reference_input
-from asrcore.ui.shared.text import CER_HELP, WER_HELP
+from asrcore.ui.shared.text import CER_HELP, WER_HELP, plain
 
-_LINE_LETTERS = 105
-_MOST_LETTERS = 2000  # the page draws at most 20 s
-
-
-def degrade_controls(clip: Recording) -> Recording:
-    """Draw the controls for noise, room and telephone, and return the clip as they degrade it."""
-    noise, room, phone = st.columns([2, 2, 1], gap="medium", vertical_alignment="center")
-    snr = noise.select_slider(
-        "Noise",
-        ["none", 30, 25, 20, 15, 10, 5, 0, -5],
-        format_func=lambda level: "none" if level == "none" else f"{level} dB SNR",
-        key="noise",
-        help="Pink noise, by signal-to-noise ratio: at 0 dB it is as loud as the speech.",
-    )
-    seconds = room.slider(
-        "Reverberation",
-        max_value=1.0,
-        step=0.1,
-        format="%.1f s",
-        key="reverberation",
-        help="How long the room takes to fade by 60 dB: 0.3 s in a living room, 1 s in a hall.",
-    )
-    telephone = phone.toggle("Telephone", key="telephone", help="Keep only 300 to 3,400 Hz.")
-    settings = (snr if isinstance(snr, int) else None, seconds, telephone)
-    if settings == (None, 0, False):
-        return clip
-    return remember(
-        clip, ("degraded", settings), lambda: Recording(degrade(clip.samples, *settings), clip.name)
-    )
+_LINE_LETTERS = 80
+_ASIDE = '<span style="font-weight:400;font-size:0.85em;opacity:0.7">{}</span>'
 
 
-def short_reference() -> str:
-    """Ask for the reference, and return it unless it is far too long for this clip."""
-    reference = reference_input()
-    if len(reference) <= _MOST_LETTERS:
-        return reference
-    st.warning(f"Type only what this clip says: at most {_MOST_LETTERS:,} characters.")
-    return ""
-
-
-def show_columns(transcripts: Mapping[str, Transcript], reference: str) -> None:
+def show_columns(results: Sequence[Result], reference: Reference) -> None:
     """Show the transcripts word under word, and mark what differs from the expected word."""
-    if not any(transcript.words for transcript in transcripts.values()):
+    if not any(result.transcript.words for result in results):
         st.info("No speech was heard.", icon=":material/voice_over_off:")
         return
-    reference = normalise(reference)
-    hypotheses = [normalise(transcript.text) for transcript in transcripts.values()]
-    lines = _lines(word_columns(hypotheses, reference))
-    tables = "".join(_table(list(transcripts), line, bool(reference)) for line in lines)
+    # Each text is shown as it is scored, so "25" lines up under "twenty five" and is not marked.
+    scored = [compare_texts(reference.text, result.transcript.text) for result in results]
+    words = normalise(reference.text)
+    columns = word_columns([errors.hypothesis for errors in scored], words)
+    whose = (
+        f"reference {_ASIDE.format(escape(f'by {reference.model}'))}" if reference.model else "said"
+    )
+    headings = _row_headings(results)
+    tables = "".join(_table(headings, line, whose if words else "") for line in _lines(columns))
     st.html(f'<div class="asr-columns">{tables}</div>')
-    expected = "what was said" if reference else "the commonest reading"
-    st.caption(f"Marked words differ from {expected}.")
+    if not words:
+        st.caption("Marked words differ from the commonest reading.")
+    elif reference.model:
+        st.caption(f"Marked words differ from {_stand_in(reference)}")
+    else:
+        st.caption("Marked words differ from what was said.")
+
+
+def _stand_in(reference: Reference) -> str:
+    return (
+        f"**{plain(reference.model)}**'s transcript of the clean sound, which may itself be wrong. "
+        "Type what was said to replace it."
+    )
+
+
+def _row_headings(results: Sequence[Result]) -> list[str]:
+    """Return each row's name as HTML. A model's first row describes it."""
+    names = [result.name for result in results]
+    headings = []
+    for row, (name, transcript, _) in enumerate(results):
+        decoder = f", {transcript.decoder}" if names.count(name) > 1 else ""
+        summary = model_info(name).summary
+        aside = _ASIDE.format(escape(summary)) if names.index(name) == row else ""
+        dot = f'<span style="color:{model_colour(name)}">●</span>'
+        headings.append(f"{dot} {escape(name + decoder)} {aside}")
+    return headings
 
 
 def _lines(columns: Sequence[Column]) -> Iterator[list[Column]]:
@@ -87,15 +78,14 @@ def _lines(columns: Sequence[Column]) -> Iterator[list[Column]]:
     yield line
 
 
-def _table(names: Sequence[str], line: Sequence[Column], with_reference: bool) -> str:
+def _table(headings: Sequence[str], line: Sequence[Column], reference_heading: str) -> str:
     rows = []
-    if with_reference:
+    if reference_heading:
         cells = "".join(f"<td>{escape(column.expected or '')}</td>" for column in line)
-        rows.append(f'<tr class="asr-reference"><th>said</th>{cells}</tr>')
-    for row, name in enumerate(names):
-        dot = f'<span style="color:{model_colour(name)}">●</span>'
+        rows.append(f'<tr class="asr-reference"><th>{reference_heading}</th>{cells}</tr>')
+    for row, heading in enumerate(headings):
         cells = "".join(_cell(column.cells[row], column.expected) for column in line)
-        rows.append(f"<tr><th>{dot} {escape(name)}</th>{cells}</tr>")
+        rows.append(f"<tr><th>{heading}</th>{cells}</tr>")
     return f"<table>{''.join(rows)}</table>"
 
 
@@ -106,7 +96,7 @@ def _cell(hypothesis: str, expected: str | None) -> str:
     return f'<td><span class="asr-{kind}">{escape(hypothesis) or "·"}</span></td>'
 
 
-def show_costs(results: Mapping[str, tuple[Transcript, float]], reference: str) -> None:
+def show_costs(results: Sequence[Result], reference: Reference) -> None:
     """Show each model's errors, time and size."""
     number = st.column_config.NumberColumn
     columns = {
@@ -125,7 +115,9 @@ def show_costs(results: Mapping[str, tuple[Transcript, float]], reference: str) 
         "text": "Transcript",
     }
     rows = [
-        cost_row(*version(name), transcript, seconds, reference)
-        for name, (transcript, seconds) in results.items()
+        cost_row(*version(name), transcript, seconds, reference.text)
+        for name, transcript, seconds in results
     ]
+    if reference.model and reference.text:
+        st.caption(f"Errors are counted against {_stand_in(reference)}")
     table(pd.DataFrame(rows), "comparison", column_config=columns, row_height=30)

@@ -11,7 +11,7 @@ import streamlit as st
 
 from asrcore.errors import InputError
 from asrcore.files import file_version
-from asrcore.recognition.baselines.catalogue import BASELINES
+from asrcore.recognition.baselines.catalogue import named_model, outside_names
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.interfaces import AcousticModel, Recogniser
 from asrcore.recognition.models import (
@@ -22,7 +22,7 @@ from asrcore.recognition.models import (
     recogniser_names,
     require,
 )
-from asrcore.recognition.results import Emissions, Progress, Transcript
+from asrcore.recognition.results import Emissions, Features, Progress, Transcript
 from asrcore.server.result_cache import RESULTS
 from asrcore.server.work_queue import timed
 from asrcore.sound.audio import SAMPLE_RATE, Recording
@@ -45,13 +45,13 @@ logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").add
 
 
 def ready_models(task: str | None = None) -> list[str]:
-    """Return the models that need no download. With no task, the outside baselines come last."""
-    names = model_names(task) if task else [*recogniser_names(), *BASELINES]
+    """Return the models that need no download. With no task, the outside models come last."""
+    names = model_names(task) if task else [*recogniser_names(), *outside_names()]
     return [name for name in dict.fromkeys(names) if not model_info(name).missing()]
 
 
 def _with_summary(name: str) -> str:
-    is_recogniser = name in BASELINES or name in recogniser_names()
+    is_recogniser = name in recogniser_names() or name in outside_names()
     return f"{name}: {model_info(name).summary}" if is_recogniser else name
 
 
@@ -98,8 +98,8 @@ def frame_network(name: str) -> "FrameRecogniser":
 
 def version(name: str) -> tuple[str, Hashable]:
     """Return the name and a value that changes with the weights, for the key of a cached result."""
-    if name in BASELINES:
-        return name, ()
+    if outside := named_model(name):
+        return name, outside.revision
     for path in model_paths():
         if path.name == name:
             return name, file_version(path / WEIGHTS)
@@ -118,14 +118,36 @@ def _load(name: str, version: Hashable) -> Recogniser:
     return model
 
 
+def unload(name: str) -> None:
+    """Free the memory of a model that is about to be removed."""
+    _load.clear(*version(name))
+
+
+def mfccs(clip: Recording) -> Features:
+    """Return the clip's MFCCs, as the paper's six networks read them."""
+
+    def compute() -> Features:
+        import torch
+
+        from asrcore.sound.features import FrontEnd
+
+        front_end = FrontEnd()
+        values = front_end(torch.from_numpy(clip.samples)[None])[0].numpy()
+        return Features(values, front_end.name, front_end.hop)
+
+    return remember(clip, "mfccs", compute)
+
+
 def emissions(name: str, clip: Recording) -> Emissions:
     """Return the clip's one pass through this network."""
     return _emit(name, clip)[0]
 
 
 def ctc_emissions(name: str, clip: Recording) -> Emissions | None:
-    """Return the clip's emissions, or None if the model is not one of our CTC networks."""
-    return emissions(name, clip) if name in model_names("ctc") else None
+    """Return the clip's emissions, or None if the model is not a CTC network."""
+    model = recogniser(name)
+    is_ctc = isinstance(model, AcousticModel) and model.alphabet.spells
+    return emissions(name, clip) if is_ctc else None
 
 
 def transcript(
