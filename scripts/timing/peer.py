@@ -1,23 +1,24 @@
-"""The peer: Whisper tiny under faster-whisper. Run as a script, it transcribes a file."""
+"""The peer: Whisper base, or tiny, under faster-whisper. Run as a script, it transcribes a file."""
 
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-PEER = "faster-whisper-tiny"
+PEER = "faster-whisper-base"
+BASELINE_OF = {PEER: "whisper-base", "faster-whisper-tiny": "whisper-tiny"}
 
 
-def convert() -> Path:
-    """Convert the weights of our `whisper-tiny` baseline to int8, and return their folder."""
+def convert(name: str = PEER) -> Path:
+    """Convert the weights of the peer's baseline to int8, once, and return their folder."""
     from ctranslate2.converters import TransformersConverter
+    from huggingface_hub import cached_assets_path
 
     from asrcore.recognition.baselines.catalogue import BASELINES
-    from asrcore.store import home
 
-    folder = home() / PEER
-    if not (folder / "model.bin").exists():
-        source = str(BASELINES["whisper-tiny"].fetch())
+    folder = cached_assets_path("asrcore", name)
+    if not (folder / "tokenizer.json").exists():  # the converter writes it last
+        source = str(BASELINES[BASELINE_OF[name]].fetch())
         converter = TransformersConverter(source, copy_files=["tokenizer.json"])
         converter.convert(str(folder), quantization="int8", force=True)
     return folder

@@ -1,4 +1,7 @@
-"""Time every recogniser on one core, from samples to words, with the model loaded and warm."""
+"""Time every recogniser by CPU time on one core, from samples to words, loaded and warm.
+
+The same speech is timed as utterances, and joined into one long file.
+"""
 
 import os
 import sys
@@ -9,6 +12,8 @@ from functools import partial
 from multiprocessing import get_context
 from typing import Any
 from unittest.mock import patch
+
+import numpy as np
 
 from asrcore.errors import InputError
 from asrcore.language.error_rates import ErrorCounts, compare_texts
@@ -21,13 +26,15 @@ from timing import peer
 Clips = list[tuple[Recording, str]]
 Transcribe = Callable[[Recording], str]
 TURNS = 3
+_CLOCK_TICK = 1e-3  # Windows counts CPU time coarsely, and may count none
 
 
 def time_recognisers(clips: Clips, names: Sequence[str] | None) -> list[dict[str, Any]]:
     # Libraries read these when they are imported, so the timing needs a process of its own.
     one = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     with patch.dict(os.environ, one), ProcessPoolExecutor(1, get_context("spawn")) as process:
-        names = names or [*recogniser_names(), peer.PEER, *BASELINES]
+        ready = [name for name, baseline in BASELINES.items() if not baseline.missing()]
+        names = names or [*recogniser_names(), *peer.BASELINE_OF, *ready]
         return process.submit(_on_one_core, clips, names).result()
 
 
@@ -46,8 +53,8 @@ def _on_one_core(clips: Clips, names: Sequence[str]) -> list[dict[str, Any]]:
 
 
 def _decoders(name: str) -> Iterator[tuple[str, Transcribe]]:
-    if name == peer.PEER:
-        transcribe = peer.load(peer.convert(), threads=1)
+    if name in peer.BASELINE_OF:
+        transcribe = peer.load(peer.convert(name), threads=1)
         yield "greedy", lambda clip: transcribe(clip.samples)
         return
     recogniser = load_recogniser(name, "cpu")
@@ -59,16 +66,29 @@ def _decoders(name: str) -> Iterator[tuple[str, Transcribe]]:
 
 
 def _measure(transcribe: Transcribe, clips: Clips) -> dict[str, float]:
+    """Return the speeds, with error rates that only show that the work was done."""
     transcribe(Recording(clips[0][0].samples[: 2 * SAMPLE_RATE]))
+    recordings, references = zip(*clips, strict=True)
+    joined = Recording(np.concatenate([recording.samples for recording in recordings]))
+    speed, wer = _time(transcribe, clips)
+    long_speed, long_wer = _time(transcribe, [(joined, " ".join(references))])
+    return {
+        "times_real_time": speed,
+        "wer": wer,
+        "long_times_real_time": long_speed,
+        "long_wer": long_wer,
+    }
+
+
+def _time(transcribe: Transcribe, clips: Clips) -> tuple[float, float]:
+    """Return the seconds of speech done in a second of CPU time, and the word error rate."""
     turns: list[float] = []
     while len(turns) < TURNS and sum(turns) < 2:  # a short timing is repeated, against chance
-        began = time.perf_counter()
+        began = time.process_time()
         hypotheses = [transcribe(recording) for recording, _ in clips]
-        turns.append(time.perf_counter() - began)
+        turns.append(max(time.process_time() - began, _CLOCK_TICK))
     errors = ErrorCounts()
     for (_, reference), hypothesis in zip(clips, hypotheses, strict=True):
         errors += compare_texts(reference, hypothesis).words
-    return {
-        "times_real_time": round(sum(recording.duration for recording, _ in clips) / min(turns), 1),
-        "wer": round(errors.rate, 3),  # only to show that it did the work
-    }
+    seconds = sum(recording.duration for recording, _ in clips)
+    return round(seconds / min(turns), 1), round(errors.rate, 3)
