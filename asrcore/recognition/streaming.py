@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from asrcore.errors import InputError
+from asrcore.language.alphabet import ENGLISH_PHONEMES
 from asrcore.recognition.delft.smoother import ElmanSmoother
 from asrcore.recognition.neural import Array, CtcRecogniser, NeuralRecogniser
 from asrcore.sound.audio import Samples
@@ -60,7 +61,9 @@ class NetworkStream:
         early = max(self.model.delay - self._steps, 0)  # steps that label no sound yet
         self._network_state = output.state
         self._steps += len(log_probs)
-        self.phoneme_log_probs = other_heads[0][early:] if other_heads else None
+        # A network for another language has the head too, but it was not trained.
+        if other_heads and self.model.alphabet.language == ENGLISH_PHONEMES.language:
+            self.phoneme_log_probs = other_heads[0][early:]
         return log_probs[early:]
 
 

@@ -102,6 +102,9 @@ def test_a_stream_equals_the_whole_clip_for_any_chunk_size(recipe, tmp_path):
         np.testing.assert_allclose(streamed, whole.log_probs, atol=2e-3)
         features = np.concatenate(features)
         np.testing.assert_allclose(features, whole.features.values[: len(features)], atol=2e-3)
+    if whole.phoneme_log_probs is not None:
+        phonemes = posteriors_of(model, clip)[1]
+        np.testing.assert_allclose(phonemes, whole.phoneme_log_probs, atol=2e-3)
 
 
 @pytest.mark.parametrize("recipe", ["elman-1", "elman-ahead"])
