@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from importlib import import_module
 
 from asrcore.commands import process
-from asrcore.cores import spare_a_core
+from asrcore.cores import keep_freed_memory, spare_a_core
 from asrcore.errors import InputError
 
 COMMANDS = {
@@ -29,6 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Without `argv`, this process is the command."""
     process.use_utf8_output()
     if argv is None:
+        if sys.argv[1:2] == ["train"]:
+            keep_freed_memory()
         return process.without_teardown(lambda: main(sys.argv[1:]))
     try:
         status = run_command(argv)

@@ -1,8 +1,12 @@
-"""Decide how many threads and processes to use."""
+"""Decide how many threads and processes to use, and how memory is kept."""
 
+import ctypes
 import os
+import platform
 
 import psutil
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 
 
 def _usable_cores() -> int:
@@ -29,3 +33,15 @@ def spare_a_core() -> None:
     Their threads wait for one another at every operation, so all stall if one must share its core.
     """
     os.environ.setdefault("OMP_NUM_THREADS", str(THREADS))
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks, which it would hand back to the system after every use.
+
+    A training step frees and allocates the same large tensors, and faulting their pages in again
+    takes a fifth of its time.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

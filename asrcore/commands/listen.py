@@ -190,6 +190,8 @@ class _Screen:
 
     def _print(self, line: "Line") -> None:
         final = line.final.result()
+        for notice in final.notices:
+            print(f"asrcore: {notice}", file=sys.stderr)
         phonemes = " ".join(phoneme for _, _, phoneme in final.phonemes)
         if self.form == "json":
             fields = {"start": line.start, "end": line.end, "draft": line.draft, "text": final.text}

@@ -7,6 +7,7 @@ branches in one pass. Each token attends to its own ancestors only (Miao et al.,
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import torch
@@ -78,7 +79,7 @@ class WhisperDecoder(nn.Module):
     def start(self, encoded: Tensor) -> list[LayerCache]:
         """Take the encoder's last layer, (frames, width), and return each layer's view of it."""
         sound = self.sound_norm(encoded[None].to(self.sound_norm.weight))
-        return [layer.start(sound) for layer in self.layers]
+        return [cast(DecoderLayer, layer).start(sound) for layer in self.layers]
 
     def forward(
         self, tokens: list[int], positions: list[int], caches: list[LayerCache], ancestors: Tensor

@@ -75,6 +75,7 @@ class SecondPass:
 
     words: tuple[Word, ...]
     phonemes: tuple[tuple[float, float, str], ...]  # on the Viterbi path
+    notices: tuple[str, ...] = ()  # such as that the line is in another language
 
     @property
     def text(self) -> str:
@@ -169,14 +170,16 @@ class Listener:
 
 def _second_pass(models: LiveModels, spoken: Spoken) -> SecondPass:
     clip, start = Recording(spoken.samples), spoken.start / SAMPLE_RATE
-    words = models.best.transcribe(clip).words
+    transcript = models.best.transcribe(clip)
     phonemes = []
     if recnet := models.phones:
         for label, first, end in phoneme_runs(recnet.smooth(recnet.emit(clip))):
             times = start + first * recnet.hop, start + end * recnet.hop
             phonemes.append((*times, FRAME_PHONES[label]))
-    moved = (replace(word, start=start + word.start, end=start + word.end) for word in words)
-    return SecondPass(tuple(moved), tuple(phonemes))
+    moved = (
+        replace(word, start=start + word.start, end=start + word.end) for word in transcript.words
+    )
+    return SecondPass(tuple(moved), tuple(phonemes), transcript.notices)
 
 
 def one_direction_models() -> list[str]:

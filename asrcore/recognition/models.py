@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from asrcore.recognition.interfaces import Recogniser
 
 PAPER_MODELS = ("srnn", "lstm", "gru", "bisrnn", "bilstm", "bigru")
-_LISTED_FIRST = ("whisper-rnn", "conv-rnn", *PAPER_MODELS)
+_LISTED_FIRST = ("whisper-rnn", "conv-rnn", "stream-rnn", *PAPER_MODELS)
 _DEFAULTS = ("whisper-rnn", "conv-rnn", "bilstm")  # the best first
 
 Model = TypeVar("Model")

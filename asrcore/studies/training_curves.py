@@ -38,6 +38,8 @@ class Metric:
 METRICS = {
     "cer": Metric("CER", "Wrong, missing and extra characters, per reference character.", True),
     "wer": Metric("WER", "Wrong, missing and extra words, per reference word.", True),
+    "transducer_cer": Metric("Transducer CER", "The CER of the transducer's greedy text.", True),
+    "transducer_wer": Metric("Transducer WER", "The WER of the transducer's greedy text.", True),
     "loss": Metric(
         "Loss",
         "−ln of the probability given to the truth: per utterance for CTC, "

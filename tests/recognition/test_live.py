@@ -22,12 +22,12 @@ from asrcore.recognition.results import Transcript, Word
 from asrcore.recognition.streaming import NetworkStream, SmootherStream
 from asrcore.recognition.word_search.open_line import OpenLine
 from asrcore.recognition.word_search.search import decode_words
+from asrcore.server import take as takes
+from asrcore.server.take import Message, Take
 from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio, to_pcm
 from asrcore.sound.augment import degrade
 from asrcore.sound.streams import PauseFinder, Resampler
 from asrcore.store import ROOT
-from asrcore.ui.live import take as takes
-from asrcore.ui.live.take import Message, Take
 
 MORNING, LETTERS, RIVER = (
     read_audio(ROOT / "asrcore" / "examples" / f"{name}.flac").samples

@@ -120,7 +120,7 @@ def test_the_manuals_commands_run(session, capsys):
     [
         ("python", "little boy"),
         ("decoding", "little boy"),
-        ("live", "['the little"),
+        ("live", "['The little"),
         ("scoring", ""),
     ],
 )

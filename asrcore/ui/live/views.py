@@ -12,9 +12,9 @@ from asrcore.language.alphabet import FRAME_PHONES
 from asrcore.recognition.delft.smoother import load_smoother
 from asrcore.recognition.live import LiveModels, one_direction_models, smoothers
 from asrcore.server.budget import BUDGET
+from asrcore.server.take import KEPT_SECONDS, Message, Take
 from asrcore.sound.audio import Recording
 from asrcore.sound.streams import PAUSE_SECONDS
-from asrcore.ui.live.take import KEPT_SECONDS, Message, Take
 from asrcore.ui.shared import models
 from asrcore.ui.shared.output import download
 from asrcore.ui.shared.recording import clock, set_recording

@@ -148,4 +148,5 @@ def _line(line: Line) -> dict[str, Any]:
         return shown
     final = line.final.result()
     words = [(word.start, word.end, word.word) for word in final.words]
-    return shown | {"text": final.text, "words": words, "viterbi": final.phonemes}
+    text = " ".join([final.text, *(f"[{notice}]" for notice in final.notices)]).strip()
+    return shown | {"text": text, "words": words, "viterbi": final.phonemes}
