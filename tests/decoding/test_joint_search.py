@@ -1,5 +1,6 @@
 """The CTC prefix score against exhaustive search, and the joint search with a looping decoder."""
 
+from functools import reduce
 from itertools import groupby, product
 
 import numpy as np
@@ -9,6 +10,7 @@ from asrcore.decoding.attention import ctc_prefix
 from asrcore.decoding.attention.ctc_prefix import ANY, ANY_OR_NONE, PrefixScorer, trace_back
 from asrcore.decoding.attention.search import Prediction, joint_search
 from asrcore.language.alphabet import ENGLISH_LETTERS, Alphabet
+from asrcore.recognition.attention.spelling import spellings_of
 
 
 def spikes(path):
@@ -70,8 +72,8 @@ class Parrot:
     def predict(self, hypotheses):
         return [Prediction({len(h.tokens) % 3: -0.01}, self.end(len(h.tokens))) for h in hypotheses]
 
-    def letters(self, token):
-        return self.words[token]
+    def spellings(self, token):
+        return spellings_of(self.words[token])
 
 
 @pytest.mark.parametrize("repeats", [1, 2])
@@ -79,3 +81,31 @@ class Parrot:
 def test_the_text_is_as_long_as_the_sound_whenever_the_decoder_would_stop(repeats, end):
     scorer = scorer_of("_".join(" ".join(["the cat sat"] * repeats)))
     assert joint_search(Parrot(end), scorer, most_tokens=50).tokens == (0, 1, 2) * repeats
+
+
+@pytest.mark.parametrize(
+    ("spoken", "right", "wrong"),
+    [
+        ("five two seven", [" 5", "27"], [" 5", "27", " 5", "27"]),
+        ("five two seven", [" 5", "27"], [" 52"]),
+        ("five hundred and eighty seven", [" 5", "87"], [" 58", "77"]),
+        ("seventy nine fifty nine", [" 79", "59"], [" 79", "59", "59"]),
+        ("twenty two twenty six", [" 22", "26"], [" 20", "-", "26"]),
+        ("one hundred", [" 100"], [" 100", " 100"]),
+        ("two thousand and five", [" 2005"], [" 2009"]),
+        ("four twelve", [" 41", "2"], [" 41"]),
+        ("the third", [" the", " 3", "rd"], [" the", " 4", "th"]),
+        ("nine dollars", [" $", "9"], [" $", "5"]),
+        ("ten percent", [" 10", "%"], [" 10"]),
+        ("three point oh six", [" 3", ".", "06"], [" 3", ".", "07"]),
+    ],
+)
+def test_digits_fit_the_sound_of_their_own_number_only(spoken, right, wrong):
+    scorer = scorer_of("_".join(spoken))
+
+    def fit(tokens):
+        parts = [part for token in tokens for part in spellings_of(token)]
+        return reduce(scorer.extend_by_best, parts, scorer.empty).whole
+
+    assert fit(right) == 0
+    assert fit(wrong) <= -2 * ctc_prefix.MOST_COST

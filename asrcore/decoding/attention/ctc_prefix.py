@@ -16,6 +16,8 @@ from asrcore.language.alphabet import Alphabet
 ANY = "?"  # any one letter
 ANY_OR_NONE = "*"
 
+Choices = tuple[str, ...]  # the ways to spell one thing
+
 MOST_COST = 5.0  # nats for a letter that is wrong, missing or left over
 _ANY_COST = 0.8
 _REPEAT_COST = 0.5  # for each further step at which a left-over letter shows
@@ -71,6 +73,11 @@ class PrefixScorer:
             arrivals = np.maximum(heard, unheard) - self._rest[letter]
             prefix = Prefix(np.maximum.accumulate(arrivals) + self._rest[letter], prefix, arrivals)
         return prefix
+
+    def extend_by_best(self, prefix: Prefix, choices: Choices) -> Prefix:
+        """Return the prefix with whichever choice fits each step best. It cannot be traced back."""
+        longer = [self.extend(prefix, letters) for letters in choices]
+        return longer[0] if len(longer) == 1 else Prefix(np.max([p.scores for p in longer], axis=0))
 
 
 def trace_back(text: Prefix) -> tuple[NDArray[np.intp], Floats]:

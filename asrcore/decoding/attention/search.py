@@ -7,9 +7,10 @@ past the sound, or stops short of it, pays for every letter.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Protocol
 
-from asrcore.decoding.attention.ctc_prefix import Prefix, PrefixScorer
+from asrcore.decoding.attention.ctc_prefix import Choices, Prefix, PrefixScorer
 
 CTC_WEIGHT = 0.2
 LEFT_OVER_WEIGHT = 0.5  # higher, or in hard speech it would be cheapest to stop early
@@ -35,8 +36,8 @@ class Prediction:
 class Predictor(Protocol):
     def predict(self, hypotheses: Sequence[Hypothesis]) -> list[Prediction]: ...
 
-    def letters(self, token: int) -> str:
-        """Return the token as CTC would spell it."""
+    def spellings(self, token: int) -> Sequence[Choices]:
+        """Return the parts of the token, each with the ways in which CTC may spell it."""
 
 
 def joint_search(predictor: Predictor, scorer: PrefixScorer, most_tokens: int) -> Hypothesis:
@@ -55,7 +56,7 @@ def joint_search(predictor: Predictor, scorer: PrefixScorer, most_tokens: int) -
             if ended > best_score:
                 best, best_score = old, ended
             for token, log_prob in prediction.tokens.items():
-                ctc = scorer.extend(old.ctc, predictor.letters(token))
+                ctc = reduce(scorer.extend_by_best, predictor.spellings(token), old.ctc)
                 longer.append(Hypothesis((*old.tokens, token), (*old.log_probs, log_prob), ctc))
         longer.sort(key=score, reverse=True)
         # Scores only fall as a text grows, so one that is behind a finished text cannot win.

@@ -13,7 +13,7 @@ from rapidfuzz import fuzz, process
 
 from asrcore.decoding.attention.ctc_prefix import PrefixScorer
 from asrcore.language.normaliser import as_spoken
-from asrcore.recognition.attention.predictor import letters_of
+from asrcore.recognition.attention.spelling import letters_of
 from asrcore.recognition.attention.words import WrittenWord
 
 LONGEST_SPAN = 3  # words

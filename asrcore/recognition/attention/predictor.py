@@ -5,19 +5,16 @@ words of CTC's greedy text. Wherever the search then chooses those very tokens, 
 are there already. This is speculative decoding (Leviathan et al., 2023): it changes no result.
 """
 
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import lru_cache
 
 import torch
 from torch import Tensor
 
-from asrcore.decoding.attention.ctc_prefix import ANY, ANY_OR_NONE
+from asrcore.decoding.attention.ctc_prefix import Choices
 from asrcore.decoding.attention.search import Hypothesis, Prediction
 from asrcore.decoding.greedy import Span
 from asrcore.errors import InputError
-from asrcore.language.normaliser import as_spoken
 from asrcore.language.whisper_tokens import (
     END,
     ENGLISH,
@@ -30,6 +27,7 @@ from asrcore.networks.precision import has_bfloat16, use_bfloat16
 from asrcore.networks.whisper import WhisperFile
 from asrcore.networks.whisper_decoder import TokenTree, WhisperDecoder
 from asrcore.pretrained import WhisperWeights
+from asrcore.recognition.attention.spelling import spellings_of
 
 DRAFT_TOKENS = 4
 CANDIDATES = 5  # tokens that CTC judges at each place
@@ -67,8 +65,8 @@ class WhisperPredictor:
         self.tree.grow([PROMPT + h.tokens + self._draft(h) for h in unknown])
         return [self._prediction(hypothesis.tokens) for hypothesis in hypotheses]
 
-    def letters(self, token: int) -> str:
-        return letters_of(self.pieces.texts[token])
+    def spellings(self, token: int) -> Sequence[Choices]:
+        return spellings_of(self.pieces.texts[token])
 
     def languages(self) -> dict[str, float]:
         """Return each language's probability. Call it after the search."""
@@ -98,16 +96,3 @@ class WhisperPredictor:
 
     def _ends_sentence(self, tokens: tuple[int, ...]) -> bool:
         return bool(tokens) and self.pieces.texts[tokens[-1]][-1] in ".?!"
-
-
-@lru_cache(maxsize=20_000)
-def letters_of(text: str) -> str:
-    """Return text as CTC would spell it: no capitals or punctuation, and numbers as wildcards."""
-
-    def wildcards(number: re.Match[str]) -> str:
-        spoken = as_spoken(number[0]) if number[0].isdigit() else " dollars"
-        spare = 2 * len(number[0])  # for an "and", or a longer way to say it
-        return 2 * ANY + ANY_OR_NONE * (len(spoken) - 2 + spare)
-
-    text = re.sub(r"[^a-z0-9' %&$£€]", "", text.lower().replace("é", "e").replace("-", " "))
-    return re.sub(r"[0-9]+|[%&$£€]", wildcards, text)

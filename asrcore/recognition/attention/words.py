@@ -8,7 +8,7 @@ import numpy as np
 from asrcore.decoding.attention.ctc_prefix import ANY, ANY_OR_NONE, PrefixScorer, trace_back
 from asrcore.decoding.beam import Floats
 from asrcore.decoding.greedy import Span
-from asrcore.recognition.attention.predictor import letters_of
+from asrcore.recognition.attention.spelling import letters_of
 
 CONFIDENCE_FEATURES = (
     "constant",
