@@ -9,6 +9,7 @@ from asrcore.corpora.columns import Columns
 from asrcore.corpora.files import Files
 from asrcore.corpora.names import as_path
 from asrcore.corpora.tables import Clues, Row, Table, check_length, heading_key, read_table
+from asrcore.corpora.text_files import read_text_file
 from asrcore.errors import InputError
 
 # The headings that each column goes by, as `heading_key` writes them, the best first.
@@ -91,6 +92,6 @@ def read_texts(files: Files, table: Table, column: str) -> list[str]:
         path = table.path.parent / as_path(cell)
         if _TEXT_FILE.fullmatch(cell) and not files.has(path):
             raise InputError(f"{row.origin}: its text is in {cell}, which was not found")
-        texts.append(files.text(path).strip() if _TEXT_FILE.fullmatch(cell) else cell)
+        texts.append(read_text_file(files, path) if _TEXT_FILE.fullmatch(cell) else cell)
         check_length(texts[-1], row.origin)
     return texts

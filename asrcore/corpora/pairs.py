@@ -8,6 +8,7 @@ from asrcore.corpora.corpus import Utterance
 from asrcore.corpora.files import Files
 from asrcore.corpora.listing import Listing
 from asrcore.corpora.names import bare, folded, is_notice, is_recording
+from asrcore.corpora.text_files import read_text_file
 from asrcore.errors import InputError
 
 _SUFFIXES = (".txt", ".lab")  # if a recording has both, the first is read
@@ -26,15 +27,15 @@ def find_pairs(files: Files, only_beside: bool) -> list[Path]:
 
 def read_pairs(listing: Listing, recordings: list[Path]) -> None:
     files, partners = listing.files, _partners(listing.files)
-    for audio in recordings:
-        text, *spares = partners[audio]
-        key = bare(files.name(audio))
-        listing.add(Utterance(key, audio, files.text(text).strip(), origin=str(text)))
-        for path in (text, *spares):
-            listing.account_for(path)
     for text, count in Counter(partners[audio][0] for audio in recordings).items():
         if count > 1:
             raise InputError(f"{text}: fits {count} recordings; keep one, or list them in a table")
+    for audio in recordings:
+        text, *spares = partners[audio]
+        key = bare(files.name(audio))
+        listing.add(Utterance(key, audio, read_text_file(files, text), origin=str(text)))
+        for path in (text, *spares):
+            listing.account_for(path)
     transcripts = [path for path in _text_files(files) if not is_notice(path)]
     listing.leave_out_unpartnered(transcripts, "no recording")
 

@@ -72,6 +72,8 @@ def read_table(text: str, path: Path, clues: Clues) -> Table:
     """Read JSON lines, a delimited table, or lines of an id and its words."""
     text = re.sub(r"\r+\n?", "\n", text)
     suffix = path.suffix.lower()
+    if suffix in (".stm", ".ctm"):  # their channels and times would pass for an id's words
+        raise InputError(f"{path}: NIST's {suffix} is not read; make a table with a header of it")
     if text.lstrip().startswith("{") or suffix in (".json", ".jsonl"):
         return _json_table(text, path)
     lines = text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]

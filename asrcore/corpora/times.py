@@ -16,12 +16,15 @@ from asrcore.errors import InputError
 
 _MILLISECONDS = "ms|msecs?|millis|milliseconds"
 _PREFIX = "(?:segment|seg|utterance|utt|clip|audio|time|t)?"
-_SUFFIX = f"(?:time|at)?(?:in)?(?:s|secs?|seconds|{_MILLISECONDS}|samples?)?"
+_ELAN_SECONDS = "(?:hhmm)?ssms(?:ec)?"  # "Begin Time - ss.msec" is in seconds, despite its end
+_SUFFIX = f"(?:time|at)?(?:in)?(?:s|secs?|seconds|{_ELAN_SECONDS}|{_MILLISECONDS}|samples?)?"
 _WORDS = {
-    "start": "start|begin|onset|offset|xmin|tmin",
+    "start": "start|begin|beg|onset|offset|xmin|tmin",
     "end": "end|stop|finish|xmax|tmax",
     "duration": "duration|dur",
 }
+# These words are a start and an end only where both are there.
+_PAIRS = (("from", "to"), ("in", "out"), ("t0", "t1"), ("t1", "t2"))
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")
 _MARKS = re.compile(r"[,.](?=\d{3})|\.0$")
 _LOWEST_RATE = 2000  # numbers that count faster than this against the duration are samples
@@ -54,22 +57,25 @@ class TimeColumns:
         if any("onset" in key for key in known["start"]):
             known["end"] += [key for key in known["start"] if "offset" in key]
         known["start"].sort(key=lambda key: "offset" in key)
-        if {"from", "to"} <= table.headings.keys():
-            known["start"].append("from")
-            known["end"].append("to")
+        for first, last in _PAIRS:
+            if {first, last} <= table.headings.keys():
+                known["start"].append(first)
+                known["end"].append(last)
         start, end, duration = (find_column(table, role, known[role], columns) for role in _WORDS)
         return cls(start, end, duration, _counts_samples(table, start, end, duration))
 
     def check_complete(self, table: Table, columns: Columns) -> None:
-        """Refuse a start without an end, or the reverse, if other numbers might be that column."""
-        if bool(self.start) == bool(self.end) or (self.start and self.duration):
+        """Refuse a table that lacks a start or an end, if other numbers might be that column."""
+        if self.start and (self.end or self.duration):
             return
-        lacking = "end" if self.start else "start"
-        if lacking in columns or not any(table.values(self.start or self.end or "")):
+        lacking, other = ("end", self.start) if self.start else ("start", self.end)
+        if lacking in columns or (other and not any(table.values(other))):
             return
         for key, heading in table.headings.items():
             if key in (self.start, self.end, self.duration, "id", "age", *SPEAKER) or key.isdigit():
                 continue
+            if not (other or re.search("start|begin|onset", key)):
+                continue  # most tables have no times, so only a heading can raise the doubt
             if not table.is_nested(key) and all(map(_is_time, table.values(key))):
                 problem = f"has no {lacking} column, unless that is {heading!r}"
                 error = column_error(table, problem, lacking)
@@ -102,7 +108,7 @@ class TimeColumns:
             return None
         if "sample" in column or (self.in_samples and column != self.duration):
             return _count(cell, row.origin) / sample_rate()
-        if re.search(f"({_MILLISECONDS})$", column):
+        if re.search(f"({_MILLISECONDS})$", column) and not re.search(_ELAN_SECONDS, column):
             return _count(cell, row.origin) / 1000
         try:
             return seconds(cell, row.origin)

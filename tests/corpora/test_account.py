@@ -172,3 +172,52 @@ def test_an_utterance_in_a_zip_can_go_to_another_process(tmp_path):
     write(tmp_path, {"set.zip": zipped(pairs("a"))})
     [utterance] = read_corpus(tmp_path / "set.zip").utterances
     assert pickle.loads(pickle.dumps(utterance)).read().duration == 0.1
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        "t0,t1",
+        "In,Out",
+        "tbeg,tend",
+        "Begin Time - ss.msec,End Time - ss.msec",
+        "Begin Time - hh:mm:ss.ms,End Time - hh:mm:ss.ms",
+    ],
+)
+def test_times_are_read_under_the_headings_of_other_tools(times):
+    table = f"file,text,{times}\na.wav,hi,0.250,0.750".encode()
+    (utterance,) = read_upload({"t.csv": table, "a.wav": sound(1)}).utterances
+    assert (utterance.start, utterance.end) == (0.25, 0.75)
+
+
+def test_numbers_under_a_heading_like_a_start_are_not_passed_over():
+    files = {"t.csv": b"file,text,turn_start,turn_end\na.wav,hi,0.25,0.75", "a.wav": sound(1)}
+    with pytest.raises(InputError, match="unless that is 'turn_start'"):
+        read_upload(files)
+    assert texts(read_upload(files, columns={"start": ""})) == ["hi"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1\n00:00:00,000 --> 00:00:01,000\nhi",
+        "0.000000\t1.200000\thi\n1.500000\t2.000000\tthere",
+        "0 1000000 sil\n1000000 3000000 hh",
+        "0 46797 She had your dark suit.",
+        "{\\rtf1\\ansi hi}",
+    ],
+)
+def test_times_and_markup_in_a_text_file_are_not_taken_for_words(text):
+    with pytest.raises(InputError, match="save only the words"):
+        read_upload({"a.txt": text.encode(), "a.wav": sound(0.1)})
+
+
+@pytest.mark.parametrize("text", ["0 1 2 go", "1.5 2.5 and so on", "0 1234 5678"])
+def test_a_transcript_may_begin_with_numbers(text):
+    assert texts(read_upload({"a.txt": text.encode(), "a.wav": sound(0.1)})) == [text]
+
+
+def test_the_times_of_an_stm_file_are_not_taken_for_words(tmp_path):
+    write(tmp_path, {"t.stm": "a 1 anna 0.0 0.1 <o,f0,female> hi", "a.wav": sound(0.1)})
+    with pytest.raises(InputError, match="stm is not read"):
+        read_corpus(tmp_path / "t.stm")

@@ -161,7 +161,7 @@ def test_table_as_people_save_it(form, tmp_path):
         ("file,text,reference\naudio/one.wav,a,b\n", "both 'text' and 'reference' could be"),
         ("file,start,til,text\naudio/one.wav,0,0.05,a\n", "no end column, unless that is 'til'"),
         ("file,t0,end,text\naudio/one.wav,0.02,0.05,a\n", "no start column, unless that is 't0'"),
-        ("file,t0,t1,text\ncafé.wav,0,0.1,a\ncafé.wav,0.1,0.2,b\n", "--columns start=HEADING"),
+        ("file,ta,tb,text\ncafé.wav,0,0.1,a\ncafé.wav,0.1,0.2,b\n", "--columns start=HEADING"),
         ("file,start,text\ncafé.wav,0,a\ncafé.wav,0.1,b\n", "row 2: has no end"),
         ("file,start,end,text\ncafé.wav,0,100,a\n", "lasts 0.20 s, so it has no part from 0 s to"),
         ("file,start_ms,end_ms,text\ncafé.wav,0,1.200,a\n", "write digits only"),
