@@ -44,7 +44,7 @@ _OPTIONAL_SPACE = regex.compile(rf"(?<={_UNSPACED}) | (?={_UNSPACED})")
 
 def fold(text: str, language: str) -> str:
     """Return the text in lower case, with one form for characters that are the same to a reader."""
-    if not text.isascii():
+    if not text.isascii() or "`" in text:
         text = _SMALL_NUMBERS.sub(r" \g<0> ", _INVISIBLE.sub("", text).translate(_LOOK_ALIKES))
         text = unicodedata.normalize("NFKC", text).translate(_LOOK_ALIKES)
         text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)

@@ -103,7 +103,8 @@ SAME = table("""
     OK | okay | O.K. | ok
     U.S.A. | USA | u s a
     I'm sure it's been done, so don't | i am sure it has been done so do not
-    can't | cannot | can not
+    can't | cannot | can not | can`t
+    x ≥ 5 | x is greater than or equal to five | x at least 5
     gonna | going to
     alright | all right
     my neighbour's favourite colour | my neighbor's favorite color
@@ -113,7 +114,7 @@ SAME = table("""
     the ER | the er | the e r
     café | cafe | CAFÉ
     José and Zoë went home | jose and zoe went home
-    so yes | uh so, um, yes | Hmm. So, mm-hmm, er, yes, uh-huh
+    so yes | uh so, um, yes | Hmm. So, mm-hmm, er, yes, uh-huh | ehm so yes
     ＡＢＣ　１２ | abc twelve
 """)
 
@@ -126,6 +127,7 @@ DIFFERENT = table("""
     $5 million | $5 billion | $5 | 5 million | $50 million | five dollars million
     21 | 20 1 | 201 | 20-1 | 2.1 | 2 1
     twenty one | 201 | 2001 | 20.1 | 12
+    ≥5 | ≤5 | 5
     101 | 100 1 | 110 | 1.01 | 11
     one hundred and one | one hundred and two | 100 | 1001
     2025 | 2020 5 | 20.25 | 2052

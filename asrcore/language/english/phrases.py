@@ -36,6 +36,8 @@ _SIGNS = {
     "±": either("plus or minus", "plus minus"),
     "<": either("less than", "is less than"),
     ">": either("greater than", "is greater than", "more than"),
+    "≤": either("less than or equal to", "is less than or equal to", "at most"),
+    "≥": either("greater than or equal to", "is greater than or equal to", "at least"),
 }
 
 # What stands between two numerals.
@@ -56,7 +58,7 @@ _MINUS = either("minus", "negative")
 _CURRENCY = "[$£¥\u20a0-\u20bf]"
 _START = re.compile(  # the lookahead at its head only makes the search quick
     rf"(?=[^a-ce-ln-z\s,']|mr|dr|etc)(?:(?P<numeral>(?:{_CURRENCY} ?-?)?(?:(?<![\w.])\.)?[0-9])"
-    r"|\b(?:mrs?|dr)\b\.?|\betc\b|[&%°@×÷±]|(?<=\w)\.(?=(?:com|org|net|edu|gov)\b)"
+    r"|\b(?:mrs?|dr)\b\.?|\betc\b|[&%°@×÷±≤≥]|(?<=\w)\.(?=(?:com|org|net|edu|gov)\b)"
     r"|(?<=[\d ])[+=<>](?=[\d ])|(?<=\d)\+|\+(?=\d)|(?<=\d)/(?=[a-z]))"
 )
 

@@ -15,6 +15,7 @@ FILLERS = frozenset(
     {
         *("uh", "uhh", "uhhh", "um", "umm", "ummm", "uhm", "er", "erm", "ah", "ahh", "eh", "huh"),
         *("hm", "hmm", "hmmm", "mm", "mmm", "mmmm", "mhm", "mhmm", "mmhm", "mmhmm", "uhhuh"),
+        *("ehm", "ehh", "ahm", "ahhh", "uhmm", "hmmmm", "ummmm"),
     }
 )
 _ALSO_WORDS = ("er", "mm")  # the emergency room, and millimetres
