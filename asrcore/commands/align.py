@@ -4,6 +4,7 @@ import argparse
 import sys
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from asrcore.corpora.columns import add_columns_option
@@ -69,19 +70,21 @@ def _align_corpus(corpus: "Corpus", folder: Path, limit: int | None, pool: "Pool
     from asrcore.corpora.phone_labels import textgrid_path
 
     chosen = spread(corpus.utterances, limit or len(corpus.utterances))
-    waiting = [u for u in chosen if not textgrid_path(folder, u.id).exists()]
-    problems = pool.imap(partial(_align_utterance, folder=folder), waiting)
-    failed = 0
-    for problem in tqdm(problems, corpus.name, len(waiting), disable=None):
+    existed = [textgrid_path(folder, u.id).exists() for u in chosen]
+    problems = pool.imap(partial(_align_utterance, folder=folder), chosen)
+    aligned = kept = 0
+    for was_there, problem in zip(
+        existed, tqdm(problems, corpus.name, len(chosen), disable=None), strict=True
+    ):
         if problem:
             tqdm.write(problem, sys.stderr)
-            failed += 1
-    print(
-        f"{corpus.name}: {len(waiting) - failed} aligned, {failed} failed, "
-        f"{len(chosen) - len(waiting)} done before",
-        flush=True,
-    )
-    return len(chosen) - failed
+        elif was_there:
+            kept += 1
+        else:
+            aligned += 1
+    failed = len(chosen) - aligned - kept
+    print(f"{corpus.name}: {aligned} aligned, {failed} failed, {kept} done before", flush=True)
+    return aligned + kept
 
 
 def _refuse_shared_ids(corpora: "list[Corpus]") -> None:
@@ -93,20 +96,26 @@ def _refuse_shared_ids(corpora: "list[Corpus]") -> None:
 
 
 def _align_utterance(utterance: "Utterance", folder: Path) -> str | None:
-    """Write the utterance's TextGrid, or return the reason why it has none."""
+    """Write the utterance's TextGrid or check the one that is there. Return any problem."""
     from praatio.textgrid import IntervalTier, Textgrid
 
-    from asrcore.corpora.phone_labels import textgrid_path
+    from asrcore.corpora.phone_labels import check_textgrid, textgrid_path
+    from asrcore.files import write_whole
     from asrcore.recognition.alignment.phone_aligner import align_phones
 
+    path = textgrid_path(folder, utterance.id)
     try:
+        if path.exists():
+            check_textgrid(path, utterance)
+            return None
         found = align_phones(utterance.read(), utterance.text)
     except InputError as error:
         return f"{utterance.id}: {error}"
     grid = Textgrid()
     grid.addTier(IntervalTier("words", found.words, 0, found.duration))
     grid.addTier(IntervalTier("phones", found.phones, 0, found.duration))
-    path = textgrid_path(folder, utterance.id)
-    grid.save(f"{path}.draft", "short_textgrid", True)
-    Path(f"{path}.draft").replace(path)
+    with TemporaryDirectory() as scratch:  # praatio writes only to a path
+        draft = Path(scratch, "draft")
+        grid.save(str(draft), "short_textgrid", True)
+        write_whole(path, draft.read_bytes())
     return None
