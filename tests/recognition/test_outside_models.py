@@ -9,7 +9,13 @@ import numpy as np
 import pytest
 import torch
 from huggingface_hub.errors import HfHubHTTPError
-from tiny_hub_models import save_english_whisper, save_subword_ctc, save_wav2vec2, transformers
+from tiny_hub_models import (
+    byte_subwords,
+    save_english_whisper,
+    save_subword_ctc,
+    save_wav2vec2,
+    transformers,
+)
 
 from asrcore.cli import main
 from asrcore.corpora.examples import example_clips
@@ -125,6 +131,7 @@ def test_only_the_subwords_that_matter_are_drawn(tmp_path):
     emissions = load_recogniser(save_subword_ctc(tmp_path / "mine"), "cpu").emit(SPEECH)
     forced = align_text(emissions, "the little boy").path
     shown = symbols_to_draw(emissions, forced)
+    assert len(emissions.labels) == len(byte_subwords().get_vocab())  # the blank takes "_"
     assert {0, *forced} <= set(shown) and len(shown) <= 60 < len(emissions.labels)
     panel = posteriors(emissions, forced=forced)
     assert "␣little" in [panel.yaxis["ticktext"][row] for row in panel.traces[1]["y"]]

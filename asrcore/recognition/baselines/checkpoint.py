@@ -96,9 +96,8 @@ def _kind(config: dict[str, Any]) -> tuple[str, str]:
         raise InputError(f"it has no {CONFIG} in the format of the transformers library")
     if config.get("auto_map") or config.get("quantization_config"):
         raise InputError("it needs code of its own, which asrcore never runs")
-    architectures = config.get("architectures")
-    is_named = isinstance(architectures, list) and architectures
-    architecture = str(architectures[0] if is_named else config["model_type"])
+    listed = config.get("architectures")
+    architecture = str(listed[0] if isinstance(listed, list) and listed else config["model_type"])
     if architecture.endswith("ForCTC"):
         return "ctc:HubCtc", f"outside model, {architecture.removesuffix('ForCTC')} with CTC"
     if architecture == "WhisperForConditionalGeneration":

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from asrcore.decoding.boundaries import write_spaces
 from asrcore.devices import choose_device
 from asrcore.errors import InputError
+from asrcore.language.alphabet import SPACE
 from asrcore.networks.precision import has_bfloat16
 from asrcore.recognition.alignment.reference import words_on_path
 from asrcore.recognition.baselines.loading import explaining_failure, load_parts
@@ -102,6 +103,7 @@ class HubCtc(PieceRecogniser):
         )
         if self.alphabet.unit == "letters":  # subwords carry their own spaces
             write_spaces(log_probs, _best_path(emissions), self.alphabet.labels, cuts)
+            _drop_final_space(emissions)
         return emissions
 
     def decode(
@@ -147,3 +149,19 @@ class HubCtc(PieceRecogniser):
 
 def _best_path(emissions: Emissions) -> NDArray[np.intp]:
     return emissions.mask_non_speech(emissions.log_probs).argmax(axis=1)
+
+
+def _drop_final_space(emissions: Emissions) -> None:
+    """Count a space after the last word as a blank.
+
+    Models from fairseq end every text with one. No reference does, which would inflate the loss.
+    """
+    if SPACE not in emissions.labels:
+        return
+    space, log_probs = emissions.labels.index(SPACE), emissions.log_probs
+    path = _best_path(emissions)
+    last_letter = np.flatnonzero((path != 0) & (path != space)).max(initial=-1)
+    steps = np.flatnonzero(log_probs.argmax(axis=1) == space)
+    steps = steps[steps > last_letter]
+    log_probs[steps, 0] = np.logaddexp(log_probs[steps, 0], log_probs[steps, space])
+    log_probs[steps, space] = np.log(_LEAST_PROBABILITY)

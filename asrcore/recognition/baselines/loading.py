@@ -11,7 +11,7 @@ import transformers
 from asrcore.errors import InputError
 from asrcore.sound.audio import SAMPLE_RATE
 
-_LOCAL = {"local_files_only": True, "trust_remote_code": False}
+_LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 _ONLY_FOR_TRAINING = "masked_spec_embed"
 
 

@@ -37,7 +37,7 @@ def word_of(entry: str) -> str | None:
 
 
 class PocketSphinx(PieceRecogniser):
-    decoders = ("beam",)
+    decoders: tuple[str, ...] = ("beam",)
 
     def __init__(self, info: ModelInfo) -> None:
         super().__init__(info)

@@ -93,7 +93,7 @@ def read_alphabet(
 
 def _texts_by_decoding(tokenizer: Any, tokens: dict[int, str]) -> dict[int, str]:
     """Return what each token adds to a text. Each is decoded after another, to keep its space."""
-    first = next(token for token in tokens.values() if token.isalpha())
+    first = min(filter(str.isalpha, tokens.values()))  # ASCII if it can be, and so never a byte
     start = len(tokenizer.convert_tokens_to_string([first]))
     texts = {}
     for unit, token in tokens.items():
