@@ -23,7 +23,13 @@ if TYPE_CHECKING:
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("corpus", metavar="CORPUS", help="a corpus folder, a manifest or table, or a zip")
-    add("--model", action="append", default=[], metavar="NAME|DIR", help="may be repeated")
+    add(
+        "--model",
+        action="append",
+        default=[],
+        metavar="NAME|DIR|OWNER/NAME",
+        help="may be repeated",
+    )
     add(
         "--hypotheses",
         action="append",

@@ -43,7 +43,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--list-devices", action="store_true", help="list the microphones, and stop")
     add("--input", metavar="NUMBER|NAME", help="the microphone (default: the system's)")
-    add("--model", metavar="NAME|DIR", help="rewrites each line at a pause (default: the best)")
+    add(
+        "--model",
+        metavar="NAME|DIR|OWNER/NAME",
+        help="rewrites each line at a pause (default: the best)",
+    )
     add("--live-model", metavar="NAME|DIR", help="writes as you speak (default: the best that can)")
     add("--phonemes", action="store_true", help="show Recnet's phonemes too")
     add("--seconds", type=float, default=math.inf, help="stop after this long (default: at Ctrl-C)")

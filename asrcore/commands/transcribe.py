@@ -14,7 +14,9 @@ from asrcore.recognition.decoders import DECODERS
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="audio or video")
-    parser.add_argument("--model", metavar="NAME|DIR", help="default: the best on this machine")
+    parser.add_argument(
+        "--model", metavar="NAME|DIR|OWNER/NAME", help="default: the best on this machine"
+    )
     parser.add_argument("--decoder", choices=DECODERS, help="default: the model's best")
     parser.add_argument(
         "--format", choices=("text", "json", "csv", "srt", "vtt", "textgrid"), default="text"

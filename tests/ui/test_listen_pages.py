@@ -190,3 +190,33 @@ def test_a_passage_that_shares_only_a_pause_with_the_screen_is_not_listed():
     readings = (Alternative("before", 0, 11, 0, 0, 0), Alternative("here", 11, 20, 0, 0, 0))
     hypothesis = Transcript("m", "beam", 20, words, readings)
     assert Window(whole, clip, 10).alternatives(hypothesis) == [readings[1]]
+
+
+def test_compare_says_whose_transcript_stands_in_for_a_missing_reference(run_page, monkeypatch):
+    monkeypatch.setattr("asrcore.ui.compare.results.default_model", lambda: "tiny-lstm")
+    app = run_page(COMPARE, compared=["tiny-gru"])
+    upload(app, (EXAMPLES / "listening.flac").read_bytes())
+    app.segmented_control(key="compared-decoder").set_value("all").run()
+    assert app.dataframe[0].value["decoder"].tolist() == ["beam", "greedy"]
+    assert any("Errors are counted against **tiny" in caption.value for caption in app.caption)
+
+
+def test_each_part_of_a_long_recording_keeps_its_own_reference_on_compare(run_page, monkeypatch):
+    def box():
+        return next(box for box in app.text_input if box.label == "What was said in this part")
+
+    monkeypatch.setattr("asrcore.ui.compare.results.default_model", lambda: "tiny-lstm")
+    app = run_page(COMPARE, compared=["tiny-gru"], **{"compared-decoder": "greedy"})
+    upload(app, wav_bytes(np.tile(read_audio(EXAMPLES / "river.flac").samples, 2)))
+    box().set_value(app.dataframe[0].value["text"][0]).run()
+    assert app.dataframe[0].value["wer"][0] == 0
+    app.select_slider[0].set_value(1).run()
+    assert not box().value
+    app.select_slider[0].set_value(0).run()
+    assert app.dataframe[0].value["wer"][0] == 0
+
+
+@pytest.mark.parametrize("model", ["tiny-gru", "conv-rnn"])
+def test_transcribe_draws_mfccs_once_whatever_the_model_reads(run_page, model):
+    (chart, *_) = run_page(TRANSCRIBE, model=model).get("plotly_chart")
+    assert chart.proto.spec.count("MFCCs") == 1

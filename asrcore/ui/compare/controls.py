@@ -19,6 +19,7 @@ _MOST_LETTERS = 2000  # the page draws at most 20 s
 def choose_systems() -> tuple[list[str], str]:
     """Draw the controls for the models and the decoder, and return the choice."""
     names = list(dict.fromkeys([*recogniser_names(), *outside_names()]))
+    st.session_state.setdefault("compared", [n for n in PAPER_MODELS if n in names] or names[:1])
     row = st.container(horizontal=True, vertical_alignment="bottom")
     picker, others = (
         row.container(),
@@ -39,7 +40,6 @@ def choose_systems() -> tuple[list[str], str]:
     chosen = picker.multiselect(
         "Models",
         names,
-        [name for name in PAPER_MODELS if name in names] or names[:1],
         key="compared",
         persist_state="session",
         help="  \n".join(plain(f"{name}: {model_info(name).summary}") for name in names),

@@ -13,6 +13,7 @@ from asrcore.server.own_test_set import HeldUploads, OwnTestSet
 from asrcore.server.scoreboard import PLAYED_SECONDS, ModelEntry, Scoreboard
 from asrcore.sound.audio import wav_bytes
 from asrcore.ui.leaderboard.views import columns, show_head_to_head, show_ranking
+from asrcore.ui.shared.fetching import offer_outside_models
 from asrcore.ui.shared.models import ready_models, recogniser, version
 from asrcore.ui.shared.output import long_table
 from asrcore.ui.shared.text import plain, show_error, word_diff
@@ -91,7 +92,12 @@ def _uploader(
 def _offer_scoring(test_set: OwnTestSet) -> None:
     names = ready_models()
     left, right = st.columns([3, 2])
-    chosen = left.multiselect("Models", names, names[:1], key="own-models", persist_state="session")
+    picker = left.container()
+    with left:
+        offer_outside_models("own-models")
+    chosen = picker.multiselect(
+        "Models", names, names[:1], key="own-models", persist_state="session"
+    )
     with right.container(horizontal=True):
         decoder = st.segmented_control(
             "Decoder",

@@ -82,6 +82,9 @@ def offer_outside_models(picker: str) -> None:
 
 def _offer_adding(typed: str, picker: str) -> None:
     model = model_to_add(typed)
+    if model.source in added_sources().values() and not model.missing():
+        st.caption("It is on the lists.")
+        return
     megabytes = _download_size(model.source) if model.missing() else 0
     if isinstance(megabytes, str):
         raise InputError(megabytes)
@@ -94,7 +97,6 @@ def _offer_adding(typed: str, picker: str) -> None:
     with st.spinner(_DOWNLOADING if megabytes else "Adding…", show_time=True):
         name = add_model(model)
     st.session_state[picker] = list(dict.fromkeys([*st.session_state.get(picker, ()), name]))
-    del st.session_state["model-to-add"]
     st.rerun()
 
 
