@@ -121,8 +121,13 @@ def test_an_own_word_is_written_as_typed_where_it_fits_and_nowhere_else(model, m
 
 @pytest.mark.parametrize(
     ("seconds", "english", "mismatch", "language"),
-    [(4, 0.005, 1.2, "Dutch"), (4, 0.05, 0.1, "English"), (0.5, 0.005, 1.2, "English")],
-    ids=["another language", "a strong accent", "one word"],
+    [
+        (4, 0.005, 1.2, "Dutch"),
+        (4, 0.05, 0.1, "English"),
+        (0.5, 0.005, 1.2, "English"),
+        (3, 0.005, 0.0, "English"),
+    ],
+    ids=["another language", "a strong accent", "one word", "digits that fit exactly"],
 )
 def test_another_language_needs_both_kinds_of_evidence(seconds, english, mismatch, language):
     chances = {"English": english, "Dutch": 1 - english}

@@ -17,6 +17,7 @@ from asrcore.recognition.attention.predictor import WhisperPredictor
 ENGLISH_NAME = "English"
 # Chosen on Dutch speech and on learners of English, half of them children.
 _SHORTEST_SECONDS, _FEWEST_LETTERS, _FOREIGN_NATS = 1.3, 15, 5.0
+_EXACT_FIT = 0.05  # nats a letter; no Dutch sentence came this close to an English text
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Evidence:
         language of a word or two. So the English text must also fit badly.
         """
         if self.seconds < _SHORTEST_SECONDS or self.letters < _FEWEST_LETTERS:
+            return ENGLISH_NAME
+        if self.mismatch < _EXACT_FIT:  # a row of digits can seem Japanese to Whisper
             return ENGLISH_NAME
         surprise = -math.log(max(self.languages[ENGLISH_NAME], 1e-9))
         against_english = surprise + min(self.mismatch, 1.5) + min(-self.log_prob, 1.3)
