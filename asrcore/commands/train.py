@@ -19,6 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--valid", metavar="CORPUS", required=True)
     add("--out", metavar="DIR", required=True, help="the model folder; a run found here resumes")
     add("--from", dest="parent", metavar="MODEL", help="start from this model's weights")
+    add("--language", metavar="CODE", help="such as nl; default: the parent's, or else English")
     add(
         "--set",
         metavar="KEY=VALUE",
@@ -58,6 +59,7 @@ def run(args: Namespace) -> int:
             _recorded_command(args),
             args.columns,
             on_start=catch_signals,
+            language=args.language,
         )
     finally:
         for number, handler in handlers.items():
@@ -71,6 +73,8 @@ def _recorded_command(args: Namespace) -> str:
     if args.parent:
         words += ["--from", args.parent]
     words += ["--train", *args.train, "--valid", args.valid]
+    if args.language:
+        words += ["--language", args.language]
     if args.columns:
         words += ["--columns", ",".join(f"{role}={name}" for role, name in args.columns.items())]
     for setting in args.set:

@@ -1,7 +1,8 @@
 """The symbols that networks predict. A label's position is its output unit."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from string import ascii_lowercase
 from typing import Any, Literal
@@ -9,6 +10,7 @@ from typing import Any, Literal
 from asrcore.errors import InputError
 from asrcore.store import CONFIG, ModelFolder
 
+ENGLISH = "en"
 BLANK = "_"
 SPACE = " "
 SILENCE = "SIL"
@@ -23,6 +25,9 @@ CTC_PHONEMES = (BLANK, SPACE, *PHONES)
 FRAME_PHONES = (SILENCE, *PHONES)
 FRAME_UNITS = len(FRAME_PHONES)
 
+# Numerals and signs get labels only in a corpus that has them in more of its utterances than this.
+_SHARE_WITH_NUMERALS = 0.2
+
 
 @dataclass(frozen=True)
 class Alphabet:
@@ -34,7 +39,7 @@ class Alphabet:
 
     labels: tuple[str, ...]
     unit: Literal["letters", "subwords", "phonemes"] = "letters"
-    language: str = "en"
+    language: str = ENGLISH
 
     @classmethod
     def of(cls, folder: ModelFolder) -> "Alphabet":
@@ -42,6 +47,20 @@ class Alphabet:
         if "alphabet" not in folder.config:  # format 1
             return ENGLISH_LETTERS if folder.task == "ctc" else ENGLISH_PHONES
         return folder.read(CONFIG, lambda file: cls._parse(**folder.config["alphabet"]))
+
+    @classmethod
+    def from_texts(cls, texts: Sequence[str], language: str) -> "Alphabet":
+        """Return the alphabet that spells these normalised texts.
+
+        Every letter and combining mark gets a label, however rare. "1984" does not spell what was
+        said, so numerals and signs get none, unless they are how the corpus is written.
+        """
+        characters = set().union(*texts) - {SPACE}
+        letters = set(filter(is_letter, characters))
+        others = characters - letters
+        with_others = sum(not others.isdisjoint(text) for text in texts)
+        kept = characters if with_others > _SHARE_WITH_NUMERALS * len(texts) else letters
+        return cls((BLANK, SPACE, *sorted(filter(str.isprintable, kept))), "letters", language)
 
     @classmethod
     def _parse(cls, labels: list[str], unit: Any, language: str) -> "Alphabet":
@@ -60,6 +79,10 @@ class Alphabet:
     def spells(self) -> bool:
         """Whether the labels join into text. Phonemes need a lexicon for that."""
         return self.unit != "phonemes"
+
+    def extended(self, other: "Alphabet") -> "Alphabet":
+        """Return this alphabet, followed by the labels that only the other has."""
+        return replace(self, labels=tuple(dict.fromkeys(self.labels + other.labels)))
 
     def unknown(self, text: str) -> set[str]:
         """Return the characters of `text` that no label holds."""
@@ -94,6 +117,11 @@ class Alphabet:
     @cached_property
     def _longest(self) -> int:
         return max(map(len, self._indices))
+
+
+def is_letter(character: str) -> bool:
+    """Return whether a character spells sound: a letter, a combining mark or an apostrophe."""
+    return character == "'" or unicodedata.category(character)[0] in "LM"
 
 
 ENGLISH_LETTERS = Alphabet((BLANK, SPACE, "'", *ascii_lowercase))

@@ -14,7 +14,7 @@ from asrcore.decoding.boundaries import write_spaces
 from asrcore.decoding.greedy import best_path, spell
 from asrcore.devices import choose_device
 from asrcore.errors import InputError
-from asrcore.language.alphabet import CTC_PHONEMES, ENGLISH_LETTERS, Alphabet
+from asrcore.language.alphabet import CTC_PHONEMES, ENGLISH, Alphabet
 from asrcore.networks.build import build_front_end, load_network
 from asrcore.networks.precision import has_bfloat16, use_bfloat16
 from asrcore.recognition.beam_settings import BeamSettings
@@ -128,7 +128,8 @@ class NeuralRecogniser(ABC):
         decoder = decoder or self.decoders[0]
         if decoder not in self.decoders:
             raise InputError(f"{self.name} has no {decoder} decoder")
-        words, alternatives = self._words(emissions, decoder, beam or self.beam, progress)
+        beam = beam.completed_by(self.beam) if beam else self.beam
+        words, alternatives = self._words(emissions, decoder, beam, progress)
         words = tuple(word.within(emissions.duration) for word in words)
         return Transcript(self.name, decoder, emissions.duration, words, alternatives)
 
@@ -180,12 +181,15 @@ class NeuralRecogniser(ABC):
 
 
 class CtcRecogniser(NeuralRecogniser):
-    """A network trained with the CTC loss. It has a letter head, and perhaps a phoneme head."""
+    """A network trained with the CTC loss. It has a letter head, and perhaps English phonemes."""
 
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         super().__init__(folder, device)
-        # The beam search needs a language model, and those are spelled in the English letters.
-        self.decoders = ("beam", "greedy") if self.alphabet == ENGLISH_LETTERS else ("greedy",)
+        # The beam search needs a language model, and the shipped one is English.
+        is_english = self.alphabet.language == ENGLISH
+        can_search = self.alphabet.unit == "letters" and (is_english or self.beam.language_model)
+        self.decoders = ("beam", "greedy") if can_search else ("greedy",)
+        self._heads = ("letters", "phonemes") if is_english else ("letters",)
 
     def emit(self, recording: Audio, progress: Progress | None = None) -> Emissions:
         """Run the network, and part the words on either side of each cut with a space."""
@@ -210,7 +214,7 @@ class CtcRecogniser(NeuralRecogniser):
         lengths = torch.tensor([waves.shape[1]])
         features = self.front_end(waves, lengths)
         heads = self.network(features, self.front_end.frames(lengths)).heads
-        kept = [heads[name][0, :steps] for name in ("letters", "phonemes") if name in heads]
+        kept = [heads[name][0, :steps] for name in self._heads if name in heads]
         return features[0].cpu().numpy(), [log_probs.cpu().numpy() for log_probs in kept]
 
     def _words(

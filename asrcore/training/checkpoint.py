@@ -58,6 +58,7 @@ class Run:
     clock: Clock = field(default_factory=Clock)
     history: list[str] = field(default_factory=list)
     examples: dict[str, Tensor] = field(default_factory=dict)
+    parents_weights: list[Tensor] = field(default_factory=list)  # one for each of the network's
 
     @property
     def progress(self) -> float:

@@ -45,6 +45,14 @@ def build_optimiser(network: nn.Module, training: Training) -> torch.optim.Optim
     return torch.optim.AdamW(groups, betas=(training.momentum, 0.98), fused=True)
 
 
+def set_training_mode(model: nn.Module, training: Training) -> None:
+    model.train()
+    if training.freeze_batch_norm:
+        for layer in model.modules():
+            if isinstance(layer, nn.BatchNorm1d):
+                layer.eval()
+
+
 def fit(run: Run, stop: Event) -> None:
     """Train until the schedule ends or `stop` is set, and save the run."""
     task, training, optimiser, clock = run.task, run.task.training, run.optimiser, run.clock
@@ -71,7 +79,7 @@ def fit(run: Run, stop: Event) -> None:
 
         # Forward and backward. A rank that a small batch leaves without rows must still join the
         # all-reduce of the gradients, so it runs one row that counts for nothing.
-        model.train()
+        set_training_mode(model, training)
         optimiser.zero_grad()
         batch = batches[clock.batch]
         rows = batch[rank() :: world_size()]
@@ -86,6 +94,8 @@ def fit(run: Run, stop: Event) -> None:
         norm = float(nn.utils.clip_grad_norm_(model.parameters(), training.clip))
         if math.isfinite(norm):
             optimiser.step()
+            if run.parents_weights:
+                _pull_to_parent(run)
             metrics.add(result.metrics | {"gradient_norm": (norm, 1)})
             skipped_steps = 0
         else:
@@ -122,6 +132,18 @@ def fit(run: Run, stop: Event) -> None:
     bar.close()
     if rank() == 0:
         run.save()
+
+
+@torch.no_grad()
+def _pull_to_parent(run: Run) -> None:
+    """Decay the weights towards the parent's, and not towards zero (L2-SP; Li et al., 2018).
+
+    What the new speech keeps asking for stays, and changes that it can do without fade away.
+    """
+    training = run.task.training
+    share = training.pull_to_parent * run.optimiser.param_groups[0]["lr"] / training.learning_rate
+    for weights, parents in zip(run.task.network.parameters(), run.parents_weights, strict=True):
+        weights.lerp_(parents, share)
 
 
 def _validation_due(run: Run, epochs_before: float) -> bool:

@@ -46,6 +46,8 @@ class Training:
     cool_down: float = 0.5  # the last part of the run, over which the rate falls to zero
     decay: float = 0.0  # Keras's: the rate is divided by 1 + decay * step
     clip: float = 1.0  # the longest gradient allowed
+    pull_to_parent: float = 0.0  # the share of the way back to its weights, at each full-rate step
+    freeze_batch_norm: bool = False  # keep its statistics, which small batches would spoil
     half_precision: bool = False  # float16 on CUDA; bfloat16 on a processor that has it
     validations_per_epoch: float = 4.0
     checkpoint_seconds: float = 120.0
@@ -57,6 +59,8 @@ class Training:
         for name in ("epochs", "learning_rate", "clip"):
             if not getattr(self, name):
                 raise ValueError(f"{name} must be above zero")
+        if self.pull_to_parent >= 1:
+            raise ValueError("pull_to_parent must be below 1")
 
     def rate(self, step: int, progress: float) -> float:
         """Return the learning rate: it warms up, stays level, and falls to zero."""

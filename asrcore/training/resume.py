@@ -6,6 +6,7 @@ from pathlib import Path
 
 from asrcore.corpora.corpus import AUDIO_KEY
 from asrcore.errors import InputError
+from asrcore.language.alphabet import Alphabet
 from asrcore.store import CONFIG, ModelFolder
 from asrcore.training.checkpoint import SKIPPED, Run
 from asrcore.training.recipe import Recipe, RequestedRecipe, Settings, flatten, unflatten
@@ -49,6 +50,14 @@ def recipe_to_resume(saved: ModelFolder, request: RequestedRecipe) -> Recipe:
             f"{saved.path}: holds a run with another {changed[0]}; choose another --out"
         )
     return unflatten(new)
+
+
+def language_to_resume(saved: ModelFolder, language: str | None) -> str:
+    """Return the saved run's language, or refuse a request for another."""
+    own = Alphabet.of(saved).language
+    if language not in (None, own):
+        raise InputError(f"{saved.path}: holds a run in the language {own}; choose another --out")
+    return own
 
 
 def check_same_inputs(saved: ModelFolder, run: Run) -> None:

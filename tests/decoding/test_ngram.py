@@ -113,7 +113,7 @@ def test_the_command_adds_everyday_words_to_those_of_the_text(tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "no English words"), ("привет".encode(), "no English words"), (b"caf\xe9", "not UTF-8")],
+    [(b"", "no English words"), ("привет".encode(), "--language"), (b"caf\xe9", "not UTF-8")],
 )
 def test_the_command_names_what_is_wrong_with_a_text(tmp_path, capsys, content, cause):
     (tmp_path / "notes.txt").write_bytes(content)

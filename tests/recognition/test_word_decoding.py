@@ -180,7 +180,7 @@ def test_calibration_recovers_the_weights_behind_the_data():
 @pytest.mark.parametrize("typed", ["привет", "a" * 41, "word " * 200_000])
 def test_unusable_own_words_are_refused(typed):
     with pytest.raises(InputError, match="own words"):
-        read_own_words(typed)
+        BeamSettings(own_words=read_own_words(typed))
 
 
 def test_settings_come_from_the_models_folder(tmp_path):

@@ -1,5 +1,6 @@
-"""A language model as a folder: an n-gram, its words, and how they are pronounced."""
+"""A language model as a folder: an n-gram, its words, and for English how they sound."""
 
+import sys
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -16,7 +17,7 @@ from asrcore.decoding.ngram.model import BOUNDARY, UNKNOWN, NGram
 from asrcore.decoding.ngram.scorer import LONGEST_WORD, SPELLING_COST, SpellingTree
 from asrcore.errors import InputError
 from asrcore.files import cached_until_changed, write_whole
-from asrcore.language.alphabet import ENGLISH_LETTERS, PHONES, SILENCE, SPACE, Alphabet
+from asrcore.language.alphabet import ENGLISH, ENGLISH_LETTERS, PHONES, SILENCE, SPACE, Alphabet
 from asrcore.language.lexicon import pronunciations
 from asrcore.store import SHIPPED
 
@@ -24,6 +25,7 @@ SHIPPED_LANGUAGE_MODEL = SHIPPED / "language-model"
 FILE = "ngram.safetensors"
 OWN_WORD = -7.0  # least log probability of a user's word: about one word in a thousand
 _STEP = 0.08  # nats between the 256 levels to which the file rounds a log probability
+_MOST_TREE_CELLS = 200_000_000  # letters of all words times labels; Korean would pass it
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,18 +35,20 @@ class LanguageModel:
     phones: NDArray[np.uint8]  # each pronunciation in turn: 1 + position in PHONES, then a 0
     variants: NDArray[np.uint8]  # how many pronunciations each word has
     own_words: tuple[str, ...] = ()
+    language: str = ENGLISH
     _trees: dict[Alphabet, SpellingTree] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, ngram: NGram, words: list[str]) -> "LanguageModel":
+    def of(cls, ngram: NGram, words: list[str], language: str = ENGLISH) -> "LanguageModel":
         """Return the model of this n-gram, with the lexicon's pronunciations of its words."""
-        phones, variants = _pronounce(words[2:])
-        return cls(ngram, words, phones, np.concatenate([np.zeros(2, np.uint8), variants]))
+        phones, variants = _pronounce(words[2:], language)
+        variants = np.concatenate([np.zeros(2, np.uint8), variants])
+        return cls(ngram, words, phones, variants, language=language)
 
     def with_words(self, own_words: tuple[str, ...]) -> "LanguageModel":
         """Return a copy of the model that expects these normalised words wherever they come."""
         new = [word for word in dict.fromkeys(own_words) if word not in self.numbers]
-        phones, variants = _pronounce(new)
+        phones, variants = _pronounce(new, self.language)
         return replace(
             self,
             words=self.words + new,
@@ -90,11 +94,7 @@ class LanguageModel:
         # `words` says which word each spelling belongs to.
         labels = alphabet.labels
         if alphabet.spells:
-            words = np.arange(2, len(self.words))
-            label_of_byte = np.zeros(256, np.uint8)
-            label_of_byte[[ord(letter) for letter in labels[2:]]] = range(2, len(labels))
-            lines = "\n".join([*self.words[2:], ""])
-            symbols = label_of_byte[np.frombuffer(lines.encode(), np.uint8)]
+            words, symbols = self._spell(labels)
         else:
             words = np.arange(len(self.words)).repeat(self.variants)
             label_of_phone = np.array([0, *map(labels.index, PHONES)], np.uint8)
@@ -105,12 +105,31 @@ class LanguageModel:
         gap = labels.index(SPACE if SPACE in labels else SILENCE)
         return SpellingTree(symbols, words, log_probs[words], len(labels), gap)
 
+    def _spell(self, labels: Sequence[str]) -> tuple[NDArray[np.intp], NDArray]:
+        """Return the words that these letters can spell, and their labels, each closed by a 0."""
+        lines = "\n".join([*self.words[2:], ""])
+        characters = np.frombuffer(lines.encode("utf-32-le"), np.uint32)
+        label_of_character = np.zeros(sys.maxunicode + 1, np.uint16)
+        label_of_character[[ord(letter) for letter in labels[2:]]] = range(2, len(labels))
+        symbols = label_of_character[characters]
+
+        is_end = characters == ord("\n")
+        ends = is_end.nonzero()[0]
+        words, lengths = np.arange(2, len(self.words)), np.diff(ends, prepend=-1)
+        # The tree has a cell for every label at every node. The commonest words come first.
+        kept = (ends * len(labels) <= _MOST_TREE_CELLS) | np.isfinite(self.floors[2:])
+        kept[ends.searchsorted(((symbols == 0) & ~is_end).nonzero()[0])] = False
+        if not kept.any():
+            raise InputError("the network's letters spell no word of this language model")
+        return words[kept], symbols[kept.repeat(lengths)]
+
     def save(self, folder: Path) -> None:
         """Write the model into a folder, with its log probabilities rounded to one byte each."""
         ngram = self.ngram
         history, word = np.divmod(ngram.keys[1:], ngram.vocabulary)
         columns = {
             "words": np.frombuffer("\n".join(self.words).encode(), np.uint8),
+            "language": np.frombuffer(self.language.encode(), np.uint8),
             "phones": self.phones,
             "variants": self.variants,
             "children": np.bincount(history, minlength=len(ngram.backoffs)),
@@ -130,7 +149,9 @@ class LanguageModel:
             log_probs = column["cost"] * np.float32(-_STEP)
             backoffs = column["backoff"] * np.float32(-_STEP)
             ngram = NGram(column["children"], column["word"], log_probs, backoffs)
-            return cls(ngram, words, column["phones"], column["variants"])
+            # Files of format 1 name no language.
+            language = column["language"].tobytes().decode() if "language" in column else ENGLISH
+            return cls(ngram, words, column["phones"], column["variants"], language=language)
         except (OSError, SafetensorError, zlib.error, KeyError, ValueError) as error:
             raise InputError(
                 f"{folder}: {FILE} is missing or damaged; `asrcore lm` builds one"
@@ -143,9 +164,10 @@ def language_model(folder: Path | None = None, own_words: tuple[str, ...] = ()) 
     return _with_words(model, own_words) if own_words else model
 
 
-def can_spell(word: str) -> bool:
-    """Return whether a word can be in the vocabulary: it is short, and of English letters."""
-    return len(word) <= LONGEST_WORD and SPACE not in word and not ENGLISH_LETTERS.unknown(word)
+def can_spell(word: str, language: str = ENGLISH) -> bool:
+    """Return whether a word can be in the vocabulary: it is short and, in English, of a to z."""
+    is_foreign = language == ENGLISH and ENGLISH_LETTERS.unknown(word)
+    return len(word) <= LONGEST_WORD and SPACE not in word and not is_foreign
 
 
 @cached_until_changed(2)
@@ -158,8 +180,10 @@ def _with_words(model: LanguageModel, own_words: tuple[str, ...]) -> LanguageMod
     return model.with_words(own_words)
 
 
-def _pronounce(words: list[str]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+def _pronounce(words: list[str], language: str) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """Return the `phones` and the `variants` of a `LanguageModel` with these words."""
+    if language != ENGLISH:  # its words are only ever spelled
+        return np.zeros(0, np.uint8), np.zeros(len(words), np.uint8)
     code = {phone: i for i, phone in enumerate(PHONES, 1)}
     phones, variants = [], []
     for word in words:

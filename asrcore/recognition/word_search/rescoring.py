@@ -19,6 +19,7 @@ from asrcore.language.alphabet import ENGLISH_PHONEMES, SPACE, Alphabet
 from asrcore.language.lexicon import pronunciations
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.word_search.language_model import LanguageModel
+from asrcore.recognition.word_search.unspaced import has_unspaced_letters
 
 Text = list[str]
 
@@ -58,7 +59,7 @@ class Rescorer:
 
     def acoustic_scores(self, texts: list[Text], window: slice = slice(None)) -> Floats:
         """Return each text's log P(text | sound) in a window of steps, averaged over the heads."""
-        spelled = [_labels(text, self.alphabet) for text in texts]
+        spelled = [self._spell(text) for text in texts]
         by_letters = text_log_probs(self.letters[window], self.hop, spelled)
         if self.phonemes is None:
             return by_letters
@@ -66,6 +67,11 @@ class Rescorer:
         by_phonemes = text_log_probs(self.phonemes[window], self.hop, pronounced)
         share = self.settings.letter_share
         return share * by_letters + (1 - share) * by_phonemes
+
+    def _spell(self, text: Text) -> list[int]:
+        if has_unspaced_letters(self.alphabet):
+            return self.alphabet.encode("".join(text))
+        return _labels(text, self.alphabet)
 
     def language_scores(self, texts: list[Text]) -> Floats:
         """Return the rest of each text's score: the weighted n-gram, the bonuses and penalties."""

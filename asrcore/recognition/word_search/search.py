@@ -14,13 +14,15 @@ from asrcore.decoding.beam import Floats, Topology
 from asrcore.decoding.boundaries import inside_word
 from asrcore.decoding.greedy import best_path, spell
 from asrcore.decoding.lattice import LatticePath, TimedWord, WordLattice
+from asrcore.errors import InputError
 from asrcore.language.alphabet import ENGLISH_PHONEMES, SPACE, Alphabet
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.parallel import in_processes
 from asrcore.recognition.results import Alternative, Progress, Word
+from asrcore.recognition.word_search import unspaced
 from asrcore.recognition.word_search.confidence import confidence_features, confidences
 from asrcore.recognition.word_search.first_pass import first_pass
-from asrcore.recognition.word_search.language_model import language_model
+from asrcore.recognition.word_search.language_model import LanguageModel, language_model
 from asrcore.recognition.word_search.rescoring import Rescorer, greedy_arcs
 from asrcore.sound.pauses import cut_at_minima
 
@@ -81,6 +83,8 @@ def decode_words(
         alternatives += [Alternative(text, start, end, *scores) for text, *scores in passage.n_best]
         if progress:
             progress(part.stop / len(log_probs))
+    if unspaced.has_unspaced_letters(alphabet):
+        words = unspaced.join_letters(words, log_probs, alphabet, hop)
     return tuple(words), tuple(alternatives)
 
 
@@ -93,8 +97,10 @@ def decode_passage(
     topology: Topology | None = None,
 ) -> Passage:
     """Decode up to `LONGEST_PASSAGE` seconds. With two heads, the first pass reads the phonemes."""
-    language = language_model(settings.language_model, settings.spoken_own_words)
+    language = _language_model_for(alphabet, settings)
     searched, labels = (log_probs, alphabet) if phonemes is None else (phonemes, ENGLISH_PHONEMES)
+    if unspaced.has_unspaced_letters(alphabet):
+        labels, settings = unspaced.for_search(alphabet, settings)
     sentence, arcs, score, on_path = first_pass(searched, labels, hop, settings, topology)
 
     greedy = _greedy_words(log_probs, alphabet) if alphabet.spells else []
@@ -124,6 +130,20 @@ def word_times(words: Sequence[TimedWord], hop: float, settings: BeamSettings) -
     middles = (ends[:-1] + starts[1:]) / 2
     ends[:-1], starts[1:] = np.minimum(ends[:-1], middles), np.maximum(starts[1:], middles)
     return np.maximum.accumulate(np.column_stack([starts, ends]).ravel()).reshape(-1, 2)
+
+
+def _language_model_for(alphabet: Alphabet, settings: BeamSettings) -> LanguageModel:
+    """Return the settings' language model. Refuse one, or own words, that do not fit."""
+    model = language_model(settings.language_model, settings.spoken_own_words)
+    if model.language != alphabet.language:
+        raise InputError(
+            f"the language model is for {model.language}, and the network for {alphabet.language}; "
+            f"`asrcore lm --language {alphabet.language}` builds one that fits"
+        )
+    for word in settings.spoken_own_words if alphabet.spells else ():
+        if unknown := "".join(sorted(alphabet.unknown(word))):
+            raise InputError(f"own words: the network cannot spell {word!r}, as it lacks {unknown}")
+    return model
 
 
 def _cut_passages(

@@ -17,8 +17,9 @@ from asrcore.corpora.corpus import Corpus, read_recordings, spread
 from asrcore.corpora.phone_labels import Interval, textgrid_path
 from asrcore.decoding.beam import Floats
 from asrcore.errors import InputError
-from asrcore.language.error_rates import ErrorCounts, align, compare_texts
-from asrcore.language.normaliser import as_spoken, is_ignored
+from asrcore.language.error_rates import ErrorCounts, align, compare_texts, count_errors
+from asrcore.language.normaliser import is_ignored
+from asrcore.language.sentences import is_unspaced, vocabulary_words
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.neural import NeuralRecogniser
 from asrcore.recognition.word_search.confidence import cross_calibrate
@@ -47,6 +48,18 @@ class Clip:
     reference: str
     decode: Callable[[BeamSettings], Passage]
     has_phoneme_head: bool
+    own: BeamSettings  # the model's, which know its language
+
+    @property
+    def words(self) -> list[str]:
+        """The reference, in the words of a language model."""
+        return vocabulary_words(self.reference, self.own.language)
+
+    def word_errors(self, hypothesis: str) -> ErrorCounts:
+        """Count the errors in a reading. In a script without spaces, each letter is a word."""
+        if is_unspaced(self.reference):
+            return count_errors(self.words, hypothesis.split())
+        return compare_texts(self.reference, hypothesis, self.own.language).words
 
 
 class Tuned(NamedTuple):
@@ -82,8 +95,9 @@ def emit_clips(model: NeuralRecogniser, corpus: Corpus, limit: int) -> tuple[lis
                 phonemes=phonemes,
                 topology=topology,
             )
+            has_phonemes = phonemes is not None
             clips.append(
-                Clip(utterance.id, corpus.name, utterance.text, decode, phonemes is not None)
+                Clip(utterance.id, corpus.name, utterance.text, decode, has_phonemes, model.beam)
             )
     return clips, corpus.without(reasons)
 
@@ -97,12 +111,13 @@ def tune_weights(
 
     `report` is called with the settings and the WERs of each search through the clips.
     """
-    words = sum(len(as_spoken(clip.reference).split()) for clip in clips)
+    words = sum(len(clip.words) for clip in clips)
     if words < FEWEST_WORDS or len(clips) < 2:
         raise InputError(
             f"tuning needs at least {FEWEST_WORDS} words, in utterances of up to "
             f"{LONGEST_PASSAGE:g} s that the model did not train on; these have {words}"
         )
+    start = start.completed_by(clips[0].own)
 
     @cache
     def search(settings: BeamSettings) -> tuple[list[Passage], dict[str, float]]:
@@ -138,8 +153,7 @@ def fit_confidences(
 ) -> tuple[tuple[float, ...], Floats, Mask]:
     """Return the calibration, each word's held-out confidence, and whether the word is right."""
     verdicts = [
-        _matches(as_spoken(clip.reference).split(), passage)[1]
-        for clip, passage in zip(clips, passages, strict=True)
+        _matches(clip.words, passage)[1] for clip, passage in zip(clips, passages, strict=True)
     ]
     return cross_calibrate([passage.features for passage in passages], verdicts)
 
@@ -187,7 +201,7 @@ def fit_times(
 def _error_rates(clips: Sequence[Clip], passages: Sequence[Passage]) -> dict[str, float]:
     counts: dict[str, ErrorCounts] = defaultdict(ErrorCounts)
     for clip, passage in zip(clips, passages, strict=True):
-        counts[clip.corpus] += compare_texts(clip.reference, passage.n_best[0].text).words
+        counts[clip.corpus] += clip.word_errors(passage.n_best[0].text)
     return {corpus: round(errors.rate, 4) for corpus, errors in counts.items()}
 
 
@@ -198,7 +212,7 @@ def _rerank(
     vocabulary = language_model(settings.language_model).numbers
     corpus_words: dict[str, int] = defaultdict(lambda: 1)
     for clip in clips:
-        corpus_words[clip.corpus] += len(clip.reference.split())
+        corpus_words[clip.corpus] += len(clip.words)
     errors = np.zeros((len(clips), _N_BEST))
     terms = np.zeros((len(clips), _N_BEST, 4))  # acoustic, language, words, unknown words
     terms[..., 0] = -np.inf  # for lists that are not full
@@ -207,7 +221,7 @@ def _rerank(
             words = reading.text.split()
             unknown = sum(word not in vocabulary for word in words)
             terms[i, j] = reading.acoustic, reading.language, len(words), unknown
-            counts = compare_texts(clip.reference, reading.text).words
+            counts = clip.word_errors(reading.text)
             errors[i, j] = counts.errors / corpus_words[clip.corpus]
 
     def expected_errors(weights: tuple[float, float, float]) -> float:

@@ -7,24 +7,36 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from asrcore.corpora.corpus import Utterance
+from asrcore.corpora.corpus import Corpus, Utterance, spread
 from asrcore.corpora.examples import example_clips
 from asrcore.decoding.ctc_loss import ctc_losses
 from asrcore.decoding.greedy import greedy_text
-from asrcore.language.alphabet import CTC_PHONEMES, ENGLISH_LETTERS, SPACE
+from asrcore.language.alphabet import (
+    CTC_PHONEMES,
+    ENGLISH,
+    ENGLISH_LETTERS,
+    SPACE,
+    Alphabet,
+    is_letter,
+)
 from asrcore.language.error_rates import ErrorCounts, compare_texts
+from asrcore.language.identification import require_english
 from asrcore.language.lexicon import pronounce
 from asrcore.language.normaliser import as_spoken
 from asrcore.networks.layers import Output
+from asrcore.recognition.word_search import language_model
+from asrcore.recognition.word_search.language_model_training import build_language_model
 from asrcore.training.audio_cache import Pcm
 from asrcore.training.metrics import Scores
+from asrcore.training.recipe import Recipe
 from asrcore.training.tasks.speech import Clip, SpeechOptions, SpeechTask, UnusableError
-from asrcore.training.tasks.task import BatchLoss
+from asrcore.training.tasks.task import BatchLoss, Sources
 
 PHONEME_INDEX = {label: i for i, label in enumerate(CTC_PHONEMES)}
 
@@ -62,18 +74,54 @@ class CtcTask(SpeechTask[CtcOptions, Target]):
     options_class = CtcOptions
     no_speech_target = Target()
     alphabet = ENGLISH_LETTERS
+    english_only = False
+
+    def __init__(self, recipe: Recipe, sources: Sources, device: torch.device) -> None:
+        super().__init__(recipe, sources, device)
+        phoneme_head = dict(self.network.named_children()).get("phonemes")
+        if phoneme_head and not self.is_english:
+            phoneme_head.requires_grad_(False)
+
+    @property
+    def is_english(self) -> bool:
+        """Whether the English rules, phonemes and language model apply."""
+        return self.alphabet.language == ENGLISH
+
+    def choose_alphabet(self, corpora: Sequence[Corpus], sources: Sources) -> Alphabet:
+        """Return the English letters, or for another language those of its training text."""
+        language, parents = sources.language, sources.parents_alphabet
+        if language is None:
+            for corpus in corpora:
+                require_english((u.text for u in spread(corpus.utterances, 1000)), corpus.name)
+        if language is None or language == ENGLISH:
+            return self.alphabet
+        texts = [as_spoken(u.text, language) for corpus in corpora for u in corpus.utterances]
+        alphabet = Alphabet.from_texts(texts, language)
+        # A minute of one voice lacks some letters of its language, which the parent still knows.
+        return parents.extended(alphabet) if parents and parents.language == language else alphabet
 
     def target(self, utterance: Utterance, steps: int) -> Target:
-        text = as_spoken(utterance.text)
-        if foreign := self.alphabet.unknown(text):
-            raise UnusableError(f"letters outside the alphabet: {''.join(sorted(foreign))}")
+        text = as_spoken(utterance.text, self.alphabet.language)
+        unknown = "".join(sorted(self.alphabet.unknown(text)))
+        if unknown and self.is_english:
+            raise UnusableError(f"letters outside the alphabet: {unknown}")
+        if not all(map(is_letter, unknown)):
+            raise UnusableError(f"numerals or signs that are not spelled out: {unknown}")
         # A doubled letter needs a blank between its halves.
         if len(text) + sum(a == b for a, b in pairwise(text)) > steps:
             raise UnusableError("too short for its text")
         phonemes = []
-        if "phonemes" in dict(self.network.named_children()):
+        if self.is_english and "phonemes" in dict(self.network.named_children()):
             phonemes = [PHONEME_INDEX[p] for word in pronounce(text) for p in (SPACE, *word)][1:]
-        return Target(text, self.alphabet.encode(text), phonemes)
+        # Validation speech may hold letters that the training text lacks. They count as errors.
+        spelled = "".join(letter for letter in text if letter not in unknown) if unknown else text
+        return Target(text, self.alphabet.encode(spelled), phonemes)
+
+    def write_extras(self, folder: Path) -> None:
+        """Write a language model of the training text, since the shipped one is English."""
+        texts = [clip.target.text for clip in self.clips]
+        if not self.is_english and any(texts) and not (folder / language_model.FILE).exists():
+            build_language_model(texts, language=self.alphabet.language).save(folder)
 
     @torch.no_grad()
     def initialise(self) -> None:
@@ -96,7 +144,8 @@ class CtcTask(SpeechTask[CtcOptions, Target]):
     def compute_loss(self, rows: Sequence[int]) -> BatchLoss:
         clips = [self.clips[row] for row in rows]
         output = self.forward_batch([clip.pcm for clip in clips]).output
-        losses = {head: _losses(output, head, clips) for head in output.heads}
+        heads = output.heads if self.is_english else ["letters"]
+        losses = {head: _losses(output, head, clips) for head in heads}
         total = torch.stack([HEAD_WEIGHTS[head] * losses[head].sum() for head in losses]).sum()
         weight = len(clips) if self.options.loss_per_utterance else int(output.lengths.sum())
 
@@ -118,14 +167,16 @@ class CtcTask(SpeechTask[CtcOptions, Target]):
             log_probs = output.heads["letters"].cpu().numpy()
             for row, clip in enumerate(clips):
                 hypothesis = greedy_text(log_probs[row, : output.lengths[row]], self.alphabet)
-                errors = compare_texts(clip.target.text, hypothesis)
+                errors = compare_texts(clip.target.text, hypothesis, self.alphabet.language)
                 results.append(
                     Validated(clip.seconds, losses[row], errors.characters, errors.words)
                 )
         splits = {"valid": results, "valid-10s": [r for r in results if r.seconds <= 10]}
         return {split: _scores(part) for split, part in splits.items() if part}
 
-    def example_log_probs(self) -> Tensor:
+    def example_log_probs(self) -> Tensor | None:
+        if not self.is_english:  # as the example clip is
+            return None
         return self.forward_batch([self._example]).output.heads["letters"][0]
 
     @cached_property

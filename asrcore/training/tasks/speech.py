@@ -13,12 +13,15 @@ from torch import Tensor
 
 from asrcore.corpora.corpus import Corpus, Utterance, spread
 from asrcore.errors import InputError
+from asrcore.language.alphabet import Alphabet
 from asrcore.networks.build import build_front_end, build_network, from_table
 from asrcore.networks.layers import Output
 from asrcore.networks.precision import use_bfloat16
+from asrcore.registry import front_end_kind
 from asrcore.sound.audio import SAMPLE_RATE, Samples
 from asrcore.sound.augment import Augmentation, Augmenter
 from asrcore.training.audio_cache import Pcm, cached_audio
+from asrcore.training.feature_cache import FeatureCache
 from asrcore.training.recipe import Recipe
 from asrcore.training.tasks.task import Sources, Task, require_utterances
 
@@ -36,6 +39,8 @@ class SpeechOptions:
     batch_rows: int = 128  # at most
     longest_seconds: float = 36.0
     validation_clips: int = 400
+    # If set, a pretrained encoder's features are kept. Of all augmentation only `tempo` is left.
+    feature_cache_gigabytes: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +79,15 @@ class SpeechTask(Task, Generic[OptionsT, TargetT]):
         super().__init__(recipe, sources, device)
         self.options = self.read_options(self.options_class)
         self.front_end = build_front_end(recipe["features"]).to(device)
-        if self.bfloat16:
-            use_bfloat16(self.front_end)  # a pretrained encoder is frozen, so it needs no more
+        self.feature_cache = None
+        gigabytes = self.options.feature_cache_gigabytes
+        if gigabytes and front_end_kind(recipe["features"]).pretrained:
+            self.feature_cache = FeatureCache(self.front_end, device, gigabytes)
+        if self.bfloat16:  # a pretrained encoder is frozen, so it needs no more
+            use_bfloat16(self.front_end, packed=self.feature_cache is not None)
+
+        corpora, validation = sources.training_corpora(), self.select(sources.validation_corpus())
+        self.alphabet = self.choose_alphabet(corpora, sources)
         sizes = {"inputs": self.front_end.width, "outputs": len(self.alphabet)}
         network = build_network(recipe["network"], **sizes).to(device)
         self.network = network
@@ -87,7 +99,6 @@ class SpeechTask(Task, Generic[OptionsT, TargetT]):
             rooms = _read_sounds("room_folder", self.augmentation.room_folder)
             self.augmenter = Augmenter(self.augmentation, noises, device, rooms)
 
-        corpora, validation = sources.training_corpora(), self.select(sources.validation_corpus())
         self.clips: list[Clip[TargetT]] = []
         used, hours = [], defaultdict[str, float](float)
         for corpus in corpora:
@@ -110,6 +121,10 @@ class SpeechTask(Task, Generic[OptionsT, TargetT]):
         for seconds in np.linspace(1, 8, round(self.augmentation.no_speech * len(self.clips))):
             silence = np.zeros(int(seconds * SAMPLE_RATE), np.int16)
             self.clips.append(Clip("", silence, self.no_speech_target, has_speech=False))
+
+    def choose_alphabet(self, corpora: Sequence[Corpus], sources: Sources) -> Alphabet:
+        """Return the network's output labels: the task's usual ones, unless the text decides."""
+        return self.alphabet
 
     def select(self, corpus: Corpus) -> Corpus:
         """Return the part worth decoding: all of it, unless a task needs more than the text."""
@@ -135,6 +150,23 @@ class SpeechTask(Task, Generic[OptionsT, TargetT]):
     def forward_batch(self, pcms: Sequence[Pcm]) -> BatchOutput:
         """Pad, augment (in training only), compute features and run the network."""
         augmenter = self.augmenter if self.network.training else None
+        if self.feature_cache:
+            features, frames = self.feature_cache.features(pcms)
+            lead, stretch = torch.zeros(len(pcms)), 1.0
+        else:
+            features, frames, lead, stretch = self._compute_features(pcms, augmenter)
+        if augmenter:
+            features, tempo = augmenter.change_tempo(features)
+            frames = (frames.double() / tempo).long()
+            stretch /= tempo
+        with self.autocast():
+            output = self.network(features, frames)
+        return BatchOutput(output, lead / SAMPLE_RATE, stretch)
+
+    def _compute_features(
+        self, pcms: Sequence[Pcm], augmenter: Augmenter | None
+    ) -> tuple[Tensor, Tensor, Tensor, float]:
+        """Return the features, each row's frames and samples of added lead, and the stretch."""
         lead, tail = self._silences(len(pcms)) if augmenter else torch.zeros(2, len(pcms)).long()
         lengths = lead + torch.tensor([len(pcm) for pcm in pcms]) + tail
         batch = np.zeros((len(pcms), int(lengths.max())), np.int16)
@@ -147,14 +179,7 @@ class SpeechTask(Task, Generic[OptionsT, TargetT]):
             waves, stretch = augmenter(waves, lengths)
             lengths = (lengths.double() * stretch).long()
         features = self.front_end(waves, lengths, augmenter.mask if augmenter else None)
-        frames = self.front_end.frames(lengths)
-        if augmenter:
-            features, tempo = augmenter.change_tempo(features)
-            frames = (frames.double() / tempo).long()
-            stretch /= tempo
-        with self.autocast():
-            output = self.network(features, frames)
-        return BatchOutput(output, lead / SAMPLE_RATE, stretch)
+        return features, self.front_end.frames(lengths), lead, stretch
 
     def _read_clips(self, corpus: Corpus) -> tuple[Corpus, list[Clip[TargetT]]]:
         """Return the corpus without its unusable utterances, and a clip for each of the others."""

@@ -16,7 +16,7 @@ from asrcore.corpora.columns import Columns
 from asrcore.corpora.corpus import Corpus, training_keys
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
-from asrcore.language.alphabet import ENGLISH_PHONES, Alphabet
+from asrcore.language.alphabet import ENGLISH, ENGLISH_PHONES, Alphabet
 from asrcore.networks.build import from_table
 from asrcore.networks.precision import has_bfloat16
 from asrcore.registry import task_kind
@@ -28,11 +28,13 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Sources:
-    """Where a run's data lies."""
+    """Where a run's data lies, and what is known of its language."""
 
     train: Sequence[Path]
     valid: Path
     columns: Columns | None = None  # of every table among them
+    language: str | None = None  # None if nobody named one: the text must then look like English
+    parents_alphabet: Alphabet | None = None
 
     def training_corpora(self) -> list[Corpus]:
         return [read_corpus(path, "train", self.columns) for path in self.train]
@@ -59,6 +61,7 @@ class Task(ABC):
 
     network: nn.Module  # on `device`; its state dict is what a model folder keeps
     alphabet: Alphabet = ENGLISH_PHONES  # its output labels, which the folder keeps too
+    english_only = True
 
     def __init__(self, recipe: Recipe, sources: Sources, device: torch.device) -> None:
         self.recipe, self.device = recipe, device
@@ -85,6 +88,9 @@ class Task(ABC):
 
     def initialise(self) -> None:  # noqa: B027
         """Set any weights that depend on the data, before the first step of a new network."""
+
+    def write_extras(self, folder: Path) -> None:  # noqa: B027
+        """Write any files that the model needs beside its weights, before the first step."""
 
     def example_log_probs(self) -> Tensor | None:
         """Return the example clip's log posteriors (steps, labels), if the task keeps them."""
@@ -132,6 +138,12 @@ def build_task(
     valid: Path,
     device: torch.device,
     columns: Columns | None = None,
+    language: str | None = None,
+    parents_alphabet: Alphabet | None = None,
 ) -> Task:
     task_class: type[Task] = resolve_name(task_kind(recipe["task"]).task)
-    return task_class(recipe, Sources(train, valid, columns), device)
+    if task_class.english_only and language not in (None, ENGLISH):
+        raise InputError(
+            f"--language {language}: this recipe learns English phonemes; choose a CTC recipe"
+        )
+    return task_class(recipe, Sources(train, valid, columns, language, parents_alphabet), device)
