@@ -1,4 +1,4 @@
-"""A few phrases recorded on the spot, as a corpus: all but the last to learn, and one held out."""
+"""A few phrases recorded on the spot, as a corpus: some to learn, and the others held out."""
 
 import json
 import shutil
@@ -28,6 +28,7 @@ from asrcore.workbench.runs import OwnRun, own_runs
 FEWEST, MOST = 3, 20
 LONGEST_SECONDS = 15
 LEARNT, HELD_OUT = "train.jsonl", "held-out.jsonl"
+PHRASES, VOICE = "phrases", "voice"  # the kinds of set: to learn by heart, and to adapt to
 _MOST_LETTERS_A_SECOND = 28  # the network takes 33 steps a second, and a letter needs one
 
 # The last is made of the others' words, so a network that had learnt to listen could spell it.
@@ -44,12 +45,12 @@ class Phrase(NamedTuple):
     text: str
     recording: Recording
 
-    def check(self) -> None:
+    def check(self, longest_seconds: float = LONGEST_SECONDS) -> None:
         text, seconds = as_spoken(self.text), self.recording.duration
         if not text or ENGLISH_LETTERS.unknown(text):
             raise InputError("type what is said, in English letters")
-        if seconds > LONGEST_SECONDS:
-            raise InputError(f"a phrase may last up to {LONGEST_SECONDS} s")
+        if seconds > longest_seconds:
+            raise InputError(f"a phrase may last up to {longest_seconds:g} s")
         if not has_speech(self.recording.samples):
             raise InputError("no speech was heard in this recording")
         if len(text) > _MOST_LETTERS_A_SECOND * seconds:
@@ -71,7 +72,7 @@ class PhraseSet:
 
     @property
     def material(self) -> Material:
-        return Material("phrases", self.path / LEARNT, self.path / HELD_OUT)
+        return Material(PHRASES, self.path / LEARNT, self.path / HELD_OUT)
 
     def used_by(self, run: OwnRun) -> bool:
         return str(self.path / LEARNT) in run.job.arguments
@@ -84,6 +85,8 @@ class PhraseSet:
             learnt, held_out = self.utterances(LEARNT), self.utterances(HELD_OUT)
         except InputError as error:
             return str(error)
+        if len(held_out) > 1:
+            return f"{len(learnt)} sentences to learn from, and {len(held_out)} held out."
         return f"{len(learnt)} to learn. Held out: “{held_out[0].text}”"
 
     def delete(self) -> None:
@@ -96,9 +99,9 @@ class PhraseSet:
         shutil.rmtree(self.path)
 
 
-def phrase_sets() -> list[PhraseSet]:
-    """Return the saved sets, the latest first."""
-    tables = sorted(_root().glob(f"*/{HELD_OUT}"), key=lambda path: -path.stat().st_mtime_ns)
+def phrase_sets(kind: str = PHRASES) -> list[PhraseSet]:
+    """Return the saved sets of one kind, the latest first."""
+    tables = sorted(_root().glob(f"{kind}-*/{HELD_OUT}"), key=lambda path: -path.stat().st_mtime_ns)
     return [PhraseSet(table.parent) for table in tables]
 
 
@@ -131,10 +134,15 @@ def _spellings(weights: Path) -> list[Spelling]:
 def save_phrases(phrases: Sequence[Phrase]) -> PhraseSet:
     if not FEWEST <= len(phrases) <= MOST:
         raise InputError(f"record from {FEWEST} to {MOST} phrases")
+    return save_set(PHRASES, phrases[:-1], phrases[-1:])
+
+
+def save_set(kind: str, learnt: Sequence[Phrase], held_out: Sequence[Phrase]) -> PhraseSet:
+    phrases = [*learnt, *held_out]
     for phrase in phrases:
         phrase.check()
     # A deleted set's name stays taken while a run refers to it, or that run would adopt new ones.
-    runs, candidates = own_runs(), (PhraseSet(_root() / f"phrases-{n}") for n in count(1))
+    runs, candidates = own_runs(), (PhraseSet(_root() / f"{kind}-{n}") for n in count(1))
     saved = next(c for c in candidates if not c.path.exists() and not any(map(c.used_by, runs)))
     try:
         saved.path.mkdir(parents=True)
@@ -142,8 +150,8 @@ def save_phrases(phrases: Sequence[Phrase]) -> PhraseSet:
         for number, (text, recording) in enumerate(phrases, 1):
             (saved.path / f"phrase-{number}.wav").write_bytes(wav_bytes(recording.samples))
             rows.append(json.dumps({"audio_filepath": f"phrase-{number}.wav", "text": text}) + "\n")
-        (saved.path / LEARNT).write_text("".join(rows[:-1]))
-        (saved.path / HELD_OUT).write_text(rows[-1])
+        (saved.path / LEARNT).write_text("".join(rows[: len(learnt)]))
+        (saved.path / HELD_OUT).write_text("".join(rows[len(learnt) :]))
     except OSError as error:
         shutil.rmtree(saved.path, ignore_errors=True)
         raise InputError(f"{saved.path}: {error.strerror}") from error

@@ -58,6 +58,12 @@ class OwnRun:
         return ModelFolder(self.path).config["run"] if (self.path / CONFIG).exists() else {}
 
     @property
+    def parent(self) -> str:
+        """Return the model that the run starts from, or an empty string if it has none."""
+        given = dict(pairwise(self.job.arguments)).get("--from", "")
+        return str(given or self.facts.get("parent", {}).get("name", ""))
+
+    @property
     def busy(self) -> bool:
         return self.job.running or self._locked()
 

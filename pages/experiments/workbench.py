@@ -1,4 +1,4 @@
-"""Workbench: design a network, train it in the background, and watch it learn."""
+"""Workbench: adapt a network to a voice, or design one and watch it learn from nothing."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ import streamlit as st
 from asrcore.errors import InputError
 from asrcore.ui.shared.text import heading, show_error
 from asrcore.ui.shared.visitors import is_host
+from asrcore.ui.workbench.adapt import show_adapting
 from asrcore.ui.workbench.corpora import choose_corpora
 from asrcore.ui.workbench.design import choose_design
 from asrcore.ui.workbench.phrases import choose_phrases
@@ -14,6 +15,7 @@ from asrcore.ui.workbench.runs import show_command, show_runs
 from asrcore.workbench.design import Material, train_arguments
 from asrcore.workbench.runs import OwnRun, free_name, new_folder, own_runs
 
+ADAPT, NEW, RUNS = "Adapt to my voice", "Train from nothing", "Runs"
 SOURCES = {"phrases": "A few phrases of my own", "bigru": "A corpus"}
 
 
@@ -62,20 +64,18 @@ def new_run() -> None:
     show_command(arguments)
 
 
-heading("Workbench", "Design a recurrent network, train it, and use it on the other pages.")
+heading("Workbench", "Adapt a network to your voice, or design one and train it from nothing.")
 if started := st.session_state.pop("workbench-started", None):
-    st.session_state.update(
-        {"workbench-tab": "Runs", "workbench-run": started, "workbench-name": ""}
-    )
+    st.session_state.update({"workbench-tab": RUNS, "workbench-run": started, "workbench-name": ""})
 elif "workbench-tab" not in st.session_state:
     watching = not is_host() or any(run.busy for run in own_runs())
-    st.session_state["workbench-tab"] = "Runs" if watching else "New run"
-designing, runs = st.tabs(["New run", "Runs"], key="workbench-tab", on_change="rerun")
-with runs:
-    if runs.open:
-        show_runs()
-with designing:  # drawn even when hidden, so that a recorder keeps its sound
-    try:
-        new_run()
-    except InputError as error:
-        show_error(error)
+    st.session_state["workbench-tab"] = RUNS if watching else ADAPT
+views = {ADAPT: show_adapting, NEW: new_run, RUNS: show_runs}
+tabs = st.tabs(list(views), key="workbench-tab", on_change="rerun")
+for tab, show in zip(tabs, views.values(), strict=True):
+    if tab.open:
+        with tab:
+            try:
+                show()
+            except InputError as error:
+                show_error(error)

@@ -31,6 +31,7 @@ from asrcore.workbench.phrases import Phrase, phrase_sets, save_phrases, spellin
 from asrcore.workbench.runs import OwnRun, new_folder
 
 PAGE = "pages/experiments/workbench.py"
+FROM_NOTHING = {"workbench-tab": "Train from nothing"}
 DESIGN = Design("gru", 2, 96, True, "26 MFCCs", "adamw", 0.005, 1.5, 70)
 PHRASES = [Phrase(u.text, u.read()) for u in example_clips()[:3]]
 
@@ -244,7 +245,7 @@ def test_an_unusable_phrase_is_refused_before_anything_is_saved(text, change, ca
 
 
 def test_the_host_saves_phrases_and_starts_the_command_shown(run_page, started, home):
-    app = run_page(PAGE)
+    app = run_page(PAGE, **FROM_NOTHING)
     assert not phrase_sets()
     button(app, "No microphone? Save the example clips").click().run()
     name = next(box for box in app.text_input if box.label == "Name")
@@ -264,7 +265,7 @@ def test_unsaved_recordings_and_a_pasted_path_survive_in_a_browser(visit):
     from playwright.sync_api import expect
 
     page = visit("workbench")
-    page.get_by_role("tab", name="New run").click()
+    page.get_by_role("tab", name="Train from nothing").click()
     page.get_by_role("textbox", name="Phrase 1").fill("a machine")
     recorder = page.get_by_test_id("stAudioInput").first
     recorder.get_by_role("button", name="Record").click()
@@ -280,12 +281,12 @@ def test_unsaved_recordings_and_a_pasted_path_survive_in_a_browser(visit):
     expect(page.locator("code").last).to_contain_text(str(EXAMPLES))
 
     page.get_by_text("A few phrases of my own").click()
-    expect(page.get_by_text("Recorded earlier")).to_have_count(1)
+    expect(page.get_by_text("Recording again replaces it")).to_have_count(1)
     expect(page.get_by_role("textbox", name="Phrase 1")).to_have_value("a machine")
 
 
 def test_without_a_corpus_a_download_is_offered(run_page, started, home):
-    app = run_page(PAGE)
+    app = run_page(PAGE, **FROM_NOTHING)
     app.radio[0].set_value("bigru").run()
     button(app, "Download from openslr.org").click().run()
     assert started == [["download", "dev-other", "dev-clean"]]
@@ -297,7 +298,7 @@ def test_without_a_corpus_a_download_is_offered(run_page, started, home):
 @pytest.mark.parametrize("source", ["phrases", "bigru"])
 def test_a_visitor_can_design_but_touch_nothing(source, run_page, home):
     save_phrases(PHRASES)
-    app = run_page(PAGE, host=False)
+    app = run_page(PAGE, host=False, **FROM_NOTHING)
     app.radio[0].set_value(source).run()
     assert not [*app.button, *app.text_input, *app.multiselect, *app.get("audio_input")]
     assert [box.label for box in app.selectbox] == ["Cell", "Direction", "Features", "Optimiser"]

@@ -3,11 +3,13 @@
 import streamlit as st
 
 from asrcore.errors import InputError
-from asrcore.sound.audio import Recording, read_audio, wav_bytes
+from asrcore.server.uploads import read_recording
+from asrcore.sound.audio import Recording, wav_bytes
 from asrcore.ui.shared.text import plain, show_error
+from asrcore.ui.shared.uploads import Inbox
 from asrcore.workbench import phrases
 from asrcore.workbench.design import Material
-from asrcore.workbench.phrases import Phrase, example_phrases, phrase_sets, save_phrases
+from asrcore.workbench.phrases import Phrase, PhraseSet, example_phrases, phrase_sets, save_phrases
 
 
 def choose_phrases() -> Material | None:
@@ -23,15 +25,19 @@ def choose_phrases() -> Material | None:
                 persist_state="session",
             )
             chosen = saved[name]
-            with st.popover("Delete them", icon=":material/delete:"):
-                st.write("The recordings go for good. Models that learnt from them stay.")
-                if st.button("Delete the recordings", type="primary"):
-                    chosen.delete()
-                    st.rerun()
+            offer_to_delete(chosen)
         st.caption(plain(chosen.summary()))
     with st.expander("Record other phrases", bool(_unsaved())) if saved else st.container():
         _record_phrases()
     return chosen.material if chosen else None
+
+
+def offer_to_delete(saved: PhraseSet) -> None:
+    with st.popover("Delete them", icon=":material/delete:"):
+        st.write("The recordings go for good. Models that learnt from them stay.")
+        if st.button("Delete the recordings", type="primary"):
+            saved.delete()
+            st.rerun()
 
 
 def _sheet() -> int:
@@ -40,12 +46,8 @@ def _sheet() -> int:
 
 
 def _unsaved() -> dict[str, Recording]:
-    """Return the recordings by label. A recorder forgets its own whenever it is not drawn."""
+    """Return the recordings by label."""
     return st.session_state.setdefault("phrase-recordings", {})
-
-
-def _forget(label: str) -> None:
-    _unsaved().pop(label, None)
 
 
 def _record_phrases() -> None:
@@ -84,22 +86,22 @@ def _save(ready: list[Phrase]) -> None:
 def _phrase(label: str, prompt: str) -> Phrase | None:
     """Draw one phrase's text and recorder, and return the phrase once it is usable."""
     key, unsaved = f"phrase-{label}-{_sheet()}", _unsaved()
+    inbox, problem = Inbox.named(f"phrase-{label}-sound"), None
+    try:
+        for upload in inbox.take():
+            unsaved[label] = read_recording(upload.content, "the recording")
+    except InputError as error:
+        problem = error
     with st.grid(2, min_column_width=240):
         text = st.text_input(label, prompt, max_chars=300, key=key, persist_state="session")
         with st.container():
-            sound = st.audio_input(
-                f"Record: {label}",
-                key=f"{key}-sound",
-                label_visibility="hidden",
-                on_change=_forget,
-                args=(label,),
-            )
-            if label in unsaved and not sound:
-                st.caption("Recorded earlier. Recording again replaces it.")
+            st.audio_input(f"Record: {label}", key=inbox.key, label_visibility="hidden")
+            if label in unsaved:
+                st.caption("Recorded. Recording again replaces it.")
                 st.audio(wav_bytes(unsaved[label].samples))
     try:
-        if sound and label not in unsaved:
-            unsaved[label] = read_audio(sound.getvalue(), label, phrases.LONGEST_SECONDS)
+        if problem:
+            raise problem
         if label not in unsaved:
             return None
         phrase = Phrase(text or "", unsaved[label])

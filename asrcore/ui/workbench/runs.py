@@ -8,6 +8,7 @@ import streamlit as st
 from asrcore.errors import InputError
 from asrcore.figures.curves import curves
 from asrcore.language.error_rates import ErrorCounts
+from asrcore.recognition.models import default_model
 from asrcore.studies.training_curves import Curves, metric, read_curves
 from asrcore.training.checkpoint import SKIPPED
 from asrcore.ui.shared.models import ready_models
@@ -60,7 +61,7 @@ def _look_for_news(before: dict[str, bool]) -> None:
 
 def _watch(run: OwnRun, beside: list[OwnRun]) -> None:
     try:
-        _show_state(run)
+        show_state(run)
         histories = [read_curves(shown.path) for shown in (run, *beside) if shown.facts]
         _show_curves([history for history in histories if history.series])
         _show_spellings(spellings(run))
@@ -68,7 +69,7 @@ def _watch(run: OwnRun, beside: list[OwnRun]) -> None:
         show_error(error if is_host() else f"{run.name} cannot be read")
 
 
-def _show_state(run: OwnRun) -> None:
+def show_state(run: OwnRun) -> None:
     state, facts = run.state, run.facts
     with st.container(horizontal=True, vertical_alignment="center"):
         st.badge(state.capitalize(), color=_BADGES.get(state, "gray"))
@@ -82,7 +83,7 @@ def _show_state(run: OwnRun) -> None:
         if is_host():
             _controls(run, state)
         if run.name in ready_models("ctc"):
-            _offer_to_use(run.name)
+            _offer_to_use(run)
     if state == "diverged":
         show_error(
             "Training diverged: its numbers overflowed. Start anew at a lower learning rate."
@@ -96,12 +97,21 @@ def _show_state(run: OwnRun) -> None:
         st.warning(plain(left_out + listed))
 
 
-def _offer_to_use(name: str) -> None:
+def _offer_to_use(run: OwnRun) -> None:
     # A link, because `st.switch_page` can race with this page's timers and leave a blank page.
-    if st.session_state.get("model") == name:
+    if st.session_state.get("model") == run.name:
         st.page_link("pages/listen/transcribe.py", label="In use: try it", icon=":material/mic:")
+        st.page_link("pages/listen/compare.py", label="Compare", icon=":material/compare_arrows:")
     else:
-        st.button("Use this model", on_click=lambda: st.session_state.update(model=name))
+        st.button("Use this model", on_click=_use, args=[run])
+
+
+def _use(run: OwnRun) -> None:
+    """Select the model on every page. On Compare it joins its parent, or the last model in use."""
+    rival = run.parent or st.session_state.get("model") or default_model()
+    compared = dict.fromkeys([*st.session_state.get("compared", []), rival, run.name])
+    ready = ready_models()
+    st.session_state.update(model=run.name, compared=[name for name in compared if name in ready])
 
 
 def _controls(run: OwnRun, state: State) -> None:
