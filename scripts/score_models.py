@@ -2,6 +2,7 @@
 
     python scripts/score_models.py --librispeech DIR --common-voice TEST.TSV
 
+With --librispeech, a fixed sample of test-clean is also scored in noise; --only-noise does no more.
 Scores that are up to date are kept, and a run that was stopped resumes.
 """
 
@@ -12,16 +13,21 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from multiprocessing import get_context
 from pathlib import Path
 
-from asrcore.corpora.corpus import Corpus
+from asrcore.corpora.corpus import Corpus, spread
 from asrcore.corpora.layouts import read_corpus
 from asrcore.errors import InputError
 from asrcore.evaluation import leaderboard
-from asrcore.evaluation.run import evaluate
-from asrcore.evaluation.systems import why_stale
+from asrcore.evaluation.run import evaluate, evaluate_systems
+from asrcore.evaluation.scores import SUFFIX
+from asrcore.evaluation.settings import sweep
 from asrcore.recognition.baselines.catalogue import BASELINES
 from asrcore.recognition.decoders import DECODERS
-from asrcore.recognition.models import PAPER_MODELS, load_recogniser, recogniser_names
+from asrcore.recognition.models import PAPER_MODELS, load_recogniser, model_names, recogniser_names
 from asrcore.store import ROOT, SHIPPED
+
+NOISES = (None, 20, 10, 5, 0)  # decibels of signal to noise
+# Greedy decoding shows what the network alone can hear. Few models have the attention decoder.
+NOISE_DECODERS = ("greedy", "attention")
 
 
 def same_clips_as_shipped(path: Path, name: str) -> Corpus:
@@ -38,7 +44,7 @@ def same_clips_as_shipped(path: Path, name: str) -> Corpus:
 def score(model: str, path: Path, name: str, decoders: list[str], args: argparse.Namespace) -> str:
     corpus = same_clips_as_shipped(path, name)
     saved = {} if args.again else leaderboard.shipped_scores(name)
-    fresh = [d for (m, d), s in saved.items() if m == model and not why_stale(s.system)]
+    fresh = [d for (m, d), s in saved.items() if m == model and not leaderboard.stale_notes([s])]
     if model in BASELINES:
         decoders = [] if fresh else decoders
     else:
@@ -57,6 +63,27 @@ def score(model: str, path: Path, name: str, decoders: list[str], args: argparse
     return f"{model} on {name}: {', '.join(figures)}"
 
 
+def score_in_noise(model: str, path: Path, args: argparse.Namespace) -> str:
+    utterances = sorted(read_corpus(path, "test").utterances, key=lambda utterance: utterance.id)
+    corpus = Corpus(leaderboard.TEST_CLEAN, spread(utterances, args.noise_utterances))
+    done = evaluate_systems(
+        corpus,
+        [model],
+        settings=sweep(decoder=NOISE_DECODERS, noise=NOISES),
+        device=args.device,
+        journals=args.transcripts / leaderboard.NOISE_FOLDER,
+        resume=not args.again,
+    )
+    if problems := [*done.failures, *done.unreadable]:
+        raise InputError(problems[0])
+    folder = args.out / leaderboard.NOISE_FOLDER
+    saved = {scores.save(folder) for scores in done.scores}
+    for outdated in set(folder.glob(f"*/{model}.*{SUFFIX}")) - saved:
+        outdated.unlink()
+    figures = (f"{s.summary['wer']:.1%}" for s in done.scores if s.system.decoder == "greedy")
+    return f"{model} as the noise grows: greedy WER {', '.join(figures)}"
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     shipped = [name for name in recogniser_names() if (SHIPPED / name).is_dir()]
     parser = argparse.ArgumentParser(description=__doc__)
@@ -65,6 +92,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     add("--common-voice", type=Path, help="a Common Voice 18 table with the test clips in it")
     add("--models", nargs="+", default=[*shipped, *BASELINES])
     add("--decoders", nargs="+", default=list(DECODERS))
+    add("--noise-utterances", type=int, default=80, help="of test-clean, evenly spread")
+    add("--only-noise", action="store_true")
     add("--device")
     add("--jobs", type=int, default=1, help="models at a time; set OMP_NUM_THREADS=1 with it")
     add("--again", action="store_true", help="score anew, even what is up to date")
@@ -86,7 +115,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             jobs.append((model, args.librispeech / "dev-clean", leaderboard.DEV_CLEAN, ["greedy"]))
     status = 0
     with ProcessPoolExecutor(args.jobs, get_context("spawn")) as pool:
-        for job in as_completed([pool.submit(score, *job, args) for job in jobs]):
+        started = [] if args.only_noise else [pool.submit(score, *job, args) for job in jobs]
+        for model in args.models:
+            if args.librispeech and args.noise_utterances and model in model_names("ctc"):
+                test_clean = args.librispeech / "test-clean"
+                started.append(pool.submit(score_in_noise, model, test_clean, args))
+        for job in as_completed(started):
             try:
                 print(job.result(), flush=True)
             except InputError as error:

@@ -7,6 +7,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from asrcore.language.alphabet import ENGLISH_LETTERS
+from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.models import model_info
 from asrcore.recognition.results import Emissions, Transcript, Word
 
@@ -19,7 +20,8 @@ class Parrot:
     """Writes the name of its decoder, and counts the recordings of over 2 s that it is given."""
 
     decoders, passes = ("beam", "greedy"), 0
-    transcribe = alphabet = hop = beam = ...
+    beam = BeamSettings()
+    transcribe = alphabet = hop = ...
 
     def __init__(self, folder):
         self.info = model_info(str(folder))

@@ -5,14 +5,14 @@ import pytest
 from asrcore.store import ROOT
 
 FLOORS = [
-    {"ui", "cli", "commands", "__main__"},
-    {"figures"},
+    {"ui", "cli", "commands", "__main__", "__init__"},
+    {"figures", "notebook"},
     {"lessons", "studies", "workbench", "server"},
     {"evaluation", "training", "exports"},
     {"recognition"},
     {"networks", "decoding"},
     {"corpora", "sound", "language"},
-    {"store", "registry", "files", "pretrained", "devices", "cores", "errors", "__init__"},
+    {"store", "registry", "files", "pretrained", "devices", "cores", "errors", "display"},
 ]
 FLOOR = {part: number for number, parts in enumerate(FLOORS) for part in parts}
 

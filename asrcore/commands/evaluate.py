@@ -3,21 +3,22 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from asrcore.commands import DEVICE_HELP, name_damaged_models
+from asrcore.commands.decoding_options import add_decoding_options, word_list
 from asrcore.corpora.columns import add_columns_option
 from asrcore.errors import InputError
-from asrcore.recognition.decoders import DECODERS
 from asrcore.store import home
 
 if TYPE_CHECKING:
     from asrcore.corpora.corpus import Corpus
+    from asrcore.evaluation.outcome import Evaluation
     from asrcore.evaluation.report import Figures
     from asrcore.evaluation.result import Result
-    from asrcore.evaluation.run import Evaluation
+    from asrcore.evaluation.settings import Setting
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +40,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="your own system's transcripts; may be repeated",
     )
     add_columns_option(parser)
-    add("--decoder", choices=DECODERS, help="default: each model's best")
+    add(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="break the errors down by a column of the corpus, or by length; may be repeated",
+    )
+    add(
+        "--noise",
+        action="append",
+        type=decibels,
+        metavar="SNR",
+        help="add pink noise this many decibels below the speech, or `none`; may be repeated",
+    )
+    add_decoding_options(parser, sweeps=True)
     add("--smoother", metavar="NAME|DIR", help="none, hmm, elman-1, elman-2 or elman-ahead")
     add("--correct", choices=["none", "rule", "search"], help="for Recnet models")
     add("--format", choices=["text", "json", "csv"], default="text")
@@ -55,80 +70,84 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--resume", action="store_true", help="go on from the transcripts that --save kept")
 
 
+def decibels(text: str) -> float | None:
+    return None if text.lower() in ("none", "clean", "inf") else float(text)
+
+
 def run(args: argparse.Namespace) -> int:
     from asrcore.corpora.layouts import read_corpus
     from asrcore.evaluation import report
 
     if args.resume and not args.save:
         raise InputError("--resume needs --save, which keeps the transcripts to go on from")
-    evaluation = _evaluate(read_corpus(args.corpus, "test", args.columns), args)
+    settings = _settings(args)
+    evaluation = _evaluate(read_corpus(args.corpus, "test", args.columns), settings, args)
     corpus, scored = evaluation.corpus, evaluation.scores
     if args.save:
         for scores in scored:
             print(f"saved {scores.save(args.save)}", file=sys.stderr)
 
     failures = list(evaluation.failures)
-    stages: list[Sequence[Figures]] = []
+    stages: dict[str, Sequence[Figures]] = {}
     for result in evaluation.results:
-        try:
-            stages.append(_score_stages(result, corpus, args))
-        except InputError as error:
-            stages.append([])
-            failures.append(str(error))
+        if (system := result.scores.system).noise is None and system.model not in stages:
+            try:
+                stages[system.model] = _score_stages(result, corpus, args)
+            except InputError as error:
+                stages[system.model] = []
+                failures.append(str(error))
 
-    warnings = [f"warning: {line}" for scores in scored for line in scores.warnings]
+    warnings = [f"warning: {line}" for line in evaluation.warnings]
     account = corpus.account.lines(most_details=len(corpus.left_out))
     for line in dict.fromkeys([*account, *failures, *warnings]):
         print(f"asrcore: {line}", file=sys.stderr)
-    rows = [
-        {**report.with_stages(scores.summary, its_stages), "left_out": len(corpus.left_out)}
-        for scores, its_stages in zip(scored, stages, strict=True)
-    ]
-    if rows and args.format == "text":
-        sys.stdout.write(report.as_text(scored, stages))
-    elif rows:
-        sys.stdout.write(report.as_json(rows) if args.format == "json" else report.as_csv(rows))
+    if scored:
+        write = {"text": report.as_text, "json": report.as_json, "csv": report.as_csv}[args.format]
+        sys.stdout.write(write(evaluation, stages))
     return 1 if failures or evaluation.unreadable else 0
 
 
-def _evaluate(corpus: "Corpus", args: argparse.Namespace) -> "Evaluation":
-    """Score the systems that the arguments name, under a progress bar."""
-    from tqdm import tqdm
+def _settings(args: argparse.Namespace) -> "list[Setting]":
+    from asrcore.evaluation.settings import sweep
 
+    word_lists = product(args.words or [None], args.words_file or [None])
+    return sweep(
+        decoder=args.decoder,
+        noise=args.noise,
+        beam_width=args.beam_width,
+        language_weight=args.language_weight,
+        language_model=args.language_model,
+        n_best=args.n_best,
+        words=[word_list(typed, file) for typed, file in word_lists],
+    )
+
+
+def _evaluate(
+    corpus: "Corpus", settings: "list[Setting]", args: argparse.Namespace
+) -> "Evaluation":
+    """Score the systems that the arguments name, under a progress bar."""
+    from asrcore.evaluation.progress import progress_bars
     from asrcore.evaluation.run import evaluate_systems
-    from asrcore.recognition.models import default_model, load_recogniser
+    from asrcore.recognition.models import default_model
 
     models = args.model
     if not (models or args.hypotheses):
         name_damaged_models()
         models = [default_model()]
-    pace = 0.1 if sys.stderr.isatty() else 30  # a log gets a line now and then
-    bars: dict[str, tqdm] = {}
-
-    def progress(model: str, done: int, total: int) -> None:
-        if model not in bars:
-            close_bars()
-            bars[model] = tqdm(desc=model, total=total, leave=False, mininterval=pace, delay=pace)
-        bars[model].update(done - bars[model].n)
-
-    def close_bars() -> None:
-        for bar in bars.values():
-            bar.close()
-
-    try:
+    with progress_bars(0.1 if sys.stderr.isatty() else 30) as progress:
         return evaluate_systems(
             corpus,
             models,
             args.hypotheses,
-            decoders=[args.decoder] if args.decoder else [],
+            settings=settings,
+            language=args.language,
+            by=args.by,
             progress=progress,
-            load=partial(load_recogniser, device=args.device),
+            device=args.device,
             columns=args.columns,
             journals=args.save,
             resume=args.resume,
         )
-    finally:
-        close_bars()
 
 
 def _score_stages(

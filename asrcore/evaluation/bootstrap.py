@@ -33,12 +33,18 @@ class Difference:
 def groups(speakers: ArrayLike) -> tuple[NDArray[np.intp], str]:
     """Return each utterance's group number, and whether groups are "speakers" or "utterances"."""
     names = np.asarray(speakers, dtype=str)
-    known, numbers = np.unique(names, return_inverse=True)
-    if np.count_nonzero(known != "") < MIN_GROUPS:
+    if np.count_nonzero(np.unique(names) != "") < MIN_GROUPS:
         return np.arange(len(names)), "utterances"
-    unnamed = names == ""  # each of these is a group of its own
+    return speaker_numbers(names), "speakers"
+
+
+def speaker_numbers(speakers: ArrayLike) -> NDArray[np.intp]:
+    """Number the speakers from 0. An utterance that names none has a speaker of its own."""
+    names = np.asarray(speakers, dtype=str)
+    known, numbers = np.unique(names, return_inverse=True)
+    unnamed = names == ""
     numbers[unnamed] = len(known) + np.arange(np.count_nonzero(unnamed))
-    return np.unique(numbers, return_inverse=True)[1], "speakers"
+    return np.unique(numbers, return_inverse=True)[1]
 
 
 def interval(errors: ArrayLike, lengths: ArrayLike, speakers: ArrayLike) -> Interval | None:

@@ -55,7 +55,12 @@ _SAME_START = 0.01  # seconds
 
 
 def read_hypotheses(
-    corpus: Corpus, path: Path, name: str, files: Files | None, columns: Columns | None
+    corpus: Corpus,
+    path: Path,
+    name: str,
+    language: str,
+    files: Files | None,
+    columns: Columns | None,
 ) -> Result:
     """Score a file. An utterance that it lacks counts as silence, so skipping cannot pay."""
     files, columns, matcher = files or Files(path.parent), columns or {}, _Matcher(corpus)
@@ -89,7 +94,8 @@ def read_hypotheses(
     }
     # These are saved with the scores, where a class may read them, so they name no folder.
     warnings = [f"{name} names {abridged(strangers)}, not in {corpus.name}: ignored"]
-    scores = Scores.of(System(name, "", "given"), corpus, outputs, warnings if strangers else ())
+    system = System(name, "", "given")
+    scores = Scores.of(system, corpus, outputs, warnings if strangers else (), language)
     caveat = f"{name} has no row for these, so their words count as deleted"
     return Result(scores, {caveat: outputs.keys() - matched.keys()})
 

@@ -18,8 +18,8 @@ from asrcore.language.normaliser import NORMALISER
 class Journal:
     """One system's outputs by utterance id. Its file, if any, is one that `--hypotheses` reads."""
 
-    def __init__(self, system: System, path: Path | None = None) -> None:
-        self.system = system
+    def __init__(self, system: System, language: str, path: Path | None = None) -> None:
+        self.system, self.language = system, language
         self.outputs: dict[str, Output] = {}
         self._path = path
 
@@ -45,25 +45,26 @@ class Journal:
 
     def _fingerprint(self, utterance: Utterance) -> str:
         # The reference and its normaliser count too, since the loss depends on them.
-        return f"{self.system.fingerprint}+{utterance.fingerprint()}+{NORMALISER}"
+        system, normaliser = self.system, f"{NORMALISER} {self.language}"
+        return "+".join([system.fingerprint, system.setting, utterance.fingerprint(), normaliser])
 
 
 @contextmanager
 def open_journal(
-    folder: Path | None, corpus: Corpus, system: System, resume: bool
+    folder: Path | None, corpus: Corpus, system: System, language: str, resume: bool
 ) -> Iterator[Journal]:
     """Open a system's journal under `folder`, for one run at a time. With none, write nothing."""
     if folder is None:
-        yield Journal(system)
+        yield Journal(system, language)
         return
-    path = scores_path(folder, corpus.name, system, ".jsonl")
+    path = scores_path(folder, corpus.name, system, language, ".jsonl")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(path.with_name(f".{path.name}.lock")).acquire(timeout=0)
     except Timeout:
         raise InputError(f"{path}: another run is writing it; wait, or --save elsewhere") from None
     with lock:
-        journal = Journal(system, path)
+        journal = Journal(system, language, path)
         earlier = path.read_bytes().splitlines() if resume and path.exists() else []
         write_whole(path, b"".join(journal.take_over(earlier, corpus)))
         yield journal

@@ -12,13 +12,16 @@ import pandas as pd
 
 from asrcore.errors import InputError
 from asrcore.evaluation.bootstrap import Interval
+from asrcore.evaluation.breakdown import Breakdown
 from asrcore.evaluation.scores import SUFFIX, Scores
+from asrcore.evaluation.seeds import merge_seeds
 from asrcore.evaluation.systems import why_stale
 from asrcore.files import cached_until_changed
 from asrcore.language.normaliser import NORMALISER
 from asrcore.store import SHIPPED, home
 
 SHIPPED_SCORES = SHIPPED / "scores"
+NOISE_FOLDER = "noise"  # within the shipped scores; they are of a part of a test set
 SPEED = SHIPPED / "speed.json"
 
 TEST_CLEAN, COMMON_VOICE, DEV_CLEAN = "test-clean", "common-voice-18/test", "dev-clean"
@@ -60,44 +63,40 @@ Speeds = Mapping[tuple[str, str], float]  # times real time, by model and decode
 def shipped_scores(corpus: str) -> dict[tuple[str, str], Scores]:
     """Return the shipped scores on a corpus, by model and decoder."""
     found, _ = _read_all(SHIPPED_SCORES)
-    return {(s.system.model, s.system.decoder): s for s in found if s.corpus == corpus}
+    plain = (scores for scores in found if not scores.system.changes)
+    return {(s.system.model, s.system.decoder): s for s in plain if s.corpus == corpus}
 
 
 def boards() -> tuple[dict[str, list[Scores]], list[str]]:
     """Return the shipped and saved scores by test set, and a line for each file that will not open.
 
     Scores share a board only if they are of the same speech and text, by the same normaliser.
+    Those with noise or changed settings are on none, and runs of several seeds are one entry.
     """
-    shipped, problems = _read_all(SHIPPED_SCORES)
-    saved, more_problems = _read_all(home() / "scores")
-    groups: dict[object, dict[str, Scores]] = defaultdict(dict)
-    for scores in (*shipped, *saved):
-        board = groups[scores.test_key]
-        namesake = board.get(scores.system.label)
-        if (
-            namesake
-            and namesake in shipped
-            and namesake.system.model_fingerprint != scores.system.model_fingerprint
-        ):
-            system = replace(scores.system, model=f"{scores.system.model} (yours)")
-            scores = replace(scores, system=system)
-        board[scores.system.label] = scores
+    by_test_set, problems = _by_test_set()
+    plain = {
+        name: merge_seeds(scores for scores in scored if not scores.system.changes)
+        for name, scored in by_test_set.items()
+    }
+    return {name: board for name, board in plain.items() if board}, problems
 
-    def place(board: list[Scores]) -> tuple[int, bool, int]:
-        order = [*CORPORA, board[0].corpus].index(board[0].corpus)
-        return order, board[0] not in shipped, -len(board[0].table)
 
-    named: dict[str, list[Scores]] = {}
-    for members in sorted((list(board.values()) for board in groups.values()), key=place):
-        named[_board_name(members[0], named)] = members
-    return named, problems + more_problems
+def sweeps() -> dict[str, list[Scores]]:
+    """Return by test set the scores with noise or changed settings, and the plain ones too."""
+    found = {}
+    if shipped := _read_all(SHIPPED_SCORES / NOISE_FOLDER)[0]:
+        found[f"A sample of {shipped[0].corpus}"] = shipped
+    for name, scored in _by_test_set()[0].items():
+        if models := {scores.system.model for scores in scored if scores.system.changes}:
+            found[name] = [scores for scores in scored if scores.system.model in models]
+    return {name: merge_seeds(scored) for name, scored in found.items()}
 
 
 def stale_notes(board: Iterable[Scores]) -> dict[str, str]:
     """Return why scoring again could give other figures, for each system's label where it could."""
     notes = {}
     for scores in board:
-        reasons = [why_stale(scores.system)]
+        reasons = list(dict.fromkeys(why_stale(run.system) for run in scores.runs or [scores]))
         if scores.normaliser != NORMALISER:
             reasons.append("the normaliser has changed")
         if any(reasons):
@@ -140,9 +139,11 @@ def ranking(board: Iterable[Scores], speeds: Speeds) -> pd.DataFrame:
         normalisers.append(scores.normaliser)
         rows.append(
             {
-                "Model": system.model,
+                "Model": system.name,
                 "Decoder": system.decoder,
+                "Setting": system.setting or None,
                 "WER %": 100 * summary["wer"],
+                "Seed spread": scores.wer_spread and 100 * scores.wer_spread,
                 "WER interval": _span(summary["wer_interval"]),
                 "CER %": 100 * summary["cer"],
                 "CER interval": _span(summary["cer_interval"]),
@@ -158,6 +159,8 @@ def ranking(board: Iterable[Scores], speeds: Speeds) -> pd.DataFrame:
     numbers = ["Loss", "Speed", "Parameters (M)", "Training hours"]
     # Tables round again, to one place: by way of two, 7.854 would show as 7.8.
     table = pd.DataFrame(rows).astype(dict.fromkeys(numbers, float)).round(4)
+    unused = [name for name in ("Setting", "Seed spread") if table[name].isna().all()]
+    table = table.drop(columns=unused)
     return table.assign(Normaliser=normalisers) if len(set(normalisers)) > 1 else table
 
 
@@ -202,6 +205,49 @@ def utterances(scores: Scores) -> pd.DataFrame:
     return pd.DataFrame(rows).sort_values(["WER %", "Errors"], ascending=False, ignore_index=True)
 
 
+def groups(breakdown: Breakdown) -> pd.DataFrame:
+    """Return a row for each group of a breakdown."""
+    rows = [
+        {
+            "Group": group.name,
+            "Speakers": group.speakers,
+            "Utterances": group.scores.summary["utterances"],
+            "WER %": round(100 * group.scores.summary["wer"], 4),
+            "WER interval": _span(group.scores.summary["wer_interval"]),
+            "Seed spread": group.scores.wer_spread and round(100 * group.scores.wer_spread, 4),
+            "Significantly worse than": group.not_compared or ", ".join(group.worse_than),
+        }
+        for group in breakdown.groups
+    ]
+    return pd.DataFrame(rows).dropna(axis="columns", how="all")
+
+
+def _by_test_set() -> tuple[dict[str, list[Scores]], list[str]]:
+    shipped, problems = _read_all(SHIPPED_SCORES)
+    saved, more_problems = _read_all(home() / "scores")
+    groups: dict[object, dict[str, Scores]] = defaultdict(dict)
+    for scores in (*shipped, *saved):
+        board = groups[scores.test_key]
+        namesake = board.get(scores.system.label)
+        if (
+            namesake
+            and namesake in shipped
+            and namesake.system.model_fingerprint != scores.system.model_fingerprint
+        ):
+            system = replace(scores.system, model=f"{scores.system.model} (yours)")
+            scores = replace(scores, system=system)
+        board[scores.system.label] = scores
+
+    def place(board: list[Scores]) -> tuple[int, bool, int]:
+        order = [*CORPORA, board[0].corpus].index(board[0].corpus)
+        return order, board[0] not in shipped, -len(board[0].table)
+
+    named: dict[str, list[Scores]] = {}
+    for members in sorted((list(board.values()) for board in groups.values()), key=place):
+        named[_board_name(members[0], named)] = members
+    return named, problems + more_problems
+
+
 def _board_name(scores: Scores, taken: Mapping[str, list[Scores]]) -> str:
     """Return the corpus's name, and if another board has it, what sets this one apart."""
     name = scores.corpus
@@ -209,6 +255,8 @@ def _board_name(scores: Scores, taken: Mapping[str, list[Scores]]) -> str:
         first = taken[name][0]
         if len(first.table) != len(scores.table):
             name += f" ({len(scores.table):,} utterances)"
+        if first.language != scores.language:
+            name += f" (as {scores.language})"
         if first.normaliser != scores.normaliser:
             name += (
                 " (newer normaliser)" if scores.normaliser == NORMALISER else " (older normaliser)"

@@ -22,4 +22,5 @@ class Result:
             if ids := [u.id for u in shared.utterances if u.id in concerned]:
                 count = f"{len(ids):,} of these {len(shared.utterances):,} utterances"
                 warnings.append(f"{caveat}: {count} ({abridged(ids)})")
-        return replace(self.scores.on(shared), warnings=(*warnings, *self.scores.warnings))
+        scores = self.scores.on(shared)
+        return replace(scores, warnings=(*warnings, *scores.warnings)) if warnings else scores

@@ -1,25 +1,33 @@
 """One system's error counts on one corpus, a row per utterance. Every figure is a sum of these."""
 
 import gzip
+import hashlib
 import json
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypedDict
+from statistics import stdev
+from typing import TYPE_CHECKING, Literal, TypedDict
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from asrcore.corpora.corpus import Corpus
+from asrcore.display import Displayed, plot
 from asrcore.errors import InputError
 from asrcore.evaluation import bootstrap
 from asrcore.evaluation.bootstrap import Interval
 from asrcore.files import write_whole
 from asrcore.language.error_rates import align, compare_texts
 from asrcore.language.normaliser import NORMALISER
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 FORMAT_VERSION = 2  # version 1 named neither its normaliser nor its corpus's fingerprint
 FIRST_NORMALISER = "asrcore 1"
@@ -28,6 +36,9 @@ SHORT_SECONDS = 10
 ERROR_KINDS = ["substitutions", "deletions", "insertions"]
 COUNTS = ["words", *ERROR_KINDS, "characters", "character_errors"]
 _SAVED = ["id", "speaker", "duration", *COUNTS, "loss"]  # no text: a corpus has its own licence
+_FRESH = ["reference", "hypothesis", "seconds", "oracle_errors"]
+
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -42,10 +53,28 @@ class System:
     hours: float | None = None  # of training speech, pretraining included
     fingerprint: str = ""  # MODEL+CODE, two hashes that tell when scores are stale
     modules: tuple[str, ...] = ()  # CODE covers these and what they import
+    noise: float | None = None  # the ratio of signal to added noise, in decibels
+    beam_width: int | None = None  # as used, if the decoder is our beam search
+    language_weight: float | None = None
+    # The name and value of the noise, and of each setting that is not the model's own.
+    changes: tuple[tuple[str, str], ...] = ()
+    experiment: str = ""  # the same for training runs that differ only in their seed
+    seed: int | None = None
+    runs: int = 1  # more for the mean of several seeds, of which `model` is the first
+
+    @property
+    def name(self) -> str:
+        return self.model if self.runs == 1 else f"{self.model}, {self.runs} seeds"
+
+    @property
+    def setting(self) -> str:
+        """The changes in words, such as "noise 10 dB, beam width 4". Plain scores have none."""
+        return ", ".join(" ".join(change) for change in self.changes)
 
     @property
     def label(self) -> str:
-        return f"{self.model} ({self.decoder})" if self.decoder else self.model
+        details = ", ".join(filter(None, [self.decoder, self.setting]))
+        return f"{self.name} ({details})" if details else self.name
 
     @property
     def model_fingerprint(self) -> str:
@@ -66,6 +95,7 @@ class Output:
     seconds: float | None = None  # taken to recognise it
     loss: float | None = None
     caveat: str = ""  # why the system got only a part of the file, if it did
+    oracle: str | None = None  # of the n best readings, the closest to the reference
 
 
 class Summary(TypedDict):
@@ -73,10 +103,15 @@ class Summary(TypedDict):
 
     model: str
     decoder: str
+    noise: float | None
+    beam_width: int | None
+    language_weight: float | None
+    setting: str
     corpus: str
     utterances: int
     wer: float
     wer_interval: Interval | None
+    oracle_wer: float | None
     cer: float
     cer_interval: Interval | None
     substitution_rate: float
@@ -102,17 +137,21 @@ class Summary(TypedDict):
     parameters: int | None
     megabytes: float | None
     training_hours: float | None
+    seed: int | None
     normaliser: str
+    language: str
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class Scores(Displayed):
     system: System
     corpus: str
-    table: pd.DataFrame  # _SAVED; and when fresh, reference, hypothesis and seconds
+    table: pd.DataFrame  # the columns of _SAVED, and of _FRESH unless it is from a file
     warnings: tuple[str, ...] = ()
     normaliser: str = NORMALISER
     corpus_fingerprint: str = ""  # of the audio and text of the utterances that were scored
+    language: str = "en"  # by whose rules the texts were normalised
+    runs: tuple["Scores", ...] = ()  # if these are the mean of several seeds, each one's scores
 
     @classmethod
     def of(
@@ -121,13 +160,18 @@ class Scores:
         corpus: Corpus,
         outputs: Mapping[str, Output],
         warnings: Iterable[str] = (),
+        language: str = "en",
     ) -> "Scores":
         """Score those utterances of the corpus that have an output."""
         scored = [utterance for utterance in corpus.utterances if utterance.id in outputs]
         rows = []
         for utterance in scored:
             output = outputs[utterance.id]
-            errors = compare_texts(utterance.text, output.text)
+            errors = compare_texts(utterance.text, output.text, language)
+            oracle_errors = None
+            if output.oracle is not None:
+                closest = compare_texts(utterance.text, output.oracle, language)
+                oracle_errors = min(closest.words.errors, errors.words.errors)
             rows.append(
                 {
                     "id": utterance.id,
@@ -143,18 +187,30 @@ class Scores:
                     "reference": errors.reference,
                     "hypothesis": errors.hypothesis,
                     "seconds": output.seconds,
+                    "oracle_errors": oracle_errors,
                 }
             )
-        table = pd.DataFrame(rows, columns=[*_SAVED, "reference", "hypothesis", "seconds"])
-        table = table.astype({"duration": float, "loss": float, "seconds": float})
+        table = pd.DataFrame(rows, columns=[*_SAVED, *_FRESH])
+        table = table.astype(dict.fromkeys(["duration", "loss", "seconds", "oracle_errors"], float))
         fingerprint = Corpus(corpus.name, scored).fingerprint()
-        return cls(system, corpus.name, table, tuple(warnings), NORMALISER, fingerprint)
+        return cls(system, corpus.name, table, tuple(warnings), NORMALISER, fingerprint, language)
 
     def on(self, part: Corpus) -> "Scores":
         """Return the scores of only these utterances, all of which must have been scored."""
-        rows = self.table[self.table.id.isin({utterance.id for utterance in part.utterances})]
-        table = rows.reset_index(drop=True)
-        return replace(self, table=table, corpus_fingerprint=part.fingerprint())
+        if len(part.utterances) == len(self.table):
+            return self
+        narrowed = self.only([utterance.id for utterance in part.utterances])
+        return replace(narrowed, corpus_fingerprint=part.fingerprint())
+
+    def only(self, ids: Collection[str]) -> "Scores":
+        """Return the scores of these ids, all of which must have been scored."""
+        rows = self._row_numbers
+        table = self.table.take(sorted(rows[key] for key in ids)).reset_index(drop=True)
+        return replace(self, table=table, runs=tuple(run.only(ids) for run in self.runs))
+
+    @cached_property
+    def _row_numbers(self) -> dict[str, int]:
+        return {key: number for number, key in enumerate(self.table.id.tolist())}
 
     @cached_property
     def errors(self) -> pd.Series:
@@ -162,39 +218,61 @@ class Scores:
         return self.table[ERROR_KINDS].sum(axis=1)
 
     @cached_property
-    def test_key(self) -> tuple[str, str, frozenset[str]]:
+    def test_key(self) -> tuple[str, str, str, frozenset[str]]:
         """A value that is equal for scores of the same speech and text by the same normaliser."""
-        return self.normaliser, self.corpus_fingerprint or self.corpus, frozenset(self.table.id)
+        content = self.corpus_fingerprint or self.corpus
+        return self.normaliser, self.language, content, frozenset(self.table.id)
+
+    @cached_property
+    def wer_spread(self) -> float | None:
+        """The standard deviation of the seeds' WERs, if these scores are their mean."""
+        return stdev(run.summary["wer"] for run in self.runs) if self.runs else None
 
     @cached_property
     def summary(self) -> Summary:
         table, system = self.table, self.system
         groups, resampled = bootstrap.groups(table.speaker)
 
-        def rate(counts: pd.Series, lengths: pd.Series) -> tuple[float, Interval | None]:
+        def column(name: str) -> Floats:
+            return table[name].to_numpy(float)
+
+        def rate(counts: Floats, lengths: Floats) -> tuple[float, Interval | None]:
             value = float(counts.sum() / max(lengths.sum(), 1))
             return value, bootstrap.interval_over(groups, counts, lengths)
 
-        def mean(values: pd.Series) -> tuple[float | None, Interval | None]:
-            known = values.notna()
-            return rate(values.fillna(0), known) if known.any() else (None, None)
+        def mean(values: Floats) -> tuple[float | None, Interval | None]:
+            known = ~np.isnan(values)
+            return rate(np.nan_to_num(values), known * 1.0) if known.any() else (None, None)
 
-        wer, wer_interval = rate(self.errors, table.words)
-        cer, cer_interval = rate(table.character_errors, table.characters)
-        substituted, substituted_interval = rate(table.substitutions, table.words)
-        deleted, deleted_interval = rate(table.deletions, table.words)
-        inserted, inserted_interval = rate(table.insertions, table.words)
-        loss, loss_interval = mean(table.loss)
-        short_loss, short_loss_interval = mean(table.loss.where(table.duration <= SHORT_SECONDS))
-        squared_loss, squared_loss_interval = mean(table.loss**2)
-        seconds = table.seconds.sum() if "seconds" in table else 0
+        # A breakdown asks this of thousands of groups, for which pandas would be slow.
+        words, substitutions, deletions, insertions, characters, character_errors = map(
+            column, COUNTS
+        )
+        losses, durations = column("loss"), column("duration")
+        wer, wer_interval = rate(substitutions + deletions + insertions, words)
+        cer, cer_interval = rate(character_errors, characters)
+        substituted, substituted_interval = rate(substitutions, words)
+        deleted, deleted_interval = rate(deletions, words)
+        inserted, inserted_interval = rate(insertions, words)
+        loss, loss_interval = mean(losses)
+        short_loss, short_loss_interval = mean(np.where(durations <= SHORT_SECONDS, losses, np.nan))
+        squared_loss, squared_loss_interval = mean(losses**2)
+        oracle_errors = column("oracle_errors").sum() if "oracle_errors" in table else np.nan
+        seconds = np.nansum(column("seconds")) if "seconds" in table else 0
         return Summary(
-            model=system.model,
+            model=system.name,
             decoder=system.decoder,
+            noise=system.noise,
+            beam_width=system.beam_width,
+            language_weight=system.language_weight,
+            setting=system.setting,
             corpus=self.corpus,
             utterances=len(table),
             wer=wer,
             wer_interval=wer_interval,
+            oracle_wer=None
+            if np.isnan(oracle_errors)
+            else float(oracle_errors / max(words.sum(), 1)),
             cer=cer,
             cer_interval=cer_interval,
             substitution_rate=substituted,
@@ -209,19 +287,25 @@ class Scores:
             loss_10s_interval=short_loss_interval,
             loss_squared=squared_loss,
             loss_squared_interval=squared_loss_interval,
-            words=int(table.words.sum()),
-            substitutions=int(table.substitutions.sum()),
-            deletions=int(table.deletions.sum()),
-            insertions=int(table.insertions.sum()),
-            characters=int(table.characters.sum()),
-            character_errors=int(table.character_errors.sum()),
+            words=round(words.sum()),
+            substitutions=round(substitutions.sum()),
+            deletions=round(deletions.sum()),
+            insertions=round(insertions.sum()),
+            characters=round(characters.sum()),
+            character_errors=round(character_errors.sum()),
             resampled=resampled,
-            times_real_time=float(table.duration.sum() / seconds) if seconds else None,
+            times_real_time=float(durations.sum() / seconds) if seconds else None,
             parameters=system.parameters,
             megabytes=system.megabytes,
             training_hours=system.hours,
+            seed=system.seed,
             normaliser=self.normaliser,
+            language=self.language,
         )
+
+    def plot(self, other: "Scores | None" = None) -> "Figure":
+        """Draw WER by the utterances' length, or each utterance's WER against another system's."""
+        return plot(self, other)
 
     def beside(self, other: "Scores") -> pd.DataFrame:
         """Return the utterances that both scored, with `errors`, `other_errors`, `other_loss`."""
@@ -229,6 +313,11 @@ class Scores:
             raise InputError(
                 f"{self.system.label} and {other.system.label} were scored by different "
                 f"normalisers ({self.normaliser}, {other.normaliser}); score the older one again"
+            )
+        if self.language != other.language:
+            raise InputError(
+                f"{self.system.label} was scored as {self.language} and {other.system.label} as "
+                f"{other.language}; score both with the same --language"
             )
         theirs = {
             "id": other.table.id,
@@ -271,10 +360,11 @@ class Scores:
             "corpus": self.corpus,
             "corpus_fingerprint": self.corpus_fingerprint,
             "normaliser": self.normaliser,
+            "language": self.language,
             "warnings": self.warnings,
             "utterances": table.astype(object).where(table.notna(), None).to_dict("list"),
         }
-        path = scores_path(folder, self.corpus, self.system)
+        path = scores_path(folder, self.corpus, self.system, self.language)
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, gzip.compress(json.dumps(saved, separators=(",", ":")).encode(), mtime=0))
         return path
@@ -291,23 +381,35 @@ class Scores:
             if version == 1:
                 saved |= {"normaliser": FIRST_NORMALISER, "corpus_fingerprint": ""}
             system = System(**saved["system"])
+            changes = tuple((str(name), str(value)) for name, value in system.changes)
             table = pd.DataFrame(saved["utterances"])[_SAVED]
             return cls(
-                replace(system, modules=tuple(system.modules)),
+                replace(system, modules=tuple(system.modules), changes=changes),
                 saved["corpus"],
                 table.astype({"duration": float, "loss": float} | dict.fromkeys(COUNTS, int)),
                 tuple(saved["warnings"]),
                 str(saved["normaliser"]),
                 str(saved["corpus_fingerprint"]),
+                str(saved.get("language", "en")),
             )
         except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{path}: not a score file, or damaged") from error
 
 
-def scores_path(folder: Path, corpus: str, system: System, suffix: str = SUFFIX) -> Path:
-    """Return the path of a system's file: FOLDER/corpus/model.decoder.json.gz."""
+def scores_path(
+    folder: Path, corpus: str, system: System, language: str, suffix: str = SUFFIX
+) -> Path:
+    """Return the path of a system's file: FOLDER/corpus/model.decoder.json.gz.
+
+    A language other than English and any changed settings follow the decoder.
+    """
 
     def plain(name: str) -> str:
         return re.sub(r"[^\w.-]+", "-", name).strip(".")
 
-    return folder / plain(corpus) / (plain(f"{system.model}.{system.decoder}") + suffix)
+    parts = [system.model, system.decoder]
+    if language != "en":
+        parts.append(language)
+    if system.changes:  # the hash keeps apart those that `plain` would spell alike
+        parts += [system.setting[:80], hashlib.sha256(system.setting.encode()).hexdigest()[:6]]
+    return folder / plain(corpus) / (plain(".".join(parts)) + suffix)

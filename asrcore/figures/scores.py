@@ -4,14 +4,14 @@ import math
 from collections.abc import Mapping, Sequence
 from textwrap import wrap
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from asrcore.evaluation.leaderboard import GROUPS
 from asrcore.evaluation.scores import Scores
+from asrcore.figures.error_rates import interval_bars
 from asrcore.figures.plain import plain_figure
-from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, faded, literal
+from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, literal
 
 MOST_POINTS = 5000
 _LOOKS = {
@@ -41,27 +41,19 @@ def accuracy_against(board: Sequence[Scores], values: pd.Series, title: str) -> 
         group = [scores for scores in points if scores.system.kind == kind]
         if not group:
             continue
-        rates = np.array([100 * scores.summary["wer"] for scores in group])
-        intervals = [s.summary["wer_interval"] or (s.summary["wer"],) * 2 for s in group]
-        lows, highs = 100 * np.array(intervals).T
         traces.append(
             {
                 "type": "scatter",
                 "mode": "markers+text",
                 "name": GROUPS[kind],
                 "x": [points[scores] for scores in group],
-                "y": rates.tolist(),
-                "text": [literal(scores.system.model) for scores in group],
+                "y": [100 * scores.summary["wer"] for scores in group],
+                "text": [literal(scores.system.name) for scores in group],
                 "textposition": [places[scores] for scores in group],
                 "textfont": {"size": 14},
                 "cliponaxis": False,
                 "marker": look | {"size": 11},
-                "error_y": {
-                    "array": (highs - rates).tolist(),
-                    "arrayminus": (rates - lows).tolist(),
-                    "color": faded(look["color"], 0.6),
-                    "width": 0,
-                },
+                "error_y": interval_bars(group, look["color"]),
                 "hovertemplate": "%{text}: WER %{y:.1f}% at %{x:,.3~r}<extra></extra>",
             }
         )

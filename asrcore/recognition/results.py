@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from asrcore.decoding.greedy import Span
+from asrcore.display import Displayed, plot
 from asrcore.language.alphabet import Alphabet
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 Progress = Callable[[float], object]  # is called with the fraction of the work that is done
 
@@ -33,7 +38,7 @@ class EncodedPiece:
 
 
 @dataclass(frozen=True, eq=False)
-class Emissions:
+class Emissions(Displayed):
     """The output of one pass of a recording through a network. Every decoder starts from here."""
 
     features: Features
@@ -61,6 +66,10 @@ class Emissions:
             log_probs[steps] = -100
             log_probs[steps, 0] = 0
         return log_probs
+
+    def plot(self, start: float = 0, end: float | None = None) -> "Figure":
+        """Draw the features, posteriors and best path, by default of the minute from `start`."""
+        return plot(self, start, end)
 
 
 @dataclass(frozen=True)
@@ -92,7 +101,7 @@ class Alternative:
 
 
 @dataclass(frozen=True)
-class Transcript:
+class Transcript(Displayed):
     model: str
     decoder: str
     duration: float
@@ -103,6 +112,10 @@ class Transcript:
     @property
     def text(self) -> str:
         return " ".join(word.word for word in self.words)
+
+    def plot(self, start: float = 0, end: float | None = None) -> "Figure":
+        """Draw the words on a time axis, by default of the minute from `start`."""
+        return plot(self, start, end)
 
 
 @dataclass(frozen=True)
@@ -117,7 +130,7 @@ class Phoneme:
 
 
 @dataclass(frozen=True)
-class PhonemeTranscript:
+class PhonemeTranscript(Displayed):
     model: str
     smoother: str
     correction: str
@@ -129,3 +142,7 @@ class PhonemeTranscript:
     @property
     def text(self) -> str:
         return " ".join(word.word for word in self.words)
+
+    def plot(self, start: float = 0, end: float | None = None) -> "Figure":
+        """Draw the phonemes and the words on a time axis, by default of the minute from `start`."""
+        return plot(self, start, end)

@@ -1,7 +1,7 @@
 """The files that a visitor has uploaded for scoring, and the scoreboards made from them."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from asrcore.corpora.account import abridged
@@ -10,10 +10,30 @@ from asrcore.corpora.corpus import Corpus
 from asrcore.corpora.examples import example_clips
 from asrcore.corpora.layouts import read_upload
 from asrcore.errors import InputError
-from asrcore.evaluation.run import Evaluation
-from asrcore.evaluation.scores import Scores
+from asrcore.evaluation.outcome import Evaluation
+from asrcore.evaluation.run import scoring_language
+from asrcore.evaluation.settings import Setting, sweep
 from asrcore.server.scoreboard import Entry, HypothesesEntry, ModelEntry, Scoreboard
 from asrcore.server.uploads import Upload
+
+# What the page offers to sweep, and the values that it tries beside the model's own.
+SWEEPS = {
+    "noise": (20, 10, 5, 0),
+    "beam_width": (1, 4, 16, 64, 256),
+    "language_weight": (0, 0.25, 0.5, 1, 1.5, 2.5),
+}
+
+
+def swept_settings(decoder: str | None, sweeps: Collection[str]) -> tuple[Setting, ...]:
+    """Return the plain setting and those of each sweep, which change one thing at a time."""
+    settings = sweep(decoder=decoder)
+    if "noise" in sweeps:
+        settings += sweep(decoder=decoder, noise=SWEEPS["noise"])
+    if "beam_width" in sweeps:
+        settings += sweep(decoder="beam", beam_width=[None, *SWEEPS["beam_width"]])
+    if "language_weight" in sweeps:
+        settings += sweep(decoder="beam", language_weight=[None, *SWEEPS["language_weight"]])
+    return tuple(dict.fromkeys(settings))
 
 
 @dataclass
@@ -45,8 +65,9 @@ class OwnTestSet:
         # A try of the examples, or of other columns, must not lose the scores of these files.
         self._boards: dict[Hashable, Scoreboard] = {}
         self._scored_files: dict[str, Upload] = {}
+        self._shown: tuple[Evaluation, object, Evaluation] | None = None  # see `shown`
 
-    def score(self, models: Sequence[ModelEntry], columns: Columns) -> None:
+    def score(self, models: Sequence[ModelEntry], columns: Columns, language: str = "") -> None:
         """Enter the models and the uploaded transcripts on the scoreboard of the uploaded files."""
         files = self.files.by_name
         if not files:
@@ -55,29 +76,39 @@ class OwnTestSet:
             self._boards, self._scored_files = {}, files
         own = [HypothesesEntry(file, columns) for file in self.hypotheses.by_name.values()]
         key = frozenset(item for item in columns.items() if item[0] != "hypothesis")
-        self._enter(key, partial(_read, files, columns), [*own, *models])
+        language = scoring_language([model.name for model in models], language.strip() or None)
+        self._enter(key, language, partial(_read, files, columns), [*own, *models])
 
     def score_examples(self, models: Sequence[ModelEntry]) -> None:
-        self._enter("examples", lambda: Corpus("examples", example_clips()), models)
+        self._enter("examples", "en", lambda: Corpus("examples", example_clips()), models)
 
-    def ranking(self, evaluation: Evaluation) -> list[Scores]:
-        """Return the scores, the best first, without those of transcripts that were removed."""
-        kept = [
-            scores
-            for scores in evaluation.scores
-            if scores.system.kind != "given" or scores.system.model in self.hypotheses.by_name
-        ]
-        return sorted(kept, key=lambda scores: scores.summary["wer"])
+    def shown(self, evaluation: Evaluation, filters: Mapping[str, Sequence[str]]) -> Evaluation:
+        """Return what passes the filters, without the scores of transcripts that were removed.
+
+        The last answer is kept, so that a rerun of the page computes no interval again.
+        """
+        choice = dict(filters), list(self.hypotheses.by_name)
+        if not (self._shown and self._shown[0] is evaluation and self._shown[1] == choice):
+            kept = tuple(
+                result
+                for result in evaluation.results
+                if (system := result.scores.system).kind != "given"
+                or system.model in self.hypotheses.by_name
+            )
+            self._shown = evaluation, choice, replace(evaluation.where(filters), results=kept)
+        return self._shown[2]
 
     def remove_files(self) -> None:
         """Forget the test set and its scores."""
         self.files.clear()
-        self.board, self._boards, self._scored_files = None, {}, {}
+        self.board, self._boards, self._scored_files, self._shown = None, {}, {}, None
 
-    def _enter(self, key: Hashable, read: Callable[[], Corpus], entries: Sequence[Entry]) -> None:
+    def _enter(
+        self, key: Hashable, language: str, read: Callable[[], Corpus], entries: Sequence[Entry]
+    ) -> None:
         if not entries:
             raise InputError("choose a model, or give your own system's transcripts")
-        self.board = self._boards.setdefault(key, Scoreboard(read))
+        self.board = self._boards.setdefault((key, language), Scoreboard(read, language))
         self.board.enter(entries)
 
 

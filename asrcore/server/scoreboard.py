@@ -9,7 +9,9 @@ from asrcore.corpora.columns import Columns
 from asrcore.corpora.corpus import Corpus, Utterance
 from asrcore.corpora.files import HeldFiles
 from asrcore.errors import InputError
-from asrcore.evaluation.run import Evaluation, evaluate_systems
+from asrcore.evaluation.outcome import Evaluation
+from asrcore.evaluation.run import evaluate_systems
+from asrcore.evaluation.settings import Setting, with_noise
 from asrcore.recognition.interfaces import Recogniser
 from asrcore.recognition.results import Progress
 from asrcore.server.budget import BUDGET, NoRoomError
@@ -26,18 +28,22 @@ _ROW_BYTES = (
 class ModelEntry:
     name: str
     version: Hashable  # of its weights
-    decoder: str
+    settings: tuple[Setting, ...]
     load: Callable[[str], Recogniser] = field(compare=False)
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({self.decoder})"
+        return f"{self.name} {self.settings}"
+
+    @property
+    def tables(self) -> int:
+        return len(self.settings)
 
     def add_to(self, earlier: Evaluation, progress: Progress) -> Evaluation:
         evaluation = evaluate_systems(
             earlier.corpus,
             [self.name],
-            decoders=[self.decoder],
+            settings=self.settings,
             earlier=earlier,
             progress=lambda model, done, total: progress(done / total),
             load=self.load,
@@ -53,6 +59,7 @@ class HypothesesEntry:
 
     file: Upload
     columns: Columns = field(hash=False)
+    tables = 1
 
     @property
     def label(self) -> str:
@@ -74,14 +81,14 @@ Entry = ModelEntry | HypothesesEntry
 class Scoreboard:
     """Systems can be entered while `run` is at work in another thread."""
 
-    def __init__(self, read: Callable[[], Corpus]) -> None:
+    def __init__(self, read: Callable[[], Corpus], language: str) -> None:
         self.evaluation: Evaluation | None = None  # None until the corpus has been read
         self.problems: list[str] = []
-        self._read = read
+        self._read, self._language = read, language
         self._entered: Sequence[Entry] = ()
         self._scored: dict[str, Entry] = {}  # by label, as a namesake takes a system's place
         self._failed: set[Entry] = set()
-        self._played: dict[str, Recording] = {}
+        self._played: dict[tuple[str, float | None], Recording] = {}
 
     def enter(self, entries: Sequence[Entry]) -> None:
         """Ask for these systems' scores. Those that are there already are not made again."""
@@ -95,7 +102,8 @@ class Scoreboard:
     def run(self, progress: Progress) -> None:
         """Score whatever is waiting. A system that fails adds to `problems`, and the rest go on."""
         try:
-            self.evaluation = self.evaluation or Evaluation(_within_budget(self._read()))
+            if not self.evaluation:
+                self.evaluation = Evaluation(_within_budget(self._read()), self._language)
         except InputError as error:
             self._entered, self.problems = (), [str(error)]
             return
@@ -107,7 +115,7 @@ class Scoreboard:
         while waiting := self.waiting:
             entry = waiting[0]
             try:
-                self._count_one_more_table(self.evaluation)
+                self._count_more_tables(self.evaluation, entry.tables)
                 with _refusing_if_full():
                     self.evaluation = entry.add_to(self.evaluation, report)
                 self._scored[entry.label] = entry
@@ -117,19 +125,34 @@ class Scoreboard:
             finished += 1
             report(0)
 
-    def opening_of(self, utterance: Utterance) -> Recording:
-        """Return an utterance's first `PLAYED_SECONDS`. The last one asked for is kept."""
-        if not (opening := self._played.get(utterance.id)):
-            with _refusing_if_full():
-                samples = utterance.read().samples
+    def utterance(self, utterance_id: str) -> Utterance:
+        assert self.evaluation
+        return next(u for u in self.evaluation.corpus.utterances if u.id == utterance_id)
+
+    def recording_of(self, utterance_id: str, noise: float | None) -> Recording:
+        """Return an utterance as the models heard it. It counts against the memory budget."""
+        with _refusing_if_full():
+            recording = with_noise(self.utterance(utterance_id).read(), noise)
+        name = utterance_id if noise is None else f"{utterance_id}, with noise at {noise:g} dB"
+        # A copy, since a part of a long file would keep all of that file in memory.
+        recording = replace(recording, samples=recording.samples.copy(), name=name)
+        BUDGET.admit(recording, recording.samples.nbytes, name)
+        return recording
+
+    def opening_of(self, utterance_id: str, noise: float | None) -> Recording:
+        """Return the first `PLAYED_SECONDS` of the same. The last two asked for are kept."""
+        key = utterance_id, noise
+        if not (opening := self._played.get(key)):
+            samples = self.recording_of(utterance_id, noise).samples
             opening = Recording(samples[: PLAYED_SECONDS * SAMPLE_RATE].copy())
-            self._played = {utterance.id: opening}
+        others = [item for item in self._played.items() if item[0] != key]
+        self._played = dict([*others[-1:], (key, opening)])
         return opening
 
-    def _count_one_more_table(self, evaluation: Evaluation) -> None:
+    def _count_more_tables(self, evaluation: Evaluation, more: int) -> None:
         corpus = evaluation.corpus
         table_bytes = sum(_ROW_BYTES + 2 * len(utterance.text) for utterance in corpus.utterances)
-        tables = len(evaluation.results) + 2  # with the corpus itself and the new one
+        tables = len(evaluation.results) + more + 1  # with the corpus itself
         BUDGET.admit(self, tables * table_bytes, corpus.name)
 
 

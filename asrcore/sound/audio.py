@@ -4,11 +4,12 @@ import io
 import wave
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from asrcore.display import Displayed, plot
 from asrcore.errors import InputError
 from asrcore.sound.repair.steps import repair_peaks
 from asrcore.sound.samples import SAMPLE_RATE, Samples
@@ -16,11 +17,14 @@ from asrcore.sound.timeline import insert_silence
 from asrcore.sound.tracks import TooLongError as TooLongError
 from asrcore.sound.tracks import read_track
 
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
 MAX_SECONDS = 3 * 3600
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
+class Recording(Displayed):
     """Mono samples between -1 and 1 at `SAMPLE_RATE`."""
 
     samples: Samples
@@ -43,6 +47,10 @@ class Recording:
             f"only one sound track was read; left out: {left_out}": bool(left_out),
         }
         return [line for line, applies in lines.items() if applies]
+
+    def plot(self, start: float = 0, end: float | None = None) -> "Figure":
+        """Draw the waveform and the spectrogram, by default of the minute from `start`."""
+        return plot(self, start, end)
 
 
 def read_audio(

@@ -4,9 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from asrcore.corpora.account import abridged
 from asrcore.errors import InputError
+from asrcore.evaluation.seeds import experiment_of, repeats
 from asrcore.files import cached_until_changed
 from asrcore.store import ModelFolder, model_paths, open_model
 
@@ -69,15 +72,21 @@ def metric(name: str) -> Metric:
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """One run's training history."""
+    """One run's training history, or the mean of several that differ only in their seed."""
 
     folder: ModelFolder
     series: dict[tuple[str, str], pd.DataFrame]  # rows in order, by split and metric
     suffix: str = ""  # tells it from another run of the same name
+    seeds: tuple["Curves", ...] = ()  # the runs of a mean, whose series also have a `spread`
+
+    @property
+    def first_name(self) -> str:
+        """The name of the run, or of a mean's first run."""
+        return self.folder.name + self.suffix
 
     @property
     def name(self) -> str:
-        return self.folder.name + self.suffix
+        return f"{self.first_name}, {len(self.seeds)} seeds" if self.seeds else self.first_name
 
     @property
     def facts(self) -> dict:
@@ -117,6 +126,36 @@ def named_apart(run: Curves, others: dict[str, Curves]) -> Curves:
     return run
 
 
+def with_seeds_merged(runs: Iterable[Curves]) -> list[Curves]:
+    """Return the runs, with their mean in place of those that differ only in their seed."""
+    groups = repeats(runs, lambda run: experiment_of(run.folder))
+    return [group[0] if len(group) == 1 else _mean(group) for group in groups]
+
+
+def _mean(seeds: list[Curves]) -> Curves:
+    shared = [key for key in seeds[0].series if all(key in run.series for run in seeds)]
+    series = {key: _mean_series([run.series[key] for run in seeds]) for key in shared}
+    return replace(seeds[0], series=series, seeds=tuple(seeds))
+
+
+def _mean_series(series: list[pd.DataFrame]) -> pd.DataFrame:
+    """Return the mean of each column, and the standard deviation of the values as `spread`.
+
+    Seeds batch the speech differently, so their steps differ. Each is read at the same shares of
+    its own run as the first was measured at.
+    """
+    shares = [rows.step / max(rows.step.max(), 1) for rows in series]
+
+    def aligned(column: str) -> list[np.ndarray]:
+        pairs = zip(shares, series, strict=True)
+        return [np.interp(shares[0], share, rows[column]) for share, rows in pairs]
+
+    means = {
+        column: np.mean(aligned(column), axis=0) for column in series[0].select_dtypes("number")
+    }
+    return series[0].assign(**means, spread=np.std(aligned("value"), axis=0, ddof=1))
+
+
 def long_table(runs: Iterable[Curves], name: str) -> pd.DataFrame:
     """Return every measurement of one metric, for a download."""
     parts = [
@@ -128,10 +167,25 @@ def long_table(runs: Iterable[Curves], name: str) -> pd.DataFrame:
     return pd.concat(parts) if parts else pd.DataFrame()
 
 
+def seed_notes(runs: Iterable[Curves], name: str, split: str) -> list[str]:
+    """Return a sentence for each mean of several seeds, with its last value and spread."""
+    measure, lines = metric(name), []
+    scale, unit = (100, "%") if measure.percent else (1, "")
+    for run in runs:
+        if run.seeds and (split, name) in run.series:
+            last = run.series[split, name].iloc[-1]
+            lines.append(
+                f"{run.name} ends at {scale * last.value:.4g} ± {scale * last.spread:.2g}{unit} "
+                f"on {SPLITS[split]}: the mean and standard deviation of "
+                f"{abridged([seed.name for seed in run.seeds])}, which differ only in their seed."
+            )
+    return lines
+
+
 def facts_table(runs: Iterable[Curves]) -> pd.DataFrame:
     rows = [
         {
-            "Run": run.name,
+            "Run": run.first_name,
             "Parameters": run.facts.get("parameters"),
             "Training hours": round(run.facts.get("hours") or 0, 1) or None,
             "Epochs": run.facts.get("epochs"),
@@ -139,6 +193,7 @@ def facts_table(runs: Iterable[Curves]) -> pd.DataFrame:
             "Device": run.facts.get("device"),
             "Finished": bool(run.facts.get("finished")),
         }
-        for run in runs
+        for shown in runs
+        for run in shown.seeds or [shown]
     ]
     return pd.DataFrame(rows)

@@ -40,8 +40,32 @@ def choose_decoder(board: list[Scores]) -> str:
     )
 
 
-names = ["Ranking", "What each step buys", "Head to head", "Your own test set"]
-ranking, steps, head_to_head, own = st.tabs(names, key="leaderboard-tab", on_change="rerun")
+def show_noise_and_settings() -> None:
+    if not (sweeps := leaderboard.sweeps()):
+        st.info("`asrcore evaluate CORPUS --noise 10 --noise 0 --save` puts a sweep here.")
+        return
+    name = st.segmented_control(
+        "Test set", list(sweeps), default=next(iter(sweeps)), required=True, format_func=plain
+    )
+    scored = sweeps[name]
+    table = scored[0].table
+    st.caption(
+        f"{len(table):,} utterances: {table.words.sum():,.0f} words, "
+        f"{table.duration.sum() / 60:.1f} minutes. These scores are never ranked with the others. "
+        "`asrcore evaluate CORPUS --noise 10 --noise 0 --save` adds a sweep of your own."
+    )
+    views.show_sweeps(scored, "saved")
+    views.show_stale(leaderboard.stale_notes(scored))
+
+
+names = [
+    "Ranking",
+    "What each step buys",
+    "Noise and settings",
+    "Head to head",
+    "Your own test set",
+]
+ranking, steps, noise, head_to_head, own = st.tabs(names, key="leaderboard-tab", on_change="rerun")
 if not boards and not own.open:
     st.info("There are no scores yet. `asrcore evaluate CORPUS --save` puts some here.")
 elif ranking.open:
@@ -58,6 +82,9 @@ elif ranking.open:
 elif steps.open:
     with steps:
         views.show_steps()
+elif noise.open:
+    with noise:
+        show_noise_and_settings()
 elif head_to_head.open:
     with head_to_head:
         board = boards[choose_test_set()]

@@ -122,3 +122,36 @@ def test_a_full_server_refuses_to_score_and_leaves_no_utterance_out(visitor, mon
     assert visitor.error_rates == {}
     visitor.press("Score")
     assert "using 2 of 3 utterances" in visitor.app.warning[0].value
+
+
+def test_sweeps_filters_and_groups_lead_to_an_utterance_in_transcribe(visitor, passes):
+    table = b"file,text,accent\nmorning.flac,One two!,*us*\nriver.flac,four,\n"
+    visitor.upload(0, *CLIPS, ("list.csv", table))
+    visitor.press("Score")
+    visitor.app.session_state["own-sweeps"] = ["noise", "beam_width", "language_weight"]
+    visitor.press("Score")
+    assert len(passes) == 1 + 1 + 4  # then once for all the searches, and once for each noise
+    titles = [title.value for title in visitor.app.subheader if "against" in title.value]
+    assert titles == [f"WER against {name}" for name in ("noise", "beam width", "language weight")]
+
+    def widget(kind, label):
+        return next(found for found in getattr(visitor.app, kind) if found.label == label)
+
+    def rows(column):
+        return next(list(t.value[column]) for t in visitor.app.dataframe if column in t.value)
+
+    assert rows("Decoder") in (["beam", "greedy"], ["greedy", "beam"])  # no noise in the ranking
+    assert rows("Group") == ["*us*", "(no value)"]
+    widget("selectbox", "Group").set_value("(no value)")
+    visitor.run()
+    assert rows("Utterance") == ["river"]
+    widget("multiselect", "Filter by").set_value(["accent"])
+    visitor.run()
+    widget("multiselect", "Accent").set_value(["*us*"])
+    visitor.run()
+    assert (rows("Group"), rows("Utterance")) == (["*us*"], ["morning"])
+
+    visitor.press("Open in Transcribe")
+    assert visitor.app.title[0].value == "Transcribe"
+    assert widget("text_input", "What was said").value == "One two!"
+    assert widget("selectbox", "Model").value == "tiny-gru"

@@ -6,22 +6,19 @@ import streamlit as st
 
 from asrcore.corpora.columns import ROLES, parse_columns
 from asrcore.errors import InputError
-from asrcore.evaluation import leaderboard
-from asrcore.evaluation.run import Evaluation
-from asrcore.evaluation.scores import Scores
-from asrcore.server.own_test_set import HeldUploads, OwnTestSet
-from asrcore.server.scoreboard import PLAYED_SECONDS, ModelEntry, Scoreboard
-from asrcore.sound.audio import wav_bytes
-from asrcore.ui.leaderboard.views import columns, show_head_to_head, show_ranking
+from asrcore.evaluation.outcome import Evaluation
+from asrcore.evaluation.sweeps import AXES
+from asrcore.server.own_test_set import SWEEPS, HeldUploads, OwnTestSet, swept_settings
+from asrcore.server.scoreboard import ModelEntry, Scoreboard
+from asrcore.ui.leaderboard.errors import choose_filters, show_errors, show_utterance
+from asrcore.ui.leaderboard.views import show_head_to_head, show_ranking, show_sweeps
 from asrcore.ui.shared.fetching import offer_outside_models
 from asrcore.ui.shared.models import ready_models, recogniser, version
-from asrcore.ui.shared.output import long_table
-from asrcore.ui.shared.text import plain, show_error, word_diff
+from asrcore.ui.shared.text import plain, show_error
 from asrcore.ui.shared.uploads import Inbox
 from asrcore.ui.shared.visit import current_visit, wait_for
 
 _SCORING = "Scoring"
-_TEXT = st.column_config.TextColumn(width=230)
 
 
 def show_own_test_set() -> None:
@@ -39,7 +36,7 @@ def show_own_test_set() -> None:
     for problem in board.problems:
         show_error(problem)
     if board.evaluation:
-        _show_results(board, board.evaluation, test_set.ranking(board.evaluation))
+        _show_results(test_set, board, board.evaluation)
     if job:
         with progress_area:
             st.button("Stop", on_click=board.enter, args=[()], help="Finished systems are kept.")
@@ -56,7 +53,8 @@ def _offer_uploads(test_set: OwnTestSet) -> None:
         _uploader(
             "test-set-files",
             "A zip, or recordings and a table of their transcripts",
-            "The table is CSV or TSV with columns `file` and `text`, and `speaker` if you like. "
+            "The table is CSV or TSV with columns `file` and `text`. Errors can be broken down by "
+            "any others, such as `speaker` or `accent`. "
             "A zip may also hold a corpus as it is published, such as LibriSpeech or Common Voice.",
             test_set.files,
             test_set.remove_files,
@@ -90,11 +88,12 @@ def _uploader(
 
 
 def _offer_scoring(test_set: OwnTestSet) -> None:
-    names = ready_models()
     left, right = st.columns([3, 2])
-    picker = left.container()
-    with left:
+    row = left.container(horizontal=True, vertical_alignment="bottom")
+    picker = row.container()
+    with row:
         offer_outside_models("own-models")
+    names = ready_models()
     chosen = picker.multiselect(
         "Models", names, names[:1], key="own-models", persist_state="session"
     )
@@ -115,60 +114,56 @@ def _offer_scoring(test_set: OwnTestSet) -> None:
             key="own-columns",
             persist_state="session",
         )
-    models = [ModelEntry(*version(name), decoder, recogniser) for name in chosen]
+    left, right = st.columns([3, 2])
+    sweeps = left.pills(
+        "Sweep",
+        list(SWEEPS),
+        selection_mode="multi",
+        format_func=lambda against: AXES[against].change.capitalize(),
+        help="Each adds a figure. A network runs again for each noise, but not for a new search.",
+        key="own-sweeps",
+        persist_state="session",
+    )
+    language = right.text_input(
+        "Language, if not the models'",
+        placeholder="A code, such as nl",
+        help="Both texts are normalised by this language's rules before they are compared.",
+        key="own-language",
+        persist_state="session",
+    )
+    settings = swept_settings(None if decoder == "best" else decoder, sweeps)
+    models = [ModelEntry(*version(name), settings, recogniser) for name in chosen]
     with st.container(horizontal=True):
         score_uploads = st.button("Score", type="primary")
         score_examples = st.button("Try it on the synthesised examples")
     try:
         if score_uploads:
-            test_set.score(models, parse_columns(headings))
+            test_set.score(models, parse_columns(headings), language)
         if score_examples:
             test_set.score_examples(models)
     except InputError as error:
         show_error(error)
 
 
-def _show_results(board: Scoreboard, evaluation: Evaluation, ranked: list[Scores]) -> None:
-    account = evaluation.corpus.account
+def _show_results(test_set: OwnTestSet, board: Scoreboard, whole: Evaluation) -> None:
+    account = whole.corpus.account
     show = st.warning if account.left_out else st.caption
-    show("  \n".join(map(plain, account.lines())))
-    if ranked:
-        show_ranking(ranked, {}, "own")
-        _show_utterances(board, evaluation, ranked)
+    show("  \n".join(map(plain, [*account.lines(), *dict.fromkeys(whole.notes)])))
+    if not whole.results:
+        return
+    try:
+        evaluation = test_set.shown(whole, choose_filters(whole))
+    except InputError as error:
+        st.info(plain(f"{error}.".capitalize()))
+        return
+    # The plain scores come first, and the best of them before all.
+    ranked = sorted(evaluation.merged, key=lambda s: (bool(s.system.changes), s.summary["wer"]))
+    if not ranked:
+        return
+    show_ranking([scores for scores in ranked if not scores.system.changes], {}, "own")
+    show_sweeps(evaluation.merged, "own")
+    show_errors(board, evaluation, ranked)
     if len(ranked) > 1:
         st.subheader("Head to head", anchor=False)
-        show_head_to_head(ranked, "own")
-
-
-def _show_utterances(board: Scoreboard, evaluation: Evaluation, ranked: list[Scores]) -> None:
-    st.subheader("Where it goes wrong", anchor=False)
-    by_label = {scores.system.label: scores for scores in ranked}
-    scores = by_label[st.selectbox("System", list(by_label), width=360)]
-    frame = leaderboard.utterances(scores)
-    left, right = st.columns([5, 2])
-    with left:
-        st.caption("Utterances, the worst first. Pick a row to hear it.")
-        picked = long_table(
-            frame,
-            "utterances",
-            height=280,
-            column_config=columns(frame.columns) | dict.fromkeys(["Said", "Heard"], _TEXT),
-            on_select="rerun",
-            selection_mode="single-row-required",
-            key=f"utterances-{id(scores)}",
-        )
-    with right:
-        st.caption("The commonest confusions.")
-        long_table(scores.confusions().rename(columns=str.capitalize), "confusions", height=280)
-    row = frame.iloc[next(iter(picked.selection.rows), 0)]
-    st.markdown(f"**{plain(row.Utterance)}**")
-    word_diff(row.Said, row.Heard)
-    utterance = next(u for u in evaluation.corpus.utterances if u.id == row.Utterance)
-    try:
-        opening = board.opening_of(utterance)
-    except InputError as error:  # no model has tried this recording, or there is no room for it
-        show_error(error)
-        return
-    st.audio(wav_bytes(opening.samples), "audio/wav")
-    if opening.duration == PLAYED_SECONDS:
-        st.caption(f"The first {PLAYED_SECONDS} s.")
+        if picked := show_head_to_head(ranked, "own", can_pick=True):
+            show_utterance(board, *picked)

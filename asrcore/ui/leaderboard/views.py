@@ -7,9 +7,11 @@ from streamlit.elements.lib.column_types import ColumnConfig
 
 from asrcore.corpora.account import abridged
 from asrcore.evaluation import leaderboard
-from asrcore.evaluation.report import verdict
+from asrcore.evaluation.report import seed_notes, verdict
 from asrcore.evaluation.scores import Scores
+from asrcore.evaluation.sweeps import AXES, swept
 from asrcore.figures import scores as figures
+from asrcore.figures.error_rates import wer_against
 from asrcore.ui.shared.output import chart, long_table, table
 from asrcore.ui.shared.text import CER_HELP, WER_HELP, plain
 
@@ -19,6 +21,9 @@ _HELP = {
     "Stale": "The model, the decoding code or the normaliser has changed since it was scored.",
     "WER %": WER_HELP,
     "WER interval": _INTERVAL,
+    "Setting": "The added noise, and each setting of the search that is not the model's own.",
+    "Seed spread": "The standard deviation of the WERs of runs that differ only in their seed.",
+    "Significantly worse than": "At 5% over all the pairs of groups, by resampling speakers.",
     "CER %": CER_HELP,
     "CER interval": _INTERVAL,
     "Sub %": "Substitutions: wrong words, per hundred words of the reference.",
@@ -30,6 +35,14 @@ _HELP = {
     "Training hours": "Hours of speech that it learnt from, pretraining included.",
 }
 _FORMATS = {"Loss": "%.1f", "Parameters (M)": "%.1f", "Speed": "%,.1f×", "Training hours": "%,.0f"}
+_FORMATS["Seed spread"] = "±%.1f"
+_SWEEP_NOTES = {
+    "noise": "Pink noise is added this many decibels below each recording's own power. At 0 dB "
+    "the two are equally loud.",
+    "beam_width": "How many readings the search keeps at each step. The model's own is included.",
+    "language_weight": "How much the language model counts beside the network. A weight that is "
+    "chosen on these utterances will flatter their WER.",
+}
 
 
 def columns(names: Sequence[str]) -> dict[str, ColumnConfig]:
@@ -62,6 +75,8 @@ def show_ranking(
     for warning in dict.fromkeys(line for scores in entries for line in scores.warnings):
         st.warning(plain(warning), icon=":material/warning:")
     show_stale(stale)
+    for note in seed_notes(entries):
+        st.caption(plain(note))
     first = entries[0].summary
     if first["wer_interval"]:
         intervals = f"The 95% intervals come from a bootstrap over {first['resampled']}."
@@ -102,13 +117,33 @@ def show_trade_offs(entries: Sequence[Scores], speeds: leaderboard.Speeds, note:
             st.caption(plain(caption))
 
 
-def show_head_to_head(entries: Sequence[Scores], key: str) -> None:
-    """Let the visitor pick two systems, and show whether and where they differ."""
-    ranked = sorted(entries, key=lambda scores: scores.summary["wer"])
+def show_sweeps(entries: Sequence[Scores], name: str) -> None:
+    """Plot WER against each setting that was swept, and offer the figures of all as a table."""
+    if not any(scores.system.changes for scores in entries):
+        return
+    settings = swept(entries)
+    for side, against in zip(st.columns(len(settings) or 1), settings, strict=False):
+        with side:
+            st.subheader(f"WER against {AXES[against].change}", anchor=False)
+            chart(wer_against(entries, against), key=f"{name}-{against}")
+            st.caption(_SWEEP_NOTES[against])
+    with st.expander("Every setting's figures", expanded=not settings):
+        frame = leaderboard.ranking(entries, {}).drop(columns=["Parameters (M)", "Training hours"])
+        table(frame, f"{name}-settings", placeholder="", column_config=columns(frame.columns))
+
+
+def show_head_to_head(
+    entries: Sequence[Scores], key: str, can_pick: bool = False
+) -> tuple[str, list[Scores]] | None:
+    """Let the visitor choose two systems, and show whether and where they differ.
+
+    With `can_pick`, returns the id of an utterance that the visitor picked, and the two systems.
+    """
+    ranked = sorted(entries, key=lambda s: (bool(s.system.changes), s.summary["wer"]))
     by_label = {scores.system.label: scores for scores in ranked}
     if len(by_label) < 2:
         st.info("A comparison needs two systems.")
-        return
+        return None
     labels = list(by_label)
     usual = [label for label in ("bigru (greedy)", "bilstm (greedy)") if label in labels]
     starts = usual if len(usual) == 2 else labels[:2]
@@ -127,13 +162,24 @@ def show_head_to_head(entries: Sequence[Scores], key: str) -> None:
         both = first.beside(second)[["id", "words", "errors", "other_errors"]]
         both.columns = ["Utterance", "Words", "Errors 1", "Errors 2"]
         gaps = (both["Errors 1"] - both["Errors 2"]).abs().sort_values(ascending=False)
-        long_table(both.loc[gaps.index], f"{key}-head-to-head", height=212)
+        both = both.loc[gaps.index]
+        picked = long_table(
+            both,
+            f"{key}-head-to-head",
+            height=212,
+            on_select="rerun" if can_pick else "ignore",
+            selection_mode="single-row",
+            key=f"{key}-pair-{hash(tuple(both.Utterance))}",
+        )
     with figure:
         chart(figures.head_to_head(first, second), key=f"{key}-scatter")
         st.caption(
             f"A point for each utterance (at most {figures.MOST_POINTS:,}); "
             "those over 150% sit at the edge."
         )
+    if can_pick and picked.selection.rows:
+        return both.Utterance.iloc[picked.selection.rows[0]], [first, second]
+    return None
 
 
 def show_steps() -> None:

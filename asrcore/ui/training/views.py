@@ -24,6 +24,8 @@ from asrcore.studies.training_curves import (
     metric,
     named_apart,
     read_curves,
+    seed_notes,
+    with_seeds_merged,
 )
 from asrcore.ui.shared.output import chart, download, rounded_table
 from asrcore.ui.shared.player import player
@@ -70,9 +72,13 @@ def show_curves(runs: Runs) -> None:
         axis = st.selectbox("Against", [a for a in AXES if _has_axis(chosen, AXES[a][0])])
         smoothing = st.slider("Smoothing", 0.0, 0.9, 0.0, 0.1, format="%.1f")
         logarithmic = st.toggle("Logarithmic scale", True)
+        if any(run.seeds for run in chosen) and st.toggle("Each seed apart"):
+            chosen = [seed for run in chosen for seed in run.seeds or [run]]
     with figure:
         splits = [split for split in present if split in splits]
         chart(curves(chosen, name, splits, axis, logarithmic, smoothing, 520), key="curves")
+        for note in seed_notes(chosen, name, splits[0]) if splits else ():
+            st.caption(plain(note))
         lines = zip(("Solid", "Dotted", "Dashed"), splits, strict=False)
         st.caption(
             f"**{plain(metric(name).label)}**: {metric(name).meaning} "
@@ -102,10 +108,17 @@ def _choose_runs(runs: Runs) -> list[Curves]:
     first = tasks.index(runs[added[0]].folder.task) if added else 0
     left, right = st.columns([1, 3], gap="medium")
     task = left.selectbox("Task", tasks, first, format_func=lambda task: TASKS.get(task, task))
-    names = [name for name, run in runs.items() if run.folder.task == task]
-    usual = [name for name in (*comparison.PUBLISHED, *added) if name in names] or names
-    chosen = right.multiselect("Runs", names, list(dict.fromkeys(usual)))
-    return [runs[name] for name in chosen]
+    merged = with_seeds_merged(run for run in runs.values() if run.folder.task == task)
+    offered = {run.first_name: run for run in merged}
+    first_names = {seed.name: run.first_name for run in merged for seed in run.seeds or [run]}
+    usual = [first_names[name] for name in (*comparison.PUBLISHED, *added) if name in first_names]
+    chosen = right.multiselect(
+        "Runs",
+        list(offered),
+        list(dict.fromkeys(usual or offered)),
+        format_func=lambda name: offered[name].name,
+    )
+    return [offered[name] for name in chosen]
 
 
 def show_conclusions(experiment: comparison.Experiment) -> None:

@@ -1,0 +1,1 @@
+"""How recordings, emissions, transcripts and scores look in Jupyter."""

@@ -1,0 +1,130 @@
+"""Where the systems go wrong on a visitor's test set: by group, and utterance by utterance."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from asrcore.errors import InputError
+from asrcore.evaluation import leaderboard
+from asrcore.evaluation.groups import column_names
+from asrcore.evaluation.outcome import Evaluation
+from asrcore.evaluation.scores import Scores
+from asrcore.figures.error_rates import wer_by_group
+from asrcore.language.error_rates import ErrorCounts, align
+from asrcore.server.scoreboard import PLAYED_SECONDS, Scoreboard
+from asrcore.sound.audio import wav_bytes
+from asrcore.ui.leaderboard.views import columns
+from asrcore.ui.shared.models import ready_models
+from asrcore.ui.shared.output import chart, long_table
+from asrcore.ui.shared.recording import set_recording
+from asrcore.ui.shared.text import error_rates, plain, show_diff, show_error
+
+_TEXT = st.column_config.TextColumn(width=230)
+_FIRST_CHOICES = ("accent", "accents", "speaker", "gender", "length")
+
+
+def choose_filters(evaluation: Evaluation) -> dict[str, list[str]]:
+    """Offer to narrow the test set, and return the chosen groups of each column."""
+    wanted = {}
+    with st.container(horizontal=True):
+        offered = column_names(evaluation.corpus)
+        hint = "Every table and figure below is then of only the utterances that pass."
+        for column in st.multiselect("Filter by", offered, help=hint, width=280):
+            groups = list(evaluation.groups(column).cat.categories)
+            label = plain(column.capitalize())
+            if chosen := st.multiselect(label, groups, key=f"own-filter-{column}", width=280):
+                wanted[column] = chosen
+    return wanted
+
+
+def show_errors(board: Scoreboard, evaluation: Evaluation, ranked: Sequence[Scores]) -> None:
+    """Show one system's errors by group, and the utterances behind them."""
+    st.subheader("Where it goes wrong", anchor=False)
+    offered = column_names(evaluation.corpus)
+    first = next(name for name in _FIRST_CHOICES if name in offered)
+    by_label = {scores.system.label: scores for scores in ranked}
+    with st.container(horizontal=True):
+        scores = by_label[st.selectbox("System", list(by_label), width=400)]
+        column = st.selectbox("Break down by", offered, offered.index(first), width=240)
+    breakdown = evaluation.breakdown(scores, column)
+    figure, numbers = st.columns([2, 3])
+    with figure:
+        chart(wer_by_group([breakdown]), key="own-groups")
+        st.caption("Bars are 95% intervals. A hollow dot was not compared with the others.")
+    with numbers:
+        groups = leaderboard.groups(breakdown)
+        height = min(38 + 35 * len(groups), 420)
+        long_table(groups, "groups", column_config=columns(groups.columns), height=height)
+    st.markdown("  \n".join(map(plain, breakdown.findings())))
+
+    by_name = {group.name: group.scores for group in breakdown.groups}
+    with st.container(horizontal=True):
+        name = st.selectbox("Group", list(by_name), None, placeholder="All", width=280)
+        if name is not None:
+            scores = by_name[name]
+        if runs := {run.system.model: run for run in scores.runs}:
+            scores = runs[st.selectbox("Run", list(runs), width=280)]
+        sought = st.text_input("Find", placeholder="A word, or an utterance's name", width=280)
+    _show_utterances(board, scores, sought.strip())
+
+
+def show_utterance(board: Scoreboard, utterance_id: str, systems: Sequence[Scores]) -> None:
+    """Show each system's errors on an utterance, and play it as the first system heard it."""
+    st.markdown(f"**{plain(utterance_id)}**")
+    runs = [scores.runs[0] if scores.runs else scores for scores in systems]
+    for run in runs:
+        row = run.table[run.table.id == utterance_id].iloc[0]
+        edits = align(row.reference.split(), row.hypothesis.split())
+        if len(runs) > 1:
+            st.caption(plain(run.system.label))
+        with st.container(horizontal=True, gap="medium"):
+            with st.container(height=260 if len(edits) > 120 else "content", border=False):
+                show_diff(edits)
+            error_rates(ErrorCounts.of(edits).rate, row.character_errors / max(row.characters, 1))
+    system, key = runs[0].system, f"transcribe-{len(runs)}"
+    try:
+        opening = board.opening_of(utterance_id, system.noise)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.audio(wav_bytes(opening.samples), "audio/wav")
+            wants_transcribe = st.button("Open in Transcribe", key, icon=":material/graphic_eq:")
+        if opening.duration == PLAYED_SECONDS:
+            st.caption(f"The first {PLAYED_SECONDS} s.")
+        if wants_transcribe:
+            set_recording(board.recording_of(utterance_id, system.noise))
+            st.session_state["recording"].reference = board.utterance(utterance_id).text
+            if system.model in ready_models():
+                st.session_state["model"] = system.model
+            st.switch_page("pages/listen/transcribe.py")
+    except InputError as error:  # no model has tried this recording, or there is no room for it
+        show_error(error)
+
+
+def _show_utterances(board: Scoreboard, scores: Scores, sought: str) -> None:
+    frame = _containing(leaderboard.utterances(scores), sought)
+    if frame.empty:
+        st.info("No utterance has that in its name or its words.")
+        return
+    left, right = st.columns([5, 2])
+    with left:
+        st.caption("Utterances, the worst first. Pick a row to hear it.")
+        picked = long_table(
+            frame,
+            "utterances",
+            height=280,
+            column_config=columns(frame.columns) | dict.fromkeys(["Said", "Heard"], _TEXT),
+            on_select="rerun",
+            selection_mode="single-row-required",
+            key=f"utterances-{hash((scores.system.label, *frame.Utterance))}",
+        )
+    with right:
+        st.caption("The commonest confusions.")
+        long_table(scores.confusions().rename(columns=str.capitalize), "confusions", height=280)
+    show_utterance(board, frame.Utterance.iloc[next(iter(picked.selection.rows), 0)], [scores])
+
+
+def _containing(utterances: pd.DataFrame, sought: str) -> pd.DataFrame:
+    """Return the rows that have this text in their name, or these whole words."""
+    in_name = utterances.Utterance.str.contains(sought, case=False, regex=False)
+    words = " " + utterances.Said + " \n " + utterances.Heard + " "
+    return utterances[in_name | words.str.contains(f" {sought} ", case=False, regex=False)]
