@@ -17,7 +17,7 @@ from asrcore.language.whisper_tokens import ENGLISH, LANGUAGES, PROMPT, EnglishP
 from asrcore.networks.whisper import WhisperFile
 from asrcore.networks.whisper_decoder import TokenTree, WhisperDecoder
 from asrcore.pretrained import WHISPER, WhisperWeights
-from asrcore.recognition.attention import checks, predictor
+from asrcore.recognition.attention import checks, draft
 from asrcore.recognition.beam_settings import read_own_words
 from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import SAMPLE_RATE, Recording
@@ -80,7 +80,7 @@ def test_the_default_text_is_right_punctuated_and_timed_like_the_beam_search(mod
 
 def test_the_draft_changes_no_word(model, morning, monkeypatch):
     drafted = model.decode(morning).text
-    monkeypatch.setattr(predictor, "DRAFT_TOKENS", 0)
+    monkeypatch.setattr(draft, "DRAFT_TOKENS", 0)
     assert model.decode(morning).text == drafted
 
 

@@ -1,11 +1,5 @@
-"""Whisper's decoder as the joint search's predictor, sped up by a draft from our own layers.
+"""Whisper's decoder as the joint search's predictor."""
 
-A pass over a few tokens costs about as much as a pass over one. So each pass also takes the next
-words of CTC's greedy text. Wherever the search then chooses those very tokens, their predictions
-are there already. This is speculative decoding (Leviathan et al., 2023): it changes no result.
-"""
-
-from bisect import bisect_left
 from collections.abc import Sequence
 
 import torch
@@ -27,9 +21,9 @@ from asrcore.networks.precision import has_bfloat16, use_bfloat16
 from asrcore.networks.whisper import WhisperFile
 from asrcore.networks.whisper_decoder import TokenTree, WhisperDecoder
 from asrcore.pretrained import WhisperWeights
+from asrcore.recognition.attention.draft import Drafter
 from asrcore.recognition.attention.spelling import spellings_of
 
-DRAFT_TOKENS = 4
 CANDIDATES = 5  # tokens that CTC judges at each place
 _CANDIDATE_MARGIN = 2.5  # nats behind the likeliest
 # On a clip without its padding Whisper is slow to stop, so ending may never cost more than this.
@@ -57,12 +51,12 @@ class WhisperPredictor:
     def __init__(self, decoder: EnglishDecoder, encoded: Tensor, greedy: Sequence[Span]) -> None:
         self.pieces, self._outputs = decoder.pieces, decoder.text_tokens
         self.tree = TokenTree(decoder.network, encoded)
-        self._words = ["I" if word.label == "i" else word.label for word in greedy]
-        self._starts = [word.start for word in greedy]
+        self._drafter = Drafter(self.pieces, greedy)
 
     def predict(self, hypotheses: Sequence[Hypothesis]) -> list[Prediction]:
         unknown = (h for h in hypotheses if PROMPT + h.tokens not in self.tree.logits)
-        self.tree.grow([PROMPT + h.tokens + self._draft(h) for h in unknown])
+        self.tree.grow([self._drafter.extend(PROMPT + h.tokens, h.ctc.reached) for h in unknown])
+        self._drafter.revise(self._likeliest_after)
         return [self._prediction(hypothesis.tokens) for hypothesis in hypotheses]
 
     def spellings(self, token: int) -> Sequence[Choices]:
@@ -85,14 +79,9 @@ class WhisperPredictor:
         most_cost = _END_COST_AFTER_SENTENCE if self._ends_sentence(tokens) else _END_COST
         return Prediction(likely, max(float(log_probs[0]), -most_cost))
 
-    def _draft(self, hypothesis: Hypothesis) -> tuple[int, ...]:
-        """Guess the next tokens from the greedy words that the hypothesis has not yet reached."""
-        first = bisect_left(self._starts, hypothesis.ctc.reached)
-        text = " ".join(self._words[first : first + DRAFT_TOKENS])
-        if not hypothesis.tokens or self._ends_sentence(hypothesis.tokens):
-            text = text[:1].upper() + text[1:]
-        # The full stop is used only if the words run out.
-        return self.pieces.encode(f" {text}".rstrip() + ".")[:DRAFT_TOKENS]
+    def _likeliest_after(self, sequence: tuple[int, ...]) -> str:
+        place = self.tree.logits[sequence][: len(self._outputs)].float().numpy(force=True).argmax()
+        return self.pieces.texts.get(self._outputs[place], "")
 
     def _ends_sentence(self, tokens: tuple[int, ...]) -> bool:
         return bool(tokens) and self.pieces.texts[tokens[-1]][-1] in ".?!"
