@@ -125,6 +125,7 @@ def train(
     *,
     settings: Mapping[str, object] | None = None,
     parent: Model | None = None,
+    language: str | None = None,
     columns: Mapping[str, str] | None = None,
     device: str | None = None,
 ) -> ModelFolder:
@@ -151,6 +152,7 @@ def train(
         device,
         parent=_named(parent)[0] if parent else None,
         columns=columns,
+        language=language,
     )
 
 

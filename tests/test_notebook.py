@@ -96,11 +96,13 @@ def test_runs_of_two_seeds_are_trained_and_scored_as_one(tmp_path):
             corpus,
             tmp_path / f"run-{seed}",
             settings=settings | {"training.seed": seed},
+            language="nl",
         )
         for seed in (1, 2)
     ]
     with pytest.warns(UserWarning, match="trained on this speech"):
         evaluation = asrcore.evaluate(folders, corpus, decoder="greedy")
     assert [scores.system.name for scores in evaluation.merged] == ["run-1, 2 seeds"]
+    assert evaluation.merged[0].language == "nl"
     with pytest.raises(InputError, match="no-such-model"):
         asrcore.evaluate("no-such-model", corpus)

@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from asrcore.exports.transcripts import FORMATS
-    from asrcore.recognition.decoding_options import language_code
+    from asrcore.language.identification import language_code
     from asrcore.recognition.models import load_recogniser
 
     extension, write = FORMATS[args.format]

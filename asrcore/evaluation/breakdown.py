@@ -1,6 +1,6 @@
 """One system's errors for each group of a corpus, and which of the gaps are significant."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,7 +24,7 @@ _MOST_FINDINGS = 10
 @dataclass(frozen=True, eq=False)
 class Group:
     name: str
-    scores: Scores  # of its utterances alone
+    scores: Scores = field(repr=False)  # of its utterances alone
     speakers: int | None  # None if the corpus names none of them
     not_compared: str  # why it was set against no other group, if it was not
     worse_than: tuple[str, ...] = ()  # the groups with a significantly lower WER

@@ -23,8 +23,8 @@ from asrcore.evaluation.scores import Scores, System
 from asrcore.evaluation.seeds import experiment_of
 from asrcore.evaluation.settings import Setting, decodings, sweep, with_setting
 from asrcore.evaluation.systems import describe
+from asrcore.language.identification import language_code
 from asrcore.recognition.beam_settings import BeamSettings
-from asrcore.recognition.decoding_options import language_code
 from asrcore.recognition.interfaces import Recogniser
 from asrcore.recognition.models import load_recogniser, model_info
 

@@ -52,7 +52,7 @@ def sweep(
     A decoder takes only the options that it has, but each option must suit one of the decoders.
     """
     decoders = each(decoder)
-    searches: tuple[list[Any], ...] = (
+    searches = (
         each(beam_width),
         each(language_weight),
         [folder and Path(folder) for folder in each(language_model)],
@@ -73,11 +73,11 @@ def sweep(
     return [Setting(options, snr) for snr in noises for options in dict.fromkeys(combinations)]
 
 
-def each(values: Values[T]) -> list[T | None]:
+def each(values: object) -> list[Any]:
     """Return one value or several as a list, without repeats. No value gives `[None]`."""
     if isinstance(values, Iterable) and not isinstance(values, str):
         return list(dict.fromkeys(values)) or [None]
-    return [values]  # type: ignore[list-item]
+    return [values]
 
 
 def decodings(

@@ -1,6 +1,5 @@
 """What a user may ask of a model's decoder, and which decoder and settings that means."""
 
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -77,10 +76,3 @@ class DecodingOptions:
         if not isinstance(model, AcousticModel) or decoder not in _TAKE_OWN_WORDS:
             raise InputError(f"{model.name} has no search that takes these options")
         return Decoding(decoder, replace(model.beam, **self.changes))
-
-
-def language_code(code: str) -> str:
-    """Return the language of a code such as "nl" or "pt-BR", without its region or script."""
-    if not (match := re.fullmatch(r"([a-z]{2,3})([-_][a-z0-9]+)*", code.strip().lower())):
-        raise InputError(f"--language {code}: give an ISO 639 code, such as nl, ru or yue")
-    return match[1]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from asrcore.corpora.account import abridged
 from asrcore.corpora.columns import Columns
@@ -17,7 +18,7 @@ from asrcore.server.scoreboard import Entry, HypothesesEntry, ModelEntry, Scoreb
 from asrcore.server.uploads import Upload
 
 # What the page offers to sweep, and the values that it tries beside the model's own.
-SWEEPS = {
+SWEEPS: dict[str, tuple[Any, ...]] = {
     "noise": (20, 10, 5, 0),
     "beam_width": (1, 4, 16, 64, 256),
     "language_weight": (0, 0.25, 0.5, 1, 1.5, 2.5),
