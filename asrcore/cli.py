@@ -47,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def run_command(argv: Sequence[str]) -> int:
     name = argv[0] if argv else ""
-    if name in ("transcribe", "phonemes", "evaluate"):
+    if name in ("transcribe", "phonemes", "evaluate", "align"):
         spare_a_core()
     args = build_parser(name).parse_args(argv)
     loads_one_model = name in ("transcribe", "phonemes")

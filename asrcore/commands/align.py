@@ -1,6 +1,7 @@
 """`asrcore align`: one TextGrid of words and phones for each utterance of a corpus."""
 
 import argparse
+import os
 import sys
 from functools import partial
 from pathlib import Path
@@ -35,7 +36,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from multiprocessing import Pool
+    from multiprocessing import get_context
+    from multiprocessing.pool import ThreadPool
 
     from asrcore.corpora.layouts import read_corpus
     from asrcore.recognition.alignment.phone_aligner import require_aligner
@@ -53,13 +55,19 @@ def run(args: argparse.Namespace) -> int:
             print(f"asrcore: {line}", file=sys.stderr)
     _refuse_shared_ids(corpora)
     args.out.mkdir(parents=True, exist_ok=True)
-    with Pool(args.jobs) as pool:
+    # A forked process could hang on the threads of torch.
+    spawn = get_context("spawn")
+    with spawn.Pool(args.jobs, _use_one_thread) if args.jobs > 1 else ThreadPool(1) as pool:
         labelled = sum(_align_corpus(corpus, args.out, args.limit, pool) for corpus in corpora)
     if args.compare:
         from asrcore.evaluation.delft.alignment_agreement import agreement
 
         print(_AGREEMENT.format(**agreement(args.out, args.compare)))
     return 0 if labelled else 1
+
+
+def _use_one_thread() -> None:
+    os.environ["OMP_NUM_THREADS"] = "1"
 
 
 def _align_corpus(corpus: "Corpus", folder: Path, limit: int | None, pool: "Pool") -> int:
@@ -102,13 +110,16 @@ def _align_utterance(utterance: "Utterance", folder: Path) -> str | None:
     from asrcore.corpora.phone_labels import check_textgrid, textgrid_path
     from asrcore.files import write_whole
     from asrcore.recognition.alignment.phone_aligner import align_phones
+    from asrcore.recognition.alignment.transcript_check import check_transcript
 
     path = textgrid_path(folder, utterance.id)
     try:
         if path.exists():
             check_textgrid(path, utterance)
             return None
-        found = align_phones(utterance.read(), utterance.text)
+        recording = utterance.read()
+        found = align_phones(recording, utterance.text)
+        check_transcript(recording, utterance.text)
     except InputError as error:
         return f"{utterance.id}: {error}"
     grid = Textgrid()

@@ -60,7 +60,7 @@ def _describe_network(info: ModelInfo, folder: ModelFolder, decoder: str) -> Sys
     parameters, hours = info.parameters or 0, info.hours or 0
     size = (folder.path / WEIGHTS).stat().st_size
     if isinstance(info.needs, WhisperWeights) and (encoder := info.needs.find()):
-        borrowed = _encoder_parameters(encoder)
+        borrowed = _borrowed_parameters(encoder, with_decoder=decoder == "attention")
         parameters += borrowed
         size += 4 * borrowed
         hours += WHISPER_HOURS
@@ -94,10 +94,10 @@ def _modules(*classes: str) -> tuple[str, ...]:
     return tuple(name.partition(":")[0] for name in classes)
 
 
-def _encoder_parameters(weights: Path) -> int:
+def _borrowed_parameters(weights: Path, with_decoder: bool) -> int:
     with safe_open(weights, "np") as file:
-        names = [name for name in file.keys() if ".encoder." in name]  # noqa: SIM118
-        learnt = (name for name in names if "embed_positions" not in name)
+        names = [name for name in file.keys() if with_decoder or ".encoder." in name]  # noqa: SIM118
+        learnt = (name for name in names if "encoder.embed_positions" not in name)
         return sum(math.prod(file.get_slice(name).get_shape()) for name in learnt)
 
 

@@ -8,7 +8,7 @@ import re
 
 from asrcore.language.english import words as english
 from asrcore.language.english.detection import english_share
-from asrcore.language.lattice import Lattice, closest_reading
+from asrcore.language.reading_lattice import Lattice, closest_reading
 from asrcore.language.readings import either, loosely
 from asrcore.language.tags import IGNORE_MARKER, without_tags
 from asrcore.language.writing import (

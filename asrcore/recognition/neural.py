@@ -31,7 +31,7 @@ from asrcore.recognition.results import (
 from asrcore.recognition.word_search.search import Decoded, decode_words
 from asrcore.registry import network_kind
 from asrcore.sound.audio import SAMPLE_RATE, Audio, Samples, as_recording
-from asrcore.sound.pauses import cut_at_pauses, has_speech
+from asrcore.sound.pauses import cut_at_pauses, fluctuates, has_speech
 from asrcore.store import ModelFolder
 
 _OVERLAP = SAMPLE_RATE // 10  # the last step of a piece needs a window that reaches past its end
@@ -89,7 +89,7 @@ class NeuralRecogniser(ABC):
                 return features, heads, False, None
             return features, heads, True, self._encoded(sound, first * self.hop, features, heads[0])
 
-        heads_by_piece, speechless, encoded = [], [], []
+        heads_by_piece, speechless, music, encoded = [], [], [], []
         for (first, last), output in zip(pieces, in_threads(run_piece, pieces), strict=True):
             features, heads, is_speech, for_attention = output
             heads_by_piece.append(heads)
@@ -97,6 +97,8 @@ class NeuralRecogniser(ABC):
                 encoded.append(for_attention)
             if not is_speech:
                 speechless.append(slice(first, first + len(heads[0])))
+                if fluctuates(samples[first * step : last * step]):
+                    music.append(slice(first, last))
             if progress:
                 progress(last / steps)
 
@@ -115,6 +117,7 @@ class NeuralRecogniser(ABC):
             speechless=tuple(speechless),
             cuts=tuple(cuts),
             encoded=tuple(encoded),
+            music=tuple(music),
         )
 
     def decode(
@@ -131,7 +134,9 @@ class NeuralRecogniser(ABC):
         beam = beam.completed_by(self.beam) if beam else self.beam
         words, alternatives = self._words(emissions, decoder, beam, progress)
         words = tuple(word.within(emissions.duration) for word in words)
-        return Transcript(self.name, decoder, emissions.duration, words, alternatives)
+        return Transcript(
+            self.name, decoder, emissions.duration, words, alternatives, emissions.notices
+        )
 
     def transcribe(
         self,

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from asrcore.decoding.greedy import Span
 from asrcore.display import Displayed, plot
 from asrcore.language.alphabet import Alphabet
+from asrcore.sound.samples import clock
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -53,10 +54,24 @@ class Emissions(Displayed):
     cuts: tuple[int, ...] = ()  # steps at which a long recording was cut
     wanted: tuple[float, float] = (0, np.inf)  # seconds; a search may skip other passages
     encoded: tuple[EncodedPiece, ...] = ()  # the pieces with speech, for an attention decoder
+    music: tuple[slice, ...] = ()  # those of the speechless steps that were taken for music
 
     @property
     def labels(self) -> tuple[str, ...]:
         return self.alphabet.labels
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """A line on the music that gives no words, since faint speech could lie under it."""
+        if not self.music:
+            return ()
+        starts = [s.start for s in self.music if all(s.start != o.stop for o in self.music)]
+        stops = [s.stop for s in self.music if all(s.stop != o.start for o in self.music)]
+        times = ", ".join(
+            f"{clock(start * self.hop)} to {clock(stop * self.hop)}"
+            for start, stop in zip(starts, stops, strict=True)
+        )
+        return (f"no words are written for what sounds like music: {times}",)
 
     def mask_non_speech(self, log_probs: NDArray[np.float32]) -> NDArray[np.float32]:
         """Return a head's output, with label 0 made certain wherever there is no speech."""

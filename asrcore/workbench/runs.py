@@ -12,7 +12,7 @@ from typing import Any, Literal
 from filelock import FileLock, Timeout
 
 from asrcore.errors import InputError
-from asrcore.recognition.baselines.catalogue import BASELINES
+from asrcore.recognition.baselines.catalogue import outside_names
 from asrcore.store import CONFIG, SHIPPED, TRAINING_LOCK, ModelFolder, home
 from asrcore.training.recipe import recipe_names
 from asrcore.workbench.jobs import RECORD, Job
@@ -30,7 +30,7 @@ def new_folder(name: str) -> Path:
             "a name has up to 40 small letters, digits, - and _, and starts with a letter or digit"
         )
     folder = home().absolute() / "models" / name
-    if folder.exists() or (SHIPPED / name).exists() or name in (*BASELINES, *recipe_names()):
+    if folder.exists() or (SHIPPED / name).exists() or name in (*outside_names(), *recipe_names()):
         raise InputError(f"the name {name} is taken")
     return folder
 

@@ -10,10 +10,15 @@ from saving import LIVE_DELAY
 
 
 def recognisers() -> str:
-    speeds, how = benchmark()
-    table = pd.Series(speeds).unstack().sort_values("beam", ascending=False)
-    table = table.add_prefix("Times real time, ").rename_axis("Model").reset_index()
-    return f"{how}\n\n{markdown(table)}"
+    _, how = benchmark()
+    rows = _rows("results").sort_values("times_real_time", ascending=False)
+    headings = {
+        "model": "Model",
+        "decoder": "Decoder",
+        "times_real_time": "Times real time, utterances",
+        "long_times_real_time": "Times real time, one long file",
+    }
+    return f"{how}\n\n{markdown(rows.filter(items=headings).rename(columns=headings))}"
 
 
 def commands() -> str:

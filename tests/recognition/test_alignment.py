@@ -5,6 +5,7 @@ import pytest
 from praatio import textgrid
 
 from asrcore.cli import main
+from asrcore.corpora.examples import example_clips
 from asrcore.corpora.layouts import read_corpus
 from asrcore.corpora.phone_labels import (
     UNLABELLED,
@@ -25,6 +26,7 @@ from asrcore.language.phones import EXAMPLE_WORD, IPA
 from asrcore.pretrained import pocketsphinx_missing
 from asrcore.recognition.alignment import phone_aligner
 from asrcore.recognition.alignment.phone_aligner import align_phones
+from asrcore.recognition.alignment.transcript_check import check_transcript
 from asrcore.sound.audio import SAMPLE_RATE, Recording, to_pcm
 from asrcore.store import ROOT
 
@@ -177,3 +179,12 @@ def test_every_phone_has_a_symbol_and_is_in_its_example_word():
     assert len(set(IPA.values())) == len(IPA)
     for phone in FRAME_PHONES[1:]:
         assert phone in pronunciations(EXAMPLE_WORD[phone])[0]
+
+
+def test_a_transcript_of_other_speech_or_of_half_of_it_is_refused():
+    own, other, *_ = example_clips()
+    recording = own.read()
+    check_transcript(recording, own.text)
+    for text in (other.text, own.text[: len(own.text) // 2]):
+        with pytest.raises(InputError, match="not of this speech"):
+            check_transcript(recording, text)

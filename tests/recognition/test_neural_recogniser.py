@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
+from conftest import EXAMPLES
 from safetensors.torch import save_file
 
 from asrcore.errors import InputError
@@ -144,3 +145,14 @@ def test_a_malformed_reliability_table_is_named(tmp_path):
     (tmp_path / FILE).write_text(json.dumps({"validation": {"reliability": table}}))
     with pytest.raises(InputError, match="damaged"):
         saved_reliability(ModelFolder(tmp_path))
+
+
+def test_music_that_gives_no_words_is_named_with_its_times(monkeypatch):
+    speech = read_audio(EXAMPLES / "morning.flac").samples
+    verdicts = iter([True, False, False, True])
+    monkeypatch.setattr("asrcore.recognition.neural.has_speech", lambda sound: next(verdicts))
+    pieces = [slice(i * 48_000, (i + 1) * 48_000) for i in range(4)]
+    monkeypatch.setattr("asrcore.recognition.neural.cut_at_pauses", lambda samples: pieces)
+    transcript = load_recogniser("gru").transcribe(Recording(np.resize(speech, 192_000)), "greedy")
+    assert transcript.notices == ("no words are written for what sounds like music: 0:03 to 0:09",)
+    assert not [word for word in transcript.words if 3 <= word.start < 8.9]

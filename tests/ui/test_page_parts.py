@@ -8,7 +8,7 @@ from asrcore.figures import ctc_panels, panels
 from asrcore.figures.reliability import wilson_interval
 from asrcore.figures.timeline import time_axis
 from asrcore.language.alphabet import ENGLISH_LETTERS
-from asrcore.language.columns import word_columns
+from asrcore.language.word_columns import word_columns
 from asrcore.recognition.alignment.reference import align_text, time_reference
 from asrcore.recognition.results import Emissions, Features, Transcript, Word
 

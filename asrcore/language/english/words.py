@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from asrcore.language.english.number_names import DIGIT_NAMES, SCALES, TENS, digit_by_digit
 from asrcore.language.english.phrases import Phrase, split_phrases
 from asrcore.language.english.variants import find_variants
-from asrcore.language.lattice import Arc, Form, Lattice
+from asrcore.language.reading_lattice import Arc, Form, Lattice
 from asrcore.language.readings import either, loosely
 from asrcore.language.writing import split_words
 

@@ -13,6 +13,7 @@ from statistics import mode
 from asrcore.decoding.attention.search import Hypothesis
 from asrcore.decoding.greedy import Span
 from asrcore.recognition.attention.predictor import WhisperPredictor
+from asrcore.sound.samples import clock
 
 ENGLISH_NAME = "English"
 # Chosen on Dutch speech and on learners of English, half of them children.
@@ -70,13 +71,9 @@ def language_notices(pieces: Sequence[tuple[float, float, str]]) -> tuple[str, .
         starts, ends, languages = zip(*group, strict=True)
         if not is_english:
             whole = len(languages) == len(pieces) and starts[0] == 0
-            where = "this" if whole else f"{_clock(starts[0])} to {_clock(ends[-1])}"
+            where = "this" if whole else f"{clock(starts[0])} to {clock(ends[-1])}"
             notices.append(
                 f"{where} sounds like {mode(languages)}, and the model writes only English, so it "
                 "is left out; the beam decoder writes it anyway"
             )
     return tuple(notices)
-
-
-def _clock(seconds: float) -> str:
-    return f"{int(seconds // 60)}:{int(seconds % 60):02}"

@@ -91,7 +91,7 @@ class WhisperRecogniser(CtcRecogniser):
             languages.append((piece.start, piece.end, text.language))
             if progress:
                 progress(piece.end / emissions.duration)
-        notices = checks.language_notices(languages)
+        notices = emissions.notices + checks.language_notices(languages)
         return Transcript(self.name, "attention", emissions.duration, tuple(words), notices=notices)
 
     @torch.inference_mode()

@@ -10,7 +10,7 @@ from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.word_search.first_pass import FirstPassSearch
 from asrcore.recognition.word_search.language_model import language_model
 from asrcore.recognition.word_search.rescoring import Rescorer, greedy_arcs
-from asrcore.recognition.word_search.search import _greedy_words
+from asrcore.recognition.word_search.search import greedy_words
 
 
 class OpenLine:
@@ -81,6 +81,6 @@ class OpenLine:
             letters, phonemes = self._letters[:steps], self._phonemes[:steps]
             language = language_model(settings.language_model, settings.spoken_own_words)
             rescorer = Rescorer(letters, phonemes, self.alphabet, self.hop, language, settings)
-            arcs += greedy_arcs(sentence, _greedy_words(letters, self.alphabet))
+            arcs += greedy_arcs(sentence, greedy_words(letters, self.alphabet))
             arcs = rescorer.rescore(sentence, arcs)
         return " ".join(word.word for word in WordLattice(sentence, arcs).best(1)[0].words)

@@ -103,7 +103,7 @@ def decode_passage(
         labels, settings = unspaced.for_search(alphabet, settings)
     sentence, arcs, score, on_path = first_pass(searched, labels, hop, settings, topology)
 
-    greedy = _greedy_words(log_probs, alphabet) if alphabet.spells else []
+    greedy = greedy_words(log_probs, alphabet) if alphabet.spells else []
     rescorer = Rescorer(log_probs, phonemes, alphabet, hop, language, settings)
     if phonemes is not None:
         arcs = rescorer.rescore(sentence, arcs + greedy_arcs(sentence, greedy))
@@ -170,7 +170,7 @@ def _cut_passages(
     return [slice(*edges) for edges in pairwise([0, *cuts, len(log_probs)])]
 
 
-def _greedy_words(log_probs: Floats, alphabet: Alphabet) -> list[TimedWord]:
+def greedy_words(log_probs: Floats, alphabet: Alphabet) -> list[TimedWord]:
     spans = spell(best_path(log_probs, alphabet.labels))
     words = (TimedWord(span.label.strip("'"), span.start, span.end) for span in spans)
     return [word for word in words if word.word]

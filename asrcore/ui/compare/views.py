@@ -7,9 +7,9 @@ import pandas as pd
 import streamlit as st
 
 from asrcore.figures.style import model_colour
-from asrcore.language.columns import Column, word_columns
 from asrcore.language.error_rates import compare_texts
 from asrcore.language.normaliser import normalise
+from asrcore.language.word_columns import Column, word_columns
 from asrcore.recognition.models import model_info
 from asrcore.server.costs import cost_row
 from asrcore.ui.compare.results import Reference, Result

@@ -14,10 +14,11 @@ from asrcore.recognition.live import LiveModels, one_direction_models, smoothers
 from asrcore.server.budget import BUDGET
 from asrcore.server.take import KEPT_SECONDS, Message, Take
 from asrcore.sound.audio import Recording
+from asrcore.sound.samples import clock
 from asrcore.sound.streams import PAUSE_SECONDS
 from asrcore.ui.shared import models
 from asrcore.ui.shared.output import download
-from asrcore.ui.shared.recording import clock, set_recording
+from asrcore.ui.shared.recording import set_recording
 
 _STATIC = Path(__file__).parent / "static"
 _VIEW = {

@@ -13,6 +13,7 @@ from asrcore.server.examples import Example, examples
 from asrcore.server.uploads import Upload, read_recording
 from asrcore.sound.audio import MAX_SECONDS, SAMPLE_RATE, Recording
 from asrcore.sound.pauses import cut_at_pauses
+from asrcore.sound.samples import clock
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.text import plain, show_error
 from asrcore.ui.shared.uploads import Inbox
@@ -115,10 +116,6 @@ def reference_input() -> str:
     )
     current.reference = typed or ""
     return current.reference
-
-
-def clock(seconds: float) -> str:
-    return f"{int(seconds // 60)}:{int(seconds % 60):02}"
 
 
 def _length(seconds: float) -> str:

@@ -15,9 +15,9 @@ from asrcore.figures.reliability import reliability_figure
 from asrcore.language.error_rates import align
 from asrcore.recognition.beam_settings import BeamSettings, read_own_words
 from asrcore.recognition.results import Alternative
+from asrcore.sound.samples import clock
 from asrcore.store import ModelFolder
 from asrcore.ui.shared.output import chart, download
-from asrcore.ui.shared.recording import clock
 from asrcore.ui.shared.text import show_error
 
 N_BEST = 8

@@ -39,8 +39,8 @@ def window_emissions(name: str, window: Window) -> Emissions | None:
 
 def show_transcripts(transcripts: Mapping[str, Transcript], window: Window) -> None:
     """Show each decoder's words side by side, the best first."""
-    for notice in (notice for transcript in transcripts.values() for notice in transcript.notices):
-        st.warning(plain(f"{notice[0].upper()}{notice[1:]}."), icon=":material/translate:")
+    for notice in dict.fromkeys(n for text in transcripts.values() for n in text.notices):
+        st.warning(plain(f"{notice[0].upper()}{notice[1:]}."))
     most_words = max(len(window.words(transcript)) for transcript in transcripts.values())
     if not most_words:
         where = "" if window.is_whole else " in this part"
