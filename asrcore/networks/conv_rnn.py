@@ -5,7 +5,14 @@ from torch import Tensor, nn
 from torch.nn.functional import silu
 
 from asrcore.language.alphabet import CTC_PHONEMES
-from asrcore.networks.layers import Dropout, MaskedBatchNorm, Output, Padding, Recurrent
+from asrcore.networks.layers import (
+    Dropout,
+    MaskedBatchNorm,
+    Output,
+    Padding,
+    Recurrent,
+    SpeechNetwork,
+)
 
 
 class SpectrogramStem(nn.Module):
@@ -79,7 +86,7 @@ class Upsample(nn.Module):
         return (x[:, :, None] + offsets).flatten(1, 2)
 
 
-class ConvRnn(nn.Module):
+class ConvRnn(SpeechNetwork):
     def __init__(
         self,
         inputs: int,

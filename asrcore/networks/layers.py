@@ -26,6 +26,12 @@ class Output(NamedTuple):
     state: Any = None  # a causal network carries on from this with the next chunk
 
 
+class SpeechNetwork(nn.Module):
+    """Its `forward(features, lengths)` takes (batch, frames, width), and returns an `Output`."""
+
+    stride: int  # feature frames per output step
+
+
 class Padding:
     """Which steps of a batch are real. Packed sequences would train several times slower."""
 

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from asrcore.networks.layers import Output
+from asrcore.networks.layers import Output, SpeechNetwork
 
 
-class FrameNetwork(nn.Module):
+class FrameNetwork(SpeechNetwork):
     stride = 1
     transitions: Tensor  # the HMM's counts, kept here so that they are saved with the weights
 

@@ -5,7 +5,14 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from asrcore.networks.layers import Dropout, MaskedBatchNorm, Output, Padding, Recurrent
+from asrcore.networks.layers import (
+    Dropout,
+    MaskedBatchNorm,
+    Output,
+    Padding,
+    Recurrent,
+    SpeechNetwork,
+)
 
 
 class CtcState(NamedTuple):
@@ -13,7 +20,7 @@ class CtcState(NamedTuple):
     layers: list[Any]
 
 
-class CtcRnn(nn.Module):
+class CtcRnn(SpeechNetwork):
     def __init__(
         self,
         inputs: int,

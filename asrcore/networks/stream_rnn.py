@@ -12,7 +12,14 @@ from torch.nn.functional import glu, pad, silu
 
 from asrcore.language.alphabet import CTC_PHONEMES
 from asrcore.networks.conv_rnn import Upsample
-from asrcore.networks.layers import Dropout, MaskedBatchNorm, Output, Padding, Recurrent
+from asrcore.networks.layers import (
+    Dropout,
+    MaskedBatchNorm,
+    Output,
+    Padding,
+    Recurrent,
+    SpeechNetwork,
+)
 from asrcore.networks.transducer import Transducer
 
 LAYER_STRIDE = 4  # feature frames for each step of the layers
@@ -132,7 +139,7 @@ class CausalBlock(nn.Module):
         return torch.stack(outputs, dim=1), (h[None], c[None])
 
 
-class StreamRnn(nn.Module):
+class StreamRnn(SpeechNetwork):
     stride = LAYER_STRIDE // UPSAMPLE  # feature frames for each output step
 
     def __init__(

@@ -17,7 +17,7 @@ from asrcore.errors import InputError
 from asrcore.networks.layers import Padding
 from asrcore.pretrained import WHISPER, WhisperWeights
 from asrcore.sound.audio import SAMPLE_RATE
-from asrcore.sound.features import Distortion
+from asrcore.sound.features import Distortion, SpeechFrontEnd
 
 HEAD_SIZE = 64
 LOUDNESS = 1.0  # log10 of the mel power that the loud frames of every clip are brought to
@@ -127,7 +127,7 @@ class Encoder(nn.Module):
         return outputs[1:]
 
 
-class WhisperFrontEnd(nn.Module):
+class WhisperFrontEnd(SpeechFrontEnd):
     """The outputs of the encoder's last `layers` layers, side by side."""
 
     name = "Whisper encoder features"

@@ -15,7 +15,8 @@ from asrcore.decoding.greedy import best_path, spell
 from asrcore.devices import choose_device
 from asrcore.errors import InputError
 from asrcore.language.alphabet import CTC_PHONEMES, ENGLISH, Alphabet
-from asrcore.networks.build import build_front_end, load_network
+from asrcore.networks.build import build_front_end, expect, load_network
+from asrcore.networks.layers import SpeechNetwork
 from asrcore.networks.precision import has_bfloat16, use_bfloat16
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.models import describe_folder
@@ -55,7 +56,7 @@ class NeuralRecogniser(ABC):
         self.device = choose_device(device)
         self.front_end = build_front_end(folder.recipe["features"]).to(self.device)
         sizes = {"inputs": self.front_end.width, "outputs": len(self.alphabet)}
-        self.network = load_network(folder, self.device, **sizes)
+        self.network = expect(load_network(folder, self.device, **sizes), SpeechNetwork)
         if network_kind(folder.recipe["network"]).bfloat16 and has_bfloat16(self.device):
             use_bfloat16(self.front_end, packed=True)
             use_bfloat16(self.network)

@@ -9,9 +9,11 @@ from torch import Tensor
 
 from asrcore.errors import InputError
 from asrcore.language.alphabet import ENGLISH_PHONEMES
+from asrcore.networks.build import expect
 from asrcore.recognition.delft.smoother import ElmanSmoother
 from asrcore.recognition.neural import Array, CtcRecogniser, NeuralRecogniser
 from asrcore.sound.audio import Samples
+from asrcore.sound.features import FrontEnd
 
 
 class NetworkStream:
@@ -23,7 +25,7 @@ class NetworkStream:
                 f"{model.name} needs the end of an utterance before it can answer; "
                 "choose a one-direction network, such as gru"
             )
-        self.model = model
+        self.model, self._front_end = model, expect(model.front_end, FrontEnd)
         self.phoneme_log_probs: Array | None = None  # a second head's, for the latest steps given
         self._samples = 0  # fed so far
         self._steps = 0  # computed so far
@@ -34,7 +36,7 @@ class NetworkStream:
     def feed(self, samples: Samples) -> tuple[Array, Array]:
         """Return the features and the log posteriors that these samples complete."""
         wave = torch.tensor(samples, device=self.model.device)[None]
-        features, self._front_state = self.model.front_end.stream(wave, self._front_state)
+        features, self._front_state = self._front_end.stream(wave, self._front_state)
         self._samples += len(samples)
         if features.shape[1] or isinstance(self.model, CtcRecogniser):
             log_probs = self._run(features)
@@ -47,10 +49,10 @@ class NetworkStream:
         """Return the last steps of a network that answers late."""
         model = self.model
         if isinstance(model, CtcRecogniser):  # a length tells it that the sound ends here
-            nothing = torch.zeros(1, 0, model.front_end.width, device=model.device)
+            nothing = torch.zeros(1, 0, self._front_end.width, device=model.device)
             return self._run(nothing, lengths=torch.tensor([0]))
         # A frame network is fed silence until it has labelled every frame.
-        hop, window = model.front_end.hop_samples, model.front_end.window_samples
+        hop, window = self._front_end.hop_samples, self._front_end.window_samples
         frames = self._samples // hop + model.delay
         missing = (frames - 1) * hop + window - self._samples if model.delay else 0
         return self.feed(np.zeros(missing, np.float32))[1]

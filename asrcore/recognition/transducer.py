@@ -8,19 +8,23 @@ import torch
 from asrcore.decoding.greedy import Span, spell
 from asrcore.decoding.lattice import TimedWord
 from asrcore.decoding.transducer import transducer_search
-from asrcore.networks.stream_rnn import UPSAMPLE
+from asrcore.networks.stream_rnn import UPSAMPLE, StreamRnn
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.neural import Array, CtcRecogniser
 from asrcore.recognition.parallel import in_threads
 from asrcore.recognition.results import Emissions, EncodedPiece, Progress, Transcript, Word
 from asrcore.recognition.word_search.search import Decoded, word_times
 from asrcore.sound.audio import SAMPLE_RATE, Samples
+from asrcore.sound.features import FrontEnd
 from asrcore.store import ModelFolder
 
 NO_OWN_WORDS = "the transducer decoder does not use your own words; the beam search does"
 
 
 class TransducerRecogniser(CtcRecogniser):
+    network: StreamRnn
+    front_end: FrontEnd
+
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         super().__init__(folder, device)
         *searches, greedy = self.decoders

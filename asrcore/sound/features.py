@@ -3,6 +3,7 @@
 A frame depends on no later sample, so a whole clip is just one chunk of a stream.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -27,12 +28,24 @@ MEMORY_SECONDS = 6.0
 TRUST_SECONDS = 0.5  # after this much sound, half of the mean spectrum's shape is removed
 
 
+class SpeechFrontEnd(nn.Module, ABC):
+    """Its `forward(waves, lengths, distort)` turns (batch, samples) into (batch, frames, width)."""
+
+    name: str  # of its features, for a reader
+    width: int
+    hop: float  # seconds from one frame to the next
+
+    @abstractmethod
+    def frames(self, samples: Tensor) -> Tensor:
+        """Return how many frames clips of these lengths give."""
+
+
 class FrontEndState(NamedTuple):
     samples: Tensor  # (batch, n): received, but not yet a whole frame
     sums: Tensor  # (batch, 1, bands + 2): the running mean's totals
 
 
-class FrontEnd(nn.Module):
+class FrontEnd(SpeechFrontEnd):
     def __init__(
         self,
         kind: str = "mfcc",
@@ -66,7 +79,6 @@ class FrontEnd(nn.Module):
         )
 
     def frames(self, samples: Tensor) -> Tensor:
-        """Return how many frames clips of these lengths give."""
         return ((samples - self.window_samples) // self.hop_samples + 1).clamp(min=0)
 
     def forward(

@@ -7,6 +7,8 @@ import streamlit as st
 from asrcore.decoding.beam import Floats
 from asrcore.figures.lessons.memory import fading, gates_and_states
 from asrcore.lessons.memory import FADED, gradient_reach, look_inside, plain_rnns, steps_to_fade
+from asrcore.networks.build import expect
+from asrcore.networks.rnn import CtcRnn
 from asrcore.server.work_queue import QUEUE
 from asrcore.ui.lessons import layout as lesson
 from asrcore.ui.shared import models
@@ -53,9 +55,10 @@ def gates() -> None:
     with notes:
         name = lesson.choose_rnn(False, "Network", "one-way-model")
         model, emissions = models.network(name), models.emissions(name, clip)
-        layers = range(1, len(model.network.layers) + 1)
+        network = expect(model.network, CtcRnn)
+        layers = range(1, len(network.layers) + 1)
         layer = st.segmented_control("Layer", layers, default=1, required=True)
-        look = partial(look_inside, model.network, emissions.features.values, layer - 1)
+        look = partial(look_inside, network, emissions.features.values, layer - 1)
         inside = remember(clip, (models.version(name), "inside", layer), look)
         units = inside.values["h"].shape[1]
         unit = st.slider("Unit, from the slowest to the fastest", 1, max(units, 2), 1)
@@ -115,7 +118,7 @@ def gradient() -> None:
         steps = len(first.log_probs)
         at = lesson.choose_step("Time of the answer, T", steps, 4 * steps // 5, first.hop, offset)
         for name, emissions in outputs.items():
-            network, hop = models.network(name).network, emissions.hop
+            network, hop = expect(models.network(name).network, CtcRnn), emissions.hop
             step = min(round(at * first.hop / hop), len(emissions.log_probs) - 1)
             with QUEUE.short_turn():
                 reach = gradient_reach(network, emissions.features.values, step)

@@ -13,7 +13,8 @@ from asrcore.decoding.pprnn.indications import LOOK_AHEAD, START, Reading
 from asrcore.errors import InputError
 from asrcore.files import cached_until_changed
 from asrcore.language.alphabet import FRAME_UNITS
-from asrcore.networks.build import load_network
+from asrcore.networks.build import expect, load_network
+from asrcore.networks.elman import Elman
 from asrcore.store import ModelFolder, find_model
 
 PPRNN = "pprnn"  # Elman's network, as in the talk
@@ -69,8 +70,9 @@ class Predictor:
             raise InputError(f"{folder.name}: does not predict phonemes")
         self.name, self.thresholds = folder.name, Thresholds.of(folder)
         self._path = folder.path
-        self.network = load_network(
-            folder, torch.device("cpu"), inputs=FRAME_UNITS, outputs=FRAME_UNITS + 1
+        self.network = expect(
+            load_network(folder, torch.device("cpu"), inputs=FRAME_UNITS, outputs=FRAME_UNITS + 1),
+            Elman,
         )
         self.memory_size: int = self.network.memory_size
         self.look_ahead = int(folder.recipe["task"].get("look_ahead", LOOK_AHEAD))

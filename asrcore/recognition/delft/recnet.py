@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from asrcore.decoding.beam import Floats, Topology, self_loops
 from asrcore.decoding.viterbi import split_states, transition_probabilities, viterbi
 from asrcore.errors import InputError
+from asrcore.networks.recnet import FrameNetwork
 from asrcore.recognition.neural import Array, NeuralRecogniser
 from asrcore.recognition.results import Emissions
 from asrcore.sound.audio import SAMPLE_RATE, Samples
+from asrcore.sound.features import FrontEnd
 from asrcore.store import ModelFolder, find_model
 
 DEFAULT_MODEL = "recnet-tdnn"
@@ -52,6 +54,8 @@ class HmmSettings:
 class FrameRecogniser(NeuralRecogniser):
     """A network that gives each frame a posterior for every phone, and for silence."""
 
+    network: FrameNetwork
+    front_end: FrontEnd
     decoders = ("beam",)  # phonemes become words only through the lexicon
 
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:

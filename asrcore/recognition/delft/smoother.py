@@ -10,7 +10,8 @@ from torch.nn.functional import pad
 from asrcore.errors import InputError
 from asrcore.files import cached_until_changed
 from asrcore.language.alphabet import FRAME_UNITS
-from asrcore.networks.build import load_network
+from asrcore.networks.build import expect, load_network
+from asrcore.networks.elman import Elman
 from asrcore.recognition.results import Emissions
 from asrcore.store import ModelFolder, find_model
 
@@ -22,8 +23,9 @@ class ElmanSmoother:
         self.name = folder.name
         self.look_ahead = int(folder.recipe["task"].get("look_ahead", 0))
         # It is too small to gain from a GPU.
-        self.network = load_network(
-            folder, torch.device("cpu"), inputs=FRAME_UNITS, outputs=FRAME_UNITS
+        self.network = expect(
+            load_network(folder, torch.device("cpu"), inputs=FRAME_UNITS, outputs=FRAME_UNITS),
+            Elman,
         )
 
     @torch.inference_mode()

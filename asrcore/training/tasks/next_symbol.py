@@ -16,7 +16,8 @@ from asrcore.decoding.pprnn.indications import LOOK_AHEAD
 from asrcore.errors import InputError
 from asrcore.language.alphabet import FRAME_UNITS
 from asrcore.language.phoneme_streams import Stream, Text
-from asrcore.networks.build import build_network
+from asrcore.networks.build import build_network, expect
+from asrcore.networks.elman import Elman
 from asrcore.training.metrics import Metrics, MetricSums, Scores
 from asrcore.training.recipe import Recipe
 from asrcore.training.tasks.task import BatchLoss, Sources, Task
@@ -66,7 +67,9 @@ class NextSymbolTask(Task):
     def __init__(self, recipe: Recipe, sources: Sources, device: torch.device) -> None:
         super().__init__(recipe, sources, device)
         self.options = options = self.read_options(Options)
-        self.network = build_network(recipe["network"], inputs=FRAME_UNITS, outputs=FRAME_UNITS + 1)
+        self.network = expect(
+            build_network(recipe["network"], inputs=FRAME_UNITS, outputs=FRAME_UNITS + 1), Elman
+        )
         self.network.to(device)
 
         rng = np.random.default_rng(self.training.seed)

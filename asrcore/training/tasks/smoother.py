@@ -27,7 +27,8 @@ from asrcore.corpora.phone_labels import (
 )
 from asrcore.files import write_whole
 from asrcore.language.alphabet import FRAME_UNITS
-from asrcore.networks.build import build_network
+from asrcore.networks.build import build_network, expect
+from asrcore.networks.elman import Elman
 from asrcore.recognition.delft.recnet import load_recnet
 from asrcore.store import WEIGHTS, home
 from asrcore.training.metrics import MetricSums, Scores
@@ -67,7 +68,9 @@ class SmootherTask(Task):
     def __init__(self, recipe: Recipe, sources: Sources, device: torch.device) -> None:
         super().__init__(recipe, sources, device)
         self.options = options = self.read_options(SmootherOptions)
-        self.network = build_network(recipe["network"], inputs=FRAME_UNITS, outputs=FRAME_UNITS)
+        self.network = expect(
+            build_network(recipe["network"], inputs=FRAME_UNITS, outputs=FRAME_UNITS), Elman
+        )
         self.network.to(device)
         self.recnet = load_recnet(options.model, str(device))
         self.recnet_hash = hashlib.sha256((self.recnet.folder.path / WEIGHTS).read_bytes()).digest()

@@ -14,8 +14,8 @@ from torch import Tensor
 from asrcore.corpora.corpus import Corpus, Utterance, spread
 from asrcore.errors import InputError
 from asrcore.language.alphabet import Alphabet
-from asrcore.networks.build import build_front_end, build_network, from_table
-from asrcore.networks.layers import Output
+from asrcore.networks.build import build_front_end, build_network, expect, from_table
+from asrcore.networks.layers import Output, SpeechNetwork
 from asrcore.networks.precision import use_bfloat16
 from asrcore.registry import front_end_kind
 from asrcore.sound.audio import SAMPLE_RATE, Samples
@@ -89,7 +89,7 @@ class SpeechTask(Task, Generic[OptionsT, TargetT]):
         corpora, validation = sources.training_corpora(), self.select(sources.validation_corpus())
         self.alphabet = self.choose_alphabet(corpora, sources)
         sizes = {"inputs": self.front_end.width, "outputs": len(self.alphabet)}
-        network = build_network(recipe["network"], **sizes).to(device)
+        network = expect(build_network(recipe["network"], **sizes), SpeechNetwork).to(device)
         self.network = network
         self.stride: int = network.stride  # feature frames per output step
         self.augmentation = from_table(Augmentation, "augmentation", recipe["augmentation"])
