@@ -57,3 +57,12 @@ def test_stale_scores_are_marked_and_still_shown(run_page, own_results, tmp_path
     stale = dict(page.dataframe[0].value[["Model", "Stale"]].to_numpy())
     assert stale == {"bigru": False, "mine": True, "other": True}
     assert "the decoding code has changed" in page.info[0].value
+
+
+def test_shipped_noise_scores_are_drawn_with_their_size_and_never_ranked(run_page):
+    [scored, *_] = leaderboard.sweeps().values()
+    assert len({scores.test_key for scores in scored}) == 1
+    assert not any(scored[0].test_key == b[0].test_key for b in leaderboard.boards()[0].values())
+    page = run_page(LEADERBOARD, **{"leaderboard-tab": "Noise and settings"})
+    assert page.subheader[0].value == "WER against noise"
+    assert any(text.value.startswith(f"{len(scored[0].table)} utterances") for text in page.caption)
