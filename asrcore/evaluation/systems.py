@@ -34,7 +34,9 @@ def why_stale(system: System) -> str:
     if system.kind == "given":
         return ""
     try:
-        if describe(system.model, system.decoder).model_fingerprint != system.model_fingerprint:
+        current = describe(system.model, system.decoder).model_fingerprint
+        # Format 1 named an outside model without the revision that now follows its name.
+        if system.model_fingerprint not in (current, current.partition("@")[0]):
             return "the model has changed"
     except InputError:
         pass  # its name does not find its folder, or it is not downloaded here

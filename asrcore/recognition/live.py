@@ -20,6 +20,7 @@ from asrcore.recognition.neural import Array, CtcRecogniser
 from asrcore.recognition.results import Word
 from asrcore.recognition.streaming import NetworkStream, SmootherStream
 from asrcore.recognition.word_search.open_line import OpenLine
+from asrcore.recognition.word_search.unspaced import has_unspaced_letters
 from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples
 from asrcore.sound.streams import PauseFinder, Spoken
 from asrcore.store import find_model
@@ -102,10 +103,13 @@ class Listener:
         self._phones = NetworkStream(models.phones) if models.phones else None
         self._smoother = SmootherStream(models.smoother) if models.smoother else None
         self._pauses = PauseFinder()
+        # A script without spaces gets the greedy draft.
+        is_spaced = not has_unspaced_letters(models.letters.alphabet)
+        searches = "beam" in models.letters.decoders and is_spaced
         self._open_line = OpenLine(
             models.letters.alphabet,
             models.letters.hop,
-            models.letters.beam if "beam" in models.letters.decoders else None,
+            models.letters.beam if searches else None,
         )
         self._open_from = 0  # the step of the stream at which it starts
         self._ended: deque[Spoken] = deque()  # lines that wait for the network's last steps

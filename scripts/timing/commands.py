@@ -22,6 +22,8 @@ WITH_SPEECH = (
     "transcribe FILE --model bigru",
     "phonemes FILE",
     "evaluate CORPUS --model conv-rnn",
+    "evaluate CORPUS --model conv-rnn --by length",
+    "evaluate CORPUS --model conv-rnn --noise none --noise 10 --beam-width 8 --beam-width 64",
     "align CORPUS --out DIR",
     "lm TEXT --out DIR",
     "train bigru --train CORPUS --valid SMALL --out DIR --set training.epochs=1",

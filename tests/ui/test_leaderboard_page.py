@@ -6,7 +6,7 @@ from planted import CORPUS, planted_scores
 from asrcore.corpora.corpus import Corpus
 from asrcore.evaluation import leaderboard
 from asrcore.evaluation.scores import Output, Scores, System
-from asrcore.evaluation.systems import describe
+from asrcore.evaluation.systems import describe, why_stale
 
 LEADERBOARD = "pages/experiments/leaderboard.py"
 
@@ -36,9 +36,7 @@ def test_a_ranking_is_not_rounded_twice():
 def test_shipped_scores_are_of_the_shipped_models():
     for corpus in leaderboard.CORPORA:
         for (model, decoder), scores in leaderboard.shipped_scores(corpus).items():
-            assert scores.system.model_fingerprint == describe(model, decoder).model_fingerprint, (
-                model
-            )
+            assert why_stale(scores.system) != "the model has changed", (model, decoder)
             assert not scores.warnings
 
 

@@ -91,8 +91,9 @@ def show_utterance(board: Scoreboard, utterance_id: str, systems: Sequence[Score
         if opening.duration == PLAYED_SECONDS:
             st.caption(f"The first {PLAYED_SECONDS} s.")
         if wants_transcribe:
-            set_recording(board.recording_of(utterance_id, system.noise))
-            st.session_state["recording"].reference = board.utterance(utterance_id).text
+            set_recording(
+                board.recording_of(utterance_id, system.noise), board.utterance(utterance_id).text
+            )
             if system.model in ready_models():
                 st.session_state["model"] = system.model
             st.switch_page("pages/listen/transcribe.py")

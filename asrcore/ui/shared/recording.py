@@ -31,9 +31,9 @@ class _Current:
     id: str = field(default_factory=lambda: uuid4().hex)  # in widget keys, so that they start anew
 
 
-def set_recording(recording: Recording) -> None:
+def set_recording(recording: Recording, reference: str = "") -> None:
     """Make this the recording on every page."""
-    _replace(_Current(recording))
+    _replace(_Current(recording, reference))
 
 
 def current_recording() -> Recording:
