@@ -101,7 +101,7 @@ class BeamSettings:
 # Frame classifiers count the same evidence in every frame of a phoneme, so their scores are larger.
 FRAME_SETTINGS = BeamSettings(margin=30, language_weight=3, word_bonus=0, temperature=8)
 # A language model of a corpus's own transcripts is small and lacks many words, so it has less say.
-OTHER_LANGUAGE_SETTINGS = BeamSettings(language_weight=0.3, word_bonus=0, unknown_penalty=0)
+OTHER_LANGUAGE_SETTINGS = BeamSettings(language_weight=0.45, word_bonus=0.5, unknown_penalty=0)
 
 
 def read_own_words(text: str) -> tuple[str, ...]:

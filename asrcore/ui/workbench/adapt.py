@@ -57,7 +57,7 @@ def _offer_new(parent: str) -> None:
             forget_unsaved()
             st.session_state["voice-saved"] = saved.path.name
             _start(saved, parent)
-        so_far = f"{len(sentences)} sentences, {seconds:.0f} s. " if sentences else ""
+        so_far = f"{seconds:.0f} s of speech so far. " if sentences else ""
         st.caption(
             f"{so_far}It needs at least {FEWEST} sentences, and holds one in {HELD_OUT_EVERY} out "
             "for the test. Nothing is written to disk until you press Adapt."
