@@ -70,7 +70,8 @@ def _describe_network(info: ModelInfo, folder: ModelFolder, decoder: str) -> Sys
     files = [folder.path / WEIGHTS]
     if decoder == "beam":
         files.append(folder.path / beam_settings.FILE)
-        files.append(language_model.SHIPPED_LANGUAGE_MODEL / language_model.FILE)
+        own = beam_settings.BeamSettings.of(folder).language_model
+        files.append((own or language_model.SHIPPED_LANGUAGE_MODEL) / language_model.FILE)
     files_hash = _hash_files(tuple(files), tuple(map(file_version, files)))
     front_end = front_end_kind(folder.recipe["features"])
     modules = _modules(

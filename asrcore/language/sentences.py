@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from asrcore.language.alphabet import ENGLISH
 from asrcore.language.normaliser import as_spoken, spoken_tokens
 from asrcore.language.tags import without_tags
-from asrcore.language.writing import _UNSPACED_LETTER
+from asrcore.language.writing import UNSPACED_LETTER
 
 _BOUNDARY = 0  # the number of the word "", which stands between sentences
 _STOP = -1  # marks a full stop, until it becomes a boundary or is dropped
@@ -24,7 +24,7 @@ _LONGEST_KEPT_TOKEN = 20  # longer ones, such as clauses of Chinese, seldom come
 
 def is_unspaced(text: str) -> bool:
     """Return whether the text is mostly in a script without spaces, such as Chinese or Thai."""
-    return 2 * len(_UNSPACED_LETTER.findall(text)) > len(text)
+    return 2 * len(UNSPACED_LETTER.findall(text)) > len(text)
 
 
 def vocabulary_words(text: str, language: str = ENGLISH) -> list[str]:
@@ -33,7 +33,7 @@ def vocabulary_words(text: str, language: str = ENGLISH) -> list[str]:
     Where a script does not mark its words, each letter stands for one.
     """
     spoken = as_spoken(text, language)
-    return (spoken if spoken.isascii() else _UNSPACED_LETTER.sub(r" \g<0> ", spoken)).split()
+    return (spoken if spoken.isascii() else UNSPACED_LETTER.sub(r" \g<0> ", spoken)).split()
 
 
 def number_words(

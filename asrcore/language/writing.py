@@ -38,7 +38,7 @@ _NEEDS_ITS_LETTER = {
 }
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
-_UNSPACED_LETTER = regex.compile(_UNSPACED)
+UNSPACED_LETTER = regex.compile(_UNSPACED)
 _OPTIONAL_SPACE = regex.compile(rf"(?<={_UNSPACED}) | (?={_UNSPACED})")
 
 
@@ -83,7 +83,7 @@ def respace(hypothesis: str, reference: str) -> str:
 
     There a space or a comma is the transcriber's choice, and nothing that could be misheard.
     """
-    if reference.isascii() or not _UNSPACED_LETTER.search(reference):
+    if reference.isascii() or not UNSPACED_LETTER.search(reference):
         return hypothesis
     parts = _OPTIONAL_SPACE.split(reference)
     breaks = set(accumulate(map(len, parts[:-1])))

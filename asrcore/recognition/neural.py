@@ -136,7 +136,13 @@ class NeuralRecogniser(ABC):
         words, alternatives = self._words(emissions, decoder, beam, progress)
         words = tuple(word.within(emissions.duration) for word in words)
         return Transcript(
-            self.name, decoder, emissions.duration, words, alternatives, emissions.notices
+            self.name,
+            decoder,
+            emissions.duration,
+            words,
+            alternatives,
+            emissions.notices,
+            language=self.info.language,
         )
 
     def transcribe(

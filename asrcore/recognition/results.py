@@ -123,6 +123,7 @@ class Transcript(Displayed):
     words: tuple[Word, ...]
     alternatives: tuple[Alternative, ...] = ()  # passage by passage, the best of each first
     notices: tuple[str, ...] = ()  # what a user should know, such as that a part is not English
+    language: str = "en"  # the model's, which decides how its text is scored
 
     @property
     def text(self) -> str:

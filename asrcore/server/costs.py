@@ -15,9 +15,9 @@ def cost_row(
     """Return a row of Compare's table. It has error rates only if there is a reference."""
     row: dict[str, object] = {"model": name, "decoder": transcript.decoder}
     if reference.strip():
-        errors = compare_texts(reference, transcript.text)
+        errors = compare_texts(reference, transcript.text, transcript.language)
         row |= {"wer": errors.words.rate, "cer": errors.characters.rate}
-    system = _describe(name, version)
+    system = _describe(name, transcript.decoder, version)
     return row | {
         "seconds": seconds,
         "times_real_time": transcript.duration / seconds,
@@ -28,6 +28,6 @@ def cost_row(
 
 
 @lru_cache(maxsize=64)
-def _describe(name: str, version: Hashable) -> System:
+def _describe(name: str, decoder: str, version: Hashable) -> System:
     """Return the model's record as on the leaderboard. `version` only keys the cache."""
-    return describe(name, "greedy")
+    return describe(name, decoder)

@@ -55,7 +55,7 @@ class ScoredReference:
 
     @classmethod
     def of(cls, reference: str, transcript: Transcript) -> "ScoredReference":
-        errors = compare_texts(reference, transcript.text)
+        errors = compare_texts(reference, transcript.text, transcript.language)
         return cls(errors.words.rate, errors.characters.rate, time_reference(reference, transcript))
 
     def text_in(self, window: Window) -> str:

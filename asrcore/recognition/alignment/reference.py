@@ -53,14 +53,14 @@ def time_reference(text: str, transcript: Transcript) -> list[tuple[float, str]]
     """
     hypothesis, starts = [], []
     for word in transcript.words:
-        parts = as_spoken(word.word).split()
+        parts = as_spoken(word.word, transcript.language).split()
         hypothesis += parts
         starts += [word.start] * len(parts)
 
     timed = []
     now = starts[0] if starts else 0.0
     remaining_starts = iter(starts)
-    for edit in align(as_spoken(text).split(), hypothesis):
+    for edit in align(as_spoken(text, transcript.language).split(), hypothesis):
         if edit.hypothesis:
             now = next(remaining_starts)
         if edit.reference:

@@ -115,7 +115,9 @@ class HubCtc(PieceRecogniser):
     ) -> Transcript:
         self.require_own_decoder(decoder)
         words = words_on_path(_best_path(emissions), emissions, emissions.cuts)
-        return Transcript(self.name, self.decoders[0], emissions.duration, words)
+        return Transcript(
+            self.name, self.decoders[0], emissions.duration, words, language=self.info.language
+        )
 
     @torch.inference_mode()
     def _run(self, samples: Samples) -> tuple[Features, torch.Tensor]:

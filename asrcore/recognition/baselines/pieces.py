@@ -58,4 +58,10 @@ class PieceRecogniser(ABC):
             ]
             if progress:
                 progress(min((start + len(samples) / SAMPLE_RATE) / recording.duration, 1))
-        return Transcript(self.name, self.decoders[0], recording.duration, tuple(words))
+        return Transcript(
+            self.name,
+            self.decoders[0],
+            recording.duration,
+            tuple(words),
+            language=self.info.language,
+        )

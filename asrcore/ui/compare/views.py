@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from html import escape
+from statistics import mode
 
 import pandas as pd
 import streamlit as st
@@ -27,8 +28,9 @@ def show_columns(results: Sequence[Result], reference: Reference) -> None:
         st.info("No speech was heard.", icon=":material/voice_over_off:")
         return
     # Each text is shown as it is scored, so "25" lines up under "twenty five" and is not marked.
-    scored = [compare_texts(reference.text, result.transcript.text) for result in results]
-    words = normalise(reference.text)
+    language = mode(result.transcript.language for result in results)
+    scored = [compare_texts(reference.text, result.transcript.text, language) for result in results]
+    words = normalise(reference.text, language)
     columns = word_columns([errors.hypothesis for errors in scored], words)
     whose = (
         f"reference {_ASIDE.format(escape(f'by {reference.model}'))}" if reference.model else "said"

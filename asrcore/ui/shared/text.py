@@ -58,9 +58,9 @@ def show_diff(edits: Sequence[Edit]) -> None:
     )
 
 
-def word_diff(reference: str, hypothesis: str) -> None:
+def word_diff(reference: str, hypothesis: str, language: str = "en") -> None:
     """Normalise two texts and show their differences, with WER and CER beside them."""
-    errors = compare_texts(reference, hypothesis)
+    errors = compare_texts(reference, hypothesis, language)
     with st.container(horizontal=True, gap="medium"):
         with st.container(height=260 if len(errors.edits) > 120 else "content", border=False):
             show_diff(errors.edits)

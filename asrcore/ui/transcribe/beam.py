@@ -60,12 +60,12 @@ def beam_controls(tuned: BeamSettings, model: str) -> BeamSettings:
         help="The search will expect these. Separate them with commas or spaces.",
         persist_state="session",
     )
+    chosen = replace(tuned, width=width, language_weight=weight, n_best=N_BEST)
     try:
-        own_words = read_own_words(typed)
+        return replace(chosen, own_words=read_own_words(typed))
     except InputError as error:
         show_error(error)
-        own_words = ()
-    return replace(tuned, width=width, language_weight=weight, own_words=own_words, n_best=N_BEST)
+        return chosen
 
 
 def show_n_best(alternatives: Sequence[Alternative], beam: BeamSettings) -> None:

@@ -108,7 +108,8 @@ def check_against_reference(
             st.caption("These rates are of the whole recording. Below is the part on the screen.")
             error_rates(scored.wer, scored.cer)
         reference = scored.text_in(window)
-    word_diff(reference, replace(transcript, words=window.words(transcript)).text)
+    shown = replace(transcript, words=window.words(transcript))
+    word_diff(reference, shown.text, shown.language)
     try:
         return align_text(emissions, reference) if emissions else None
     except InputError as error:
