@@ -58,6 +58,9 @@ def run_page(monkeypatch):
     import streamlit as st
     from streamlit.testing.v1 import AppTest
 
+    # A page run puts app.py in place of __main__, which a spawned process would then run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+
     def run(path, host=True, **state):
         monkeypatch.setattr(type(st.context), "ip_address", None if host else "192.0.2.7")
         app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=PATIENCE_MS / 1000)

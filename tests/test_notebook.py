@@ -43,8 +43,10 @@ def test_a_model_takes_a_path_bytes_or_a_recording(model):
 def test_a_recording_plays():
     recording = asrcore.read_audio(CLIP)
     sound = re.search(r'<audio [^>]*base64,([^"]+)', recording._repr_html_())[1]
-    played = asrcore.read_audio(base64.b64decode(sound)).samples[: len(recording.samples)]
-    assert np.corrcoef(played, recording.samples)[0, 1] > 0.9
+    played = asrcore.read_audio(base64.b64decode(sound)).samples
+    delay = len(played) - len(recording.samples)  # some encoders start 33 ms late
+    assert 0 <= delay < 1000
+    assert np.corrcoef(played[delay:], recording.samples)[0, 1] > 0.9
 
 
 def test_an_hour_stays_small(model):

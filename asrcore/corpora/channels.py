@@ -18,7 +18,7 @@ def stored_sample_rate(file: BinaryIO) -> int | None:
     """Return the samples a second in the file, or None if it cannot be read."""
     try:
         with _open(file) as container:
-            return int(container.streams.audio[0].rate) or None
+            return int(container.streams.audio[0].codec_context.sample_rate) or None
     except (av.FFmpegError, IndexError, AttributeError):
         return None
 
@@ -28,9 +28,9 @@ def one_channel(file: BinaryIO, channel: int, name: str) -> bytes:
     try:
         with _open(file) as container:
             stream = container.streams.audio[0]
-            if channel >= stream.channels:
+            if channel >= stream.codec_context.layout.nb_channels:
                 raise InputError(f"{name}: has no channel {channel}, counting from 0")
-            if stream.channels == 1:
+            if stream.codec_context.layout.nb_channels == 1:
                 file.seek(0)
                 return file.read()
             resampler = av.AudioResampler("fltp", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)

@@ -65,8 +65,10 @@ class ResultCache:
 
     def _trim(self, recording: Recording, newest: _Entry) -> None:
         with self._lock:
-            # A recording's largest result is its emissions, which its next result will need.
-            largest = max(self._entries[recording].values(), key=lambda e: e.size, default=newest)
+            # The emissions of hours of sound can fill the cache alone. They stay while that
+            # recording's results are made, or each of those would need the network again.
+            own = self._entries[recording].values()
+            spared = [newest, *(entry for entry in own if entry.size > self.limit / 2)]
             kept = [
                 (entry, entries, key)
                 for entries in self._entries.values()
@@ -76,7 +78,7 @@ class ResultCache:
             for entry, entries, key in sorted(kept, key=lambda found: found[0].last_used):
                 if excess <= 0:
                     return
-                if entry.size and entry is not newest and entry is not largest:
+                if entry.size and not any(entry is other for other in spared):
                     del entries[key]
                     excess -= entry.size
 

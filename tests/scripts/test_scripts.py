@@ -43,6 +43,7 @@ def read(path):
 
 @pytest.fixture(scope="module")
 def labels(tmp_path_factory):
+    pytest.importorskip("pocketsphinx")
     folder = tmp_path_factory.mktemp("labels")
     assert asrcore(["align", str(EXAMPLES), "--out", str(folder)]) == 0
     return folder
@@ -76,6 +77,7 @@ def test_the_stages_and_the_sweep_are_saved_as_the_page_reads_them(labels, tmp_p
 
 
 def test_the_predictors_are_tuned_and_scored(tmp_path, monkeypatch):
+    pytest.importorskip("pocketsphinx")
     monkeypatch.setattr(measure_words, "CLOSED", ["pprnn-15"])
     run(measure_words, "tune", EXAMPLES, "--limit", 1, "--out", tmp_path)
     for name in "pprnn-15", "pprnn", "pprnn-lstm":

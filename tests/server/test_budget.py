@@ -123,3 +123,12 @@ def test_a_failure_is_not_remembered():
     with pytest.raises(ZeroDivisionError):
         cache.compute_once(clip, "key", lambda: 1 / 0)
     assert cache.compute_once(clip, "key", lambda: 1) == 1
+
+
+def test_emissions_that_fill_the_cache_stay_until_another_recording_needs_the_room():
+    cache, lecture, other = ResultCache(10**6), silence(1), silence(1)
+    cache.put(lecture, "emissions", np.zeros(10**6))
+    cache.put(lecture, "words", "hello")
+    assert cache.get(lecture, "emissions", lambda: None) is not None
+    cache.put(other, "words", "hello")
+    assert cache.get(lecture, "emissions", lambda: None) is None
