@@ -118,6 +118,7 @@ def test_a_model_is_scored_on_the_clips_of_the_shipped_scores(tmp_path):
 
 
 def test_the_benchmark_times_a_recogniser_and_a_command(tmp_path, monkeypatch):
+    pytest.importorskip("pocketsphinx")  # the command is `align`
     monkeypatch.setattr(commands, "TURNS", 1)
     monkeypatch.setattr(commands, "WITH_SPEECH", ["align CORPUS --out DIR"])
     monkeypatch.setattr(commands.peer, "convert", Mock(side_effect=ImportError))  # a download
