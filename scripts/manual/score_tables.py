@@ -20,7 +20,7 @@ def headline() -> str:
     for scores in leaderboard.with_decoder(read.values(), "beam"):
         system = scores.system
         key = system.model, system.decoder
-        if system.model not in set(comparison.PUBLISHED) - {"bigru"} and key in everyday:
+        if system.model not in set(comparison.PUBLISHED) - {"bilstm"} and key in everyday:
             rows.append(
                 {
                     "Model": f"`{system.model}`",
