@@ -18,6 +18,7 @@ from asrcore.networks.whisper import WhisperFile
 from asrcore.networks.whisper_decoder import TokenTree, WhisperDecoder
 from asrcore.pretrained import WHISPER, WhisperWeights
 from asrcore.recognition.attention import checks, draft
+from asrcore.recognition.attention.words import join_tokens
 from asrcore.recognition.beam_settings import read_own_words
 from asrcore.recognition.models import load_recogniser
 from asrcore.sound.audio import SAMPLE_RATE, Recording
@@ -167,3 +168,9 @@ def test_weights_without_the_vocabulary_still_transcribe(model, tmp_path, monkey
     (tmp_path / "model.safetensors").symlink_to(WhisperWeights().find())
     monkeypatch.setenv("ASRCORE_WHISPER", str(tmp_path))
     assert load_recogniser("whisper-rnn").decoders == ("beam", "greedy")
+
+
+def test_a_speakers_dash_is_dropped_and_a_minus_is_kept():
+    tokens = [" -", " Cold", "?", " -", "Yes", ",", " -", "12", " to", "-", "day", ".", " -"]
+    words = join_tokens(tokens, [0.0] * len(tokens))
+    assert [word.text for word in words] == ["Cold?", "Yes,", "-12", "to-day."]

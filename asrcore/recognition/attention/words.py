@@ -37,13 +37,20 @@ class PlacedWord:
 
 
 def join_tokens(texts: Sequence[str], log_probs: Sequence[float]) -> list[WrittenWord]:
-    """Return the words that these tokens make. Punctuation stays with the word before it."""
+    """Return the words that these tokens make. Punctuation stays with the word before it.
+
+    Whisper marks a new speaker with a dash after a space. That is dropped, unless it is a minus.
+    """
     words: list[WrittenWord] = []
+    sign = ""  # punctuation after a space, which belongs to no word yet
     for text, log_prob in zip(texts, log_probs, strict=True):
         spoken = bool(letters_of(text).strip(" '"))
-        if spoken and (text.startswith(" ") or not words):
-            words.append(WrittenWord(text.strip(), log_prob))
-        elif words:
+        if not spoken and (text.startswith(" ") or not words):
+            sign = text.strip()
+        elif spoken and (text.startswith(" ") or sign or not words):
+            words.append(WrittenWord(sign * text[0].isdigit() + text.strip(), log_prob))
+            sign = ""
+        else:
             words[-1] = WrittenWord(words[-1].text + text, words[-1].log_prob + spoken * log_prob)
     return words
 
