@@ -73,6 +73,12 @@ class Emissions(Displayed):
         )
         return (f"no words are written for what sounds like music: {times}",)
 
+    @property
+    def wanted_pieces(self) -> list[EncodedPiece]:
+        """The encoded pieces that overlap the `wanted` seconds."""
+        first, last = self.wanted
+        return [piece for piece in self.encoded if piece.end > first and piece.start < last]
+
     def mask_non_speech(self, log_probs: NDArray[np.float32]) -> NDArray[np.float32]:
         """Return a head's output, with label 0 made certain wherever there is no speech."""
         if self.speechless:

@@ -13,7 +13,7 @@ from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.neural import Array, CtcRecogniser
 from asrcore.recognition.parallel import in_threads
 from asrcore.recognition.results import Emissions, EncodedPiece, Progress, Transcript, Word
-from asrcore.recognition.word_search.search import Decoded, word_times
+from asrcore.recognition.word_search.search import Decoded, times_in_piece
 from asrcore.sound.audio import SAMPLE_RATE, Samples
 from asrcore.sound.features import FrontEnd
 from asrcore.store import ModelFolder
@@ -65,8 +65,7 @@ class TransducerRecogniser(CtcRecogniser):
     ) -> Decoded:
         if decoder != "transducer":
             return super()._words(emissions, decoder, beam, progress)
-        first, last = emissions.wanted
-        pieces = [piece for piece in emissions.encoded if piece.end > first and piece.start < last]
+        pieces = emissions.wanted_pieces
         words: list[Word] = []
         for piece, found in zip(pieces, in_threads(self._read_piece, pieces), strict=True):
             words += found
@@ -82,8 +81,8 @@ class TransducerRecogniser(CtcRecogniser):
             letters.append(Span(label, start, start + UPSAMPLE, emission.confidence))
         spans = spell(letters)
         steps = [TimedWord(span.label, span.start, span.end) for span in spans]
-        times = (piece.start + word_times(steps, self.hop, self.beam)).clip(piece.start, piece.end)
+        times = times_in_piece(piece, steps, self.hop, self.beam)
         return [
             Word(span.label, start, end, span.confidence)
-            for span, (start, end) in zip(spans, times.round(3).tolist(), strict=True)
+            for span, (start, end) in zip(spans, times, strict=True)
         ]

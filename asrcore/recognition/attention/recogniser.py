@@ -31,7 +31,7 @@ from asrcore.recognition.neural import Array, CtcRecogniser
 from asrcore.recognition.parallel import in_threads
 from asrcore.recognition.results import Emissions, EncodedPiece, Progress, Transcript, Word
 from asrcore.recognition.word_search.confidence import confidences
-from asrcore.recognition.word_search.search import word_times
+from asrcore.recognition.word_search.search import times_in_piece
 from asrcore.sound.audio import SAMPLE_RATE, Samples
 from asrcore.store import ModelFolder
 
@@ -79,8 +79,7 @@ class WhisperRecogniser(CtcRecogniser):
         if (decoder or self.decoders[0]) != "attention" or "attention" not in self.decoders:
             return super().decode(emissions, decoder, beam, progress)
 
-        first, last = emissions.wanted
-        pieces = [p for p in emissions.encoded if p.end > first and p.start < last]
+        pieces = emissions.wanted_pieces
         own_words = OwnWords(beam.own_words) if beam.own_words else None
         _ = self.attention_decoder  # loaded before the threads start, and so only once
         words, languages = [], []
@@ -129,8 +128,7 @@ class WhisperRecogniser(CtcRecogniser):
 
     def _timed(self, piece: EncodedPiece, text: PieceText, beam: BeamSettings) -> list[Word]:
         steps = [TimedWord(word.word, word.start, word.end) for word in text.words]
-        times = piece.start - piece.lead + word_times(steps, self.hop, beam)
-        times = times.clip(piece.start, piece.end).round(3).tolist()
+        times = times_in_piece(piece, steps, self.hop, beam)
         chances = confidences(text.features, self.calibration).tolist()
         return [
             Word(word.word, start, end, chance)

@@ -18,7 +18,7 @@ from asrcore.errors import InputError
 from asrcore.language.alphabet import ENGLISH_PHONEMES, SPACE, Alphabet
 from asrcore.recognition.beam_settings import BeamSettings
 from asrcore.recognition.parallel import in_processes
-from asrcore.recognition.results import Alternative, Progress, Word
+from asrcore.recognition.results import Alternative, EncodedPiece, Progress, Word
 from asrcore.recognition.word_search import unspaced
 from asrcore.recognition.word_search.confidence import confidence_features, confidences
 from asrcore.recognition.word_search.first_pass import first_pass
@@ -144,6 +144,14 @@ def _language_model_for(alphabet: Alphabet, settings: BeamSettings) -> LanguageM
         if unknown := "".join(sorted(alphabet.unknown(word))):
             raise InputError(f"own words: the network cannot spell {word!r}, as it lacks {unknown}")
     return model
+
+
+def times_in_piece(
+    piece: EncodedPiece, words: Sequence[TimedWord], hop: float, settings: BeamSettings
+) -> list[list[float]]:
+    """Return each word's start and end in seconds of the recording, kept within its piece."""
+    times = piece.start - piece.lead + word_times(words, hop, settings)
+    return list(times.clip(piece.start, piece.end).round(3).tolist())
 
 
 def _cut_passages(
