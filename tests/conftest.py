@@ -49,23 +49,41 @@ def tiny_models(asrcore_home):
         shutil.rmtree(asrcore_home / "models" / name)
 
 
+def follow_link(app, key, value):
+    """Choose for a control as a link would, such as a tab by its title. The next run shows it."""
+    from asrcore.ui.shared.controls import link_name
+
+    values = value if isinstance(value, list) else [value]
+    app.session_state["choices"].link[key] = ",".join(map(link_name, values))
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
 @pytest.fixture
 def run_page(monkeypatch):
     """`run_page("pages/listen/transcribe.py")` runs a page of the app without a browser.
 
-    Its visitor is the host, unless `host=False`. Other keywords start in the session state.
+    Its visitor is the host, unless `host=False`. Other keywords are its link's choices.
     """
     import streamlit as st
     from streamlit.testing.v1 import AppTest
 
+    from asrcore.ui.shared.choices import Choices
+    from asrcore.ui.shared.recording import _Current
+
     # A page run puts app.py in place of __main__, which a spawned process would then run.
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
-    def run(path, host=True, **state):
+    def run(path, host=True, recording=None, **link):
         monkeypatch.setattr(type(st.context), "ip_address", None if host else "192.0.2.7")
         app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=PATIENCE_MS / 1000)
-        for key, value in state.items():
-            app.session_state[key] = value
+        app.session_state["choices"] = Choices({})
+        for key, value in link.items():
+            follow_link(app, key.replace("_", "-"), value)
+        if recording:
+            app.session_state["recording"] = _Current(recording)
         app.switch_page(path).run()
         assert not app.exception
         return app

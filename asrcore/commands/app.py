@@ -4,6 +4,7 @@ import argparse
 import os
 import socket
 import sys
+from pathlib import Path
 from threading import Thread
 
 import psutil
@@ -32,6 +33,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--memory", metavar="GB", help="for all visitors' recordings and results; default: 3"
     )
+    parser.add_argument(
+        "--clips", type=Path, metavar="FOLDER", help="recordings to offer to every visitor"
+    )
     for option, summary in _STREAMLIT_OPTIONS.items():
         parser.add_argument(f"--{option}", metavar="VALUE", help=summary)
 
@@ -44,9 +48,16 @@ def run(args: argparse.Namespace) -> int:
     from streamlit.web.cli import main as streamlit
 
     from asrcore.server.budget import total_bytes
+    from asrcore.server.examples import SHARED_FOLDER, shared_clips
     from asrcore.ui.shared.warm_up import warm_up
 
     total_bytes()  # refuse a senseless budget here, not on every page
+    if args.clips:
+        folder = args.clips.expanduser().resolve()
+        clips = shared_clips(folder)
+        transcribed = sum(bool(clip.utterance.text) for clip in clips)
+        print(f"Sharing {len(clips)} clips, {transcribed} with a transcript.", file=sys.stderr)
+        os.environ[SHARED_FOLDER] = str(folder)
     if args.device:
         from asrcore.devices import choose_device
 

@@ -48,7 +48,7 @@ def sound_to_words(
         panels.append(ctc_panels.words(in_clip, note="as decoded; orange ones are doubtful"))
         if aligned:
             spans = [(word.start, word.end, word.word) for word in aligned.words]
-            note = "the best path that spells what was said"
+            note = "the best path that spells the reference"
             panels.append(tier("Forced alignment", spans, colour=GREEN, size=16, note=note))
     return time_axis(panels, clip.duration, offset)
 

@@ -1,5 +1,7 @@
-"""Clips to start from: synthesised ones, and real speech once the user has a corpus."""
+"""Clips to start from: synthesised ones, those that the teacher shares, and the host's corpora."""
 
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -7,20 +9,26 @@ from textwrap import shorten
 
 from asrcore.corpora.corpus import Utterance, spread
 from asrcore.corpora.examples import example_clips
+from asrcore.corpora.files import Files
 from asrcore.corpora.layouts import read_corpus
+from asrcore.corpora.names import is_recording
 from asrcore.errors import InputError
 from asrcore.files import cached_until_changed
 from asrcore.sound.audio import Recording
 from asrcore.store import home
 
+SHARED_FOLDER = "ASRCORE_CLIPS"  # the environment variable that `asrcore app --clips` sets
+MOST_SHARED = 200
 _CLIPS_PER_CORPUS = 8
 
 
 @dataclass(frozen=True)
 class Example:
     utterance: Utterance
+    name: str  # in links
     origin: str
     label: str
+    shared: bool = True  # whether visitors get it too
 
     @cached_property
     def recording(self) -> Recording:
@@ -29,16 +37,45 @@ class Example:
 
 
 def examples(with_corpora: bool) -> dict[str, Example]:
-    """Return the clips by label. A corpus may be private, so its clips are not for everybody."""
-    corpora = sorted(home().glob("corpora/[!.]*/")) if with_corpora else []
-    real = [example for path in corpora for example in _real(path)]
-    return {example.label: example for example in (*_synthesised(), *real)}
+    """Return the clips by name. A corpus may be private, so its clips are not for everybody."""
+    found = list(_synthesised())
+    if folder := os.environ.get(SHARED_FOLDER):
+        with suppress(InputError):  # the folder was checked at the start, and has changed since
+            found += shared_clips(Path(folder))
+    if with_corpora:
+        found += [clip for path in sorted(home().glob("corpora/[!.]*/")) for clip in _real(path)]
+    return {example.name: example for example in found}
+
+
+@cached_until_changed(1)
+def shared_clips(folder: Path) -> list[Example]:
+    """Return every recording in the teacher's folder, with its transcript if it has one."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    recordings = [path for path in Files(folder).paths if is_recording(path)]
+    if not recordings:
+        raise InputError(f"{folder}: has no recordings to share")
+    if len(recordings) > MOST_SHARED:
+        raise InputError(
+            f"{folder}: has {len(recordings):,} recordings; share at most {MOST_SHARED}"
+        )
+    clips: list[Utterance] = []
+    with suppress(InputError):  # transcripts are optional
+        clips += read_corpus(folder, "any").utterances
+    transcribed = {clip.audio for clip in clips}
+    for path in recordings:
+        if path not in transcribed:
+            clips.append(Utterance(path.relative_to(folder).as_posix(), path, ""))
+    return [
+        Example(u, f"class/{u.id}", "shared by the teacher", f"Class: {u.id} {_opening(u)}".strip())
+        for u in sorted(clips, key=lambda clip: clip.id)
+    ]
 
 
 @lru_cache
 def _synthesised() -> list[Example]:
     return [
-        Example(u, f"synthesised voice (Piper, {u.speaker})", f"Synthesised: {_opening(u)}")
+        Example(u, u.id, f"synthesised voice (Piper, {u.speaker})", f"Synthesised: {_opening(u)}")
         for u in example_clips()
     ]
 
@@ -49,8 +86,9 @@ def _real(path: Path) -> list[Example]:
         utterances = read_corpus(path, "any").utterances
     except InputError:
         return []  # the pages that use corpora say what is wrong with it
+    origin = f"real speech from {path.name}"
     return [
-        Example(u, f"real speech from {path.name}", f"{path.name}: {_opening(u)}")
+        Example(u, f"corpus/{path.name}/{u.id}", origin, f"{path.name}: {_opening(u)}", False)
         for u in spread(utterances, _CLIPS_PER_CORPUS)
     ]
 

@@ -17,6 +17,8 @@ from asrcore.recognition.chain import Chain, Stage
 from asrcore.studies import works
 from asrcore.ui.phonemes import views as parts
 from asrcore.ui.phonemes.tables import beside_the_talk
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import Scope
 from asrcore.ui.shared.models import choose_model, emissions, frame_network, ready_models
 from asrcore.ui.shared.output import chart
 from asrcore.ui.shared.player import player
@@ -30,9 +32,10 @@ heading(
 )
 st.caption(works.TALK)
 recording = choose_recording()
-clip, offset = choose_window(recording)
+window = choose_window(recording)
+clip, offset = window.clip, window.start
 with st.grid(5, min_column_width=170):
-    name = choose_model(ready_models("frames"), key="frame-model", default="recnet")
+    name = choose_model(ready_models("frames"), default="recnet", scope=parts.FRAME_MODELS)
     model = frame_network(name)
     hmm = parts.choose_hmm(model)
     elman = parts.choose_elman()
@@ -43,14 +46,14 @@ with st.container():  # a progress bar comes and goes here, and must not move th
 smoothers = {"Raw": "none", "Viterbi": "hmm"} | ({"Elman": elman} if elman else {})
 chains = {title: Chain(model, output, Stage(by), hmm) for title, by in smoothers.items()}
 figure_place = st.container()
-reference = parts.typed_reference(clip, whole=clip is recording)
+_, reference = parts.ask_phonemes(window)
 
 paths = {title: chain.path for title, chain in chains.items()}
 panels = [waveform(clip.samples), posteriorgram(output, paths, notation)]
 for title, chain in chains.items():
     panels.append(phoneme_tier(title, in_seconds(chain.runs, output.hop), notation))
 if reference and reference.spoken:
-    panels.append(phoneme_tier("Said", reference.spoken, notation, "the typed text, aligned"))
+    panels.append(phoneme_tier("Reference", reference.spoken, notation, "the text below, aligned"))
 with figure_place:
     player(clip, time_axis(panels, clip.duration, offset))
     parts.download_tiers(chains, offset, recording.duration)
@@ -58,28 +61,32 @@ if reference:
     parts.errors_of_each_stage(chains, reference, notation)
 
 scores = saved_scores(model.folder)
-tables, transitions, confusions, fairness = st.tabs(
-    ["The talk's tables", "Transition matrix", "Confusion matrix", "Elman against the HMM"],
-    key="phoneme-tabs",
-    on_change="rerun",
+
+
+def show_transitions() -> None:
+    st.caption(
+        "Counted from the training labels; the diagonal has your self-loop weight. "
+        "A phone of several states shares out its time among them."
+    )
+    moves = transition_probabilities(model.transitions, hmm.self_loop_weight)
+    chart(phone_matrix(moves, notation, "This frame", "The next frame"), "transition-matrix")
+
+
+def show_confusions() -> None:
+    if not scores:
+        st.info("This model has no saved scores. See `docs/phonemes.md`.")
+        return
+    st.caption("What the network called the frames of each phone, in unseen speech.")
+    counts = np.array(scores["confusions"])
+    chart(phone_matrix(counts, notation, "Said", "Heard"), "confusion-matrix")
+
+
+controls.tabs(
+    Scope("phonemes"),
+    {
+        "The talk's tables": lambda: beside_the_talk(scores),
+        "Transition matrix": show_transitions,
+        "Confusion matrix": show_confusions,
+        "Elman against the HMM": parts.elman_sweep,
+    },
 )
-if tables.open:
-    with tables:
-        beside_the_talk(scores)
-if transitions.open:
-    with transitions:
-        st.caption(
-            "Counted from the training labels; the diagonal has your self-loop weight. "
-            "A phone of several states shares out its time among them."
-        )
-        moves = transition_probabilities(model.transitions, hmm.self_loop_weight)
-        chart(phone_matrix(moves, notation, "This frame", "The next frame"))
-if confusions.open and scores:
-    with confusions:
-        st.caption("What the network called the frames of each phone, in unseen speech.")
-        chart(phone_matrix(np.array(scores["confusions"]), notation, "Said", "Heard"))
-elif confusions.open:
-    confusions.info("This model has no saved scores. See `docs/phonemes.md`.")
-if fairness.open:
-    with fairness:
-        parts.elman_sweep()

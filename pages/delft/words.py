@@ -14,9 +14,11 @@ from asrcore.studies import works
 from asrcore.studies.delft_words import verdict
 from asrcore.ui.phonemes.views import choose_notation
 from asrcore.ui.shared import models
+from asrcore.ui.shared.choices import Scope
+from asrcore.ui.shared.controls import tabs
 from asrcore.ui.shared.output import chart
 from asrcore.ui.shared.player import player
-from asrcore.ui.shared.text import big_text, heading, plain, word_diff
+from asrcore.ui.shared.text import NothingToShow, big_text, heading, plain, word_diff
 from asrcore.ui.words import controls, inputs, results
 
 heading(
@@ -51,8 +53,7 @@ else:
     corrected, words = results.remembered(source.clip, chain, thresholds)
 runs = chain.uncorrected
 if not runs:
-    st.info("There are no phonemes to read. Say or type something in English.")
-    st.stop()
+    raise NothingToShow("There are no phonemes to read. Say or type something in English.")
 
 scores = results.measurements()
 reading = predictor.read([run.label for run in runs])
@@ -81,19 +82,14 @@ big_text(hypothesis)
 if source.reference:
     word_diff(source.text, hypothesis)
 
-titles = ["Suspects", "Parsing and vocabulary", "Correction and vocabulary", "Finding errors"]
-suspects, parsing, correction, detection = st.tabs(titles, key="word-tabs", on_change="rerun")
-if suspects.open:
-    with suspects:
-        results.suspects(runs, reading, joint, thresholds.e_indication, notation)
-elif not scores:
-    st.info("No measurements are installed. `docs/words.md` shows how to make them.")
-elif parsing.open:
-    with parsing:
-        results.parsing(scores["parsing"])
-elif correction.open:
-    with correction:
-        results.correction(scores["correction"])
-else:
-    with detection:
-        results.detection(scores["detection"])
+tabs(
+    Scope("words"),
+    {
+        "Suspects": lambda: results.suspects(
+            runs, reading, joint, thresholds.e_indication, notation
+        ),
+        "Parsing and vocabulary": lambda: results.parsing(results.saved("parsing")),
+        "Correction and vocabulary": lambda: results.correction(results.saved("correction")),
+        "Finding errors": lambda: results.detection(results.saved("detection")),
+    },
+)

@@ -6,7 +6,11 @@ from asrcore.evaluation import leaderboard
 from asrcore.evaluation.scores import Scores
 from asrcore.ui.leaderboard import views
 from asrcore.ui.leaderboard.own_test_set import show_own_test_set
-from asrcore.ui.shared.text import heading, plain
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import Scope
+from asrcore.ui.shared.text import NothingToShow, heading, plain
+
+PAGE = Scope("leaderboard")
 
 heading(
     "Leaderboard", "The error rates of every model on the same speech, with confidence intervals."
@@ -17,36 +21,41 @@ for problem in problems:
 
 
 def choose_test_set() -> str:
-    return st.segmented_control(
-        "Test set",
-        list(boards),
-        default=next(iter(boards)),
-        required=True,
-        key="test-set",
-        persist_state="session",
-        format_func=plain,
+    if not boards:
+        raise NothingToShow(
+            "There are no scores yet. `asrcore evaluate CORPUS --save` puts some here."
+        )
+    return controls.one_of(
+        "test-set", "Test set", boards, widget=controls.buttons, format_func=plain
     )
 
 
 def choose_decoder(board: list[Scores]) -> str:
     if not (decoders := leaderboard.decoder_choices(board)):
         return ""
-    return st.segmented_control(
-        "Our models' decoder",
-        decoders,
-        default=decoders[0],
-        required=True,
-        format_func=str.capitalize,
+    label = "Our models' decoder"
+    return controls.one_of(
+        "decoder", label, decoders, widget=controls.buttons, scope=PAGE, format_func=str.capitalize
     )
+
+
+def show_ranking() -> None:
+    with st.container(horizontal=True, gap="large", vertical_alignment="bottom"):
+        corpus = choose_test_set()
+        board = boards[corpus]
+        decoder = choose_decoder(board)
+        st.caption(leaderboard.CORPORA.get(corpus, "Saved by `asrcore evaluate --save`."))
+    entries = leaderboard.with_decoder(board, decoder)
+    speeds, how = leaderboard.benchmark()
+    views.show_ranking(entries, speeds, corpus, leaderboard.stale_notes(entries))
+    views.show_trade_offs(entries, speeds, how)
 
 
 def show_noise_and_settings() -> None:
     if not (sweeps := leaderboard.sweeps()):
         st.info("`asrcore evaluate CORPUS --noise 10 --noise 0 --save` puts a sweep here.")
         return
-    name = st.segmented_control(
-        "Test set", list(sweeps), default=next(iter(sweeps)), required=True, format_func=plain
-    )
+    name = controls.one_of("sweep", "Test set", sweeps, widget=controls.buttons, format_func=plain)
     scored = sweeps[name]
     table = scored[0].table
     st.caption(
@@ -54,42 +63,23 @@ def show_noise_and_settings() -> None:
         f"{table.duration.sum() / 60:.1f} minutes. These scores are never ranked with the others. "
         "`asrcore evaluate CORPUS --noise 10 --noise 0 --save` adds a sweep of your own."
     )
-    views.show_sweeps(scored, "saved")
+    views.show_sweeps(scored, name)
     views.show_stale(leaderboard.stale_notes(scored))
 
 
-names = [
-    "Ranking",
-    "What each step buys",
-    "Noise and settings",
-    "Head to head",
-    "Your own test set",
-]
-ranking, steps, noise, head_to_head, own = st.tabs(names, key="leaderboard-tab", on_change="rerun")
-if not boards and not own.open:
-    st.info("There are no scores yet. `asrcore evaluate CORPUS --save` puts some here.")
-elif ranking.open:
-    with ranking:
-        with st.container(horizontal=True, gap="large", vertical_alignment="bottom"):
-            corpus = choose_test_set()
-            board = boards[corpus]
-            decoder = choose_decoder(board)
-            st.caption(leaderboard.CORPORA.get(corpus, "Saved by `asrcore evaluate --save`."))
-        entries = leaderboard.with_decoder(board, decoder)
-        speeds, how = leaderboard.benchmark()
-        views.show_ranking(entries, speeds, "leaderboard", leaderboard.stale_notes(entries))
-        views.show_trade_offs(entries, speeds, how)
-elif steps.open:
-    with steps:
-        views.show_steps()
-elif noise.open:
-    with noise:
-        show_noise_and_settings()
-elif head_to_head.open:
-    with head_to_head:
-        board = boards[choose_test_set()]
-        views.show_head_to_head(board, "shipped")
-        views.show_stale(leaderboard.stale_notes(board))
-else:
-    with own:
-        show_own_test_set()
+def show_head_to_head() -> None:
+    board = boards[choose_test_set()]
+    views.show_head_to_head(board, PAGE)
+    views.show_stale(leaderboard.stale_notes(board))
+
+
+controls.tabs(
+    PAGE,
+    {
+        "Ranking": show_ranking,
+        "What each step buys": views.show_steps,
+        "Noise and settings": show_noise_and_settings,
+        "Head to head": show_head_to_head,
+        "Your own test set": show_own_test_set,
+    },
+)

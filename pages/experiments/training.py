@@ -6,6 +6,8 @@ from asrcore.errors import InputError
 from asrcore.studies import works
 from asrcore.studies.comparison import Experiment
 from asrcore.studies.training_curves import all_curves
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import Scope
 from asrcore.ui.shared.text import heading, plain
 from asrcore.ui.training import views as training
 
@@ -20,21 +22,21 @@ for problem in problems:
 if not runs:
     raise InputError("no training run was found")
 
-names = ["Curves", "The paper, repeated", "Its recipe against ours", "Watch it learn"]
-curves, paper, recipes, replay = st.tabs(names, key="training-tab", on_change="rerun")
-if curves.open:
-    with curves:
-        training.show_curves(runs)
-elif paper.open:
-    with paper:
-        if experiment := Experiment.shipped(runs):
-            training.show_conclusions(experiment)
-        else:
-            st.info("The verdicts need the six networks' dev-clean scores, which are missing.")
-        training.show_paper_plots(runs)
-elif recipes.open:
-    with recipes:
-        training.show_recipes(runs)
-else:
-    with replay:
-        training.show_replay(runs)
+
+def show_paper() -> None:
+    if experiment := Experiment.shipped(runs):
+        training.show_conclusions(experiment)
+    else:
+        st.info("The verdicts need the six networks' dev-clean scores, which are missing.")
+    training.show_paper_plots(runs)
+
+
+controls.tabs(
+    Scope("training"),
+    {
+        "Curves": lambda: training.show_curves(runs),
+        "The paper, repeated": show_paper,
+        "Its recipe against ours": lambda: training.show_recipes(runs),
+        "Watch it learn": lambda: training.show_replay(runs),
+    },
+)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from asrcore.errors import InputError
-from asrcore.ui.shared.text import heading, show_error
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import Scope, choices, forget_choice, set_choice
+from asrcore.ui.shared.text import heading
 from asrcore.ui.shared.visitors import is_host
 from asrcore.ui.workbench.adapt import show_adapting
 from asrcore.ui.workbench.corpora import choose_corpora
@@ -16,18 +17,19 @@ from asrcore.workbench.design import Material, train_arguments
 from asrcore.workbench.runs import OwnRun, free_name, new_folder, own_runs
 
 ADAPT, NEW, RUNS = "Adapt to my voice", "Train from nothing", "Runs"
+PAGE = Scope("workbench")
 SOURCES = {"phrases": "A few phrases of my own", "bigru": "A corpus"}
 
 
 def new_run() -> None:
     st.subheader("1. The speech", anchor=False)
-    recipe = st.radio(
+    recipe = controls.one_of(
+        "learn-from",
         "Learn from",
         SOURCES,
         format_func=SOURCES.__getitem__,
         horizontal=True,
-        key="workbench-source",
-        persist_state="session",
+        widget=st.radio,
     )
     material = None
     if is_host():
@@ -46,36 +48,29 @@ def new_run() -> None:
         show_command(train_arguments(design, stand_in, Path(name)))
         return
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    typed = row.text_input(
+    typed = controls.text(
+        "run-name",
         "Name",
         placeholder=name,
         max_chars=40,
         width=260,
-        key="workbench-name",
-        persist_state="session",
+        widget=row.text_input,
     ).strip()
     folder = new_folder(typed or name)
     arguments = train_arguments(design, material, folder)
     if row.button("Start training", type="primary"):
         OwnRun(folder).start(arguments)
-        st.session_state["workbench-started"] = folder.name
+        set_choice("tab", RUNS, PAGE)
+        set_choice("run", folder.name)
+        forget_choice("run-name")
         st.rerun()
     st.caption("It goes on if you close this tab. The same in a terminal:")
     show_command(arguments)
 
 
 heading("Workbench", "Adapt a network to your voice, or design one and train it from nothing.")
-if started := st.session_state.pop("workbench-started", None):
-    st.session_state.update({"workbench-tab": RUNS, "workbench-run": started, "workbench-name": ""})
-elif "workbench-tab" not in st.session_state:
-    watching = not is_host() or any(run.busy for run in own_runs())
-    st.session_state["workbench-tab"] = RUNS if watching else ADAPT
-views = {ADAPT: show_adapting, NEW: new_run, RUNS: show_runs}
-tabs = st.tabs(list(views), key="workbench-tab", on_change="rerun")
-for tab, show in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab:
-            try:
-                show()
-            except InputError as error:
-                show_error(error)
+watching = not is_host() or any(run.busy for run in own_runs())
+# The first tab is settled once, so that the page does not turn by itself when a run begins or ends.
+first = st.session_state.setdefault("workbench-first-tab", RUNS if watching else ADAPT)
+shown = controls.tabs(PAGE, {ADAPT: show_adapting, NEW: new_run, RUNS: show_runs}, first)
+choices().address["tab"] = controls.link_name(shown)  # host and visitors start on different tabs

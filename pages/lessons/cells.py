@@ -11,7 +11,7 @@ from asrcore.networks.build import expect
 from asrcore.networks.rnn import CtcRnn
 from asrcore.server.work_queue import QUEUE
 from asrcore.ui.lessons import layout as lesson
-from asrcore.ui.shared import models
+from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart
 from asrcore.ui.shared.player import player
@@ -50,18 +50,19 @@ CELLS = {
 
 
 def gates() -> None:
-    clip, offset = lesson.choose_clip()
+    window = lesson.choose_clip()
+    clip, offset = window.clip, window.start
     picture, notes = lesson.beside()
     with notes:
-        name = lesson.choose_rnn(False, "Network", "one-way-model")
+        name = lesson.choose_rnn(False, "Network")
         model, emissions = models.network(name), models.emissions(name, clip)
         network = expect(model.network, CtcRnn)
         layers = range(1, len(network.layers) + 1)
-        layer = st.segmented_control("Layer", layers, default=1, required=True)
+        layer = controls.one_of("layer", "Layer", layers, widget=controls.buttons)
         look = partial(look_inside, network, emissions.features.values, layer - 1)
         inside = remember(clip, (models.version(name), "inside", layer), look)
         units = inside.values["h"].shape[1]
-        unit = st.slider("Unit, from the slowest to the fastest", 1, max(units, 2), 1)
+        unit = controls.number("unit", "Unit, from the slowest to the fastest", 1, max(units, 2), 1)
         unit = min(unit, units) - 1
         equations, explanation = CELLS[model.folder.recipe["network"].get("cell", "gru")]
         lesson.equations(*equations)
@@ -92,11 +93,11 @@ def describe(name: str, reach: Floats, hop: float) -> str:
 
 
 def gradient() -> None:
-    clip, offset = lesson.choose_clip()
+    window = lesson.choose_clip()
     picture, notes = lesson.beside()
     with notes:
         names = plain_rnns(False)
-        chosen = st.multiselect("Networks", names, names[:3], max_selections=4)
+        chosen = controls.any_of("networks", "Networks", names, names[:3], max_selections=4)
         lesson.equations(
             r"\frac{\partial y_T}{\partial x_t} &= \frac{\partial y_T}{\partial h_T}"
             r"\Big(\prod_{k=t+1}^{T} \frac{\partial h_k}{\partial h_{k-1}}\Big)"
@@ -112,11 +113,11 @@ def gradient() -> None:
     if not chosen:
         picture.info("Choose a network.")
         return
-    outputs = {name: models.emissions(name, clip) for name in chosen}
+    outputs = {name: models.emissions(name, window.clip) for name in chosen}
     first, reaches = outputs[chosen[0]], {}
     with picture:
-        steps = len(first.log_probs)
-        at = lesson.choose_step("Time of the answer, T", steps, 4 * steps // 5, first.hop, offset)
+        label, steps = "Time of the answer, T", len(first.log_probs)
+        at = lesson.choose_step("answer", label, window, steps, 4 * steps // 5, first.hop)
         for name, emissions in outputs.items():
             network, hop = expect(models.network(name).network, CtcRnn), emissions.hop
             step = min(round(at * first.hop / hop), len(emissions.log_probs) - 1)

@@ -5,12 +5,19 @@ import math
 import streamlit as st
 
 from asrcore.figures.lessons import ctc_paths as figures
+from asrcore.language.alphabet import Alphabet
+from asrcore.language.normaliser import as_spoken
 from asrcore.lessons import ctc_paths
+from asrcore.lessons.typed import MAX_LETTERS, read_text
+from asrcore.server.window import Window
 from asrcore.ui.lessons import layout as lesson
-from asrcore.ui.shared import models
+from asrcore.ui.shared import controls, models
+from asrcore.ui.shared.choices import EVERYWHERE
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart
 from asrcore.ui.shared.player import player
+from asrcore.ui.shared.recording import about_window
+from asrcore.ui.shared.reference import known_reference
 from asrcore.ui.shared.text import plain
 
 
@@ -24,8 +31,12 @@ def by_hand() -> None:
             "turns it into text. Mend this path so that it spells “hello”."
         )
     with picture:
-        typed = st.text_input(
-            "A path, with _ for the blank", "hh_e_lll_oo", max_chars=ctc_paths.MAX_PATH
+        typed = controls.text(
+            "path",
+            "A path, with _ for the blank",
+            "hh_e_lll_oo",
+            scope=EVERYWHERE,
+            max_chars=ctc_paths.MAX_PATH,
         )
         path = ctc_paths.read_path(typed)
         chart(figures.collapsing(path), "collapse")
@@ -43,14 +54,25 @@ def by_hand() -> None:
     )
 
 
+def ask_any_text(window: Window, alphabet: Alphabet) -> str:
+    """Ask for a text to try. It starts as the reference, which a change here leaves alone."""
+    reference = known_reference(window)
+    start = as_spoken(reference.text, alphabet.language)[:MAX_LETTERS]
+    scope = about_window(window)
+    typed = controls.text("text", "Any text", start, scope=scope, max_chars=MAX_LETTERS)
+    if reference.model and typed == start:
+        st.caption(f"This is **{plain(reference.model)}**'s transcript, which may itself be wrong.")
+    return read_text(typed, alphabet)
+
+
 def lattice() -> None:
-    emitted = lesson.choose_and_emit()
-    emissions, text = emitted.emissions, lesson.ask_text("Any text", emitted)
+    _, window, emissions = lesson.choose_and_emit()
+    text = ask_any_text(window, emissions.alphabet)
     summed = ctc_paths.forward_backward(emissions.log_probs, emissions.alphabet, text)
     maps = {"Forward α": summed.alpha, "Backward β": summed.beta, "Both, γ": summed.gamma}
     picture, notes = lesson.beside()
     with notes:
-        shown = st.segmented_control("Show", list(maps), default="Both, γ", required=True)
+        shown = controls.one_of("show", "Show", maps, "Both, γ", widget=controls.buttons)
         lesson.equations(
             r"\alpha_t(s) &= y_t(s)\,\big[\alpha_{t-1}(s) + \alpha_{t-1}(s{-}1)",
             r"&\qquad\qquad + \alpha_{t-1}(s{-}2)\big]",
@@ -68,8 +90,8 @@ def lattice() -> None:
         share = f"{summed.best_share:.1%}" if summed.best_share >= 0.001 else "under 0.1%"
         lesson.finding(f"The best path alone holds {share} of the total.")
     with picture:
-        figure = figures.lattice(summed, maps[shown], shown, emissions, emitted.offset)
-        player(emitted.clip, figure)
+        figure = figures.lattice(summed, maps[shown], shown, emissions, window.start)
+        player(window.clip, figure)
     lesson.questions(
         {
             "Type words that were not said. Why is there still a path?": (
@@ -84,8 +106,8 @@ def lattice() -> None:
 def best_text() -> None:
     picture, notes = lesson.beside()
     with notes:
-        chance = st.slider("Chance of “a” at every step", 0.05, 0.95, 0.4, 0.05)
-        paths = ctc_paths.toy_paths(chance, st.slider("Steps", 2, 4, 2))
+        chance = controls.number("chance", "Chance of “a” at every step", 0.05, 0.95, 0.4, 0.05)
+        paths = ctc_paths.toy_paths(chance, controls.number("steps", "Steps", 2, 4, 2))
         lesson.equations(
             r"P(\text{text}) = \sum_{\mathcal B(\pi) = \text{text}}\ \prod_t y_t(\pi_t)"
         )
@@ -108,11 +130,11 @@ def best_text() -> None:
 
 
 def beam() -> None:
-    name, clip, offset, emissions = lesson.choose_and_emit()
+    name, window, emissions = lesson.choose_and_emit()
     log_probs, alphabet, hop = emissions.log_probs, emissions.alphabet, emissions.hop
     picture, notes = lesson.beside()
     with notes:
-        width = st.slider("Beam width", 1, 8, 5)
+        width = controls.number("width", "Beam width", 1, 8, 5)
         lesson.equations(
             r"p^-_t(\ell) &= y_t(\_)\,\big[p^-_{t-1}(\ell) + p^+_{t-1}(\ell)\big]",
             r"p^+_t(\ell c) &= y_t(c)\,\big[p^+_{t-1}(\ell c)",
@@ -125,13 +147,13 @@ def beam() -> None:
         )
     with picture:
         start = ctc_paths.least_sure_step(log_probs)
-        step = lesson.choose_step("Step (use ← and →)", len(log_probs), start, hop, offset)
-        chart(figures.step_in_clip(emissions, step, offset), "where")
+        step = lesson.choose_step("step", "Step (use ← and →)", window, len(log_probs), start, hop)
+        chart(figures.step_in_clip(emissions, step, window.start), "where")
         beams = ctc_paths.watch_beam(log_probs, alphabet, step, width)
         chart(figures.beam_columns(beams), "beam")
         st.caption("Shares are of the beam. Prefixes that differ before the dots are numbered.")
     (greedy, by_path), (best, by_sum) = remember(
-        clip,
+        window.clip,
         (models.version(name), "best text"),
         lambda: ctc_paths.path_and_text(log_probs, alphabet),
     )

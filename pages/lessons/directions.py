@@ -10,8 +10,9 @@ from asrcore.figures.lessons.directions import with_and_without
 from asrcore.lessons.directions import EARLIEST_CUT, NOTICEABLE, Cut, cut_future, inside_a_word
 from asrcore.server.work_queue import QUEUE
 from asrcore.ui.lessons import layout as lesson
-from asrcore.ui.shared import models
+from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.player import player
+from asrcore.ui.shared.recording import about_window
 from asrcore.ui.shared.text import plain
 
 
@@ -32,12 +33,13 @@ def describe(name: str, cut: Cut) -> str:
 
 
 def cut_the_future() -> None:
-    clip, offset = lesson.choose_clip()
+    window = lesson.choose_clip()
+    clip, offset = window.clip, window.start
     if clip.duration < 2 * EARLIEST_CUT:
         raise InputError("this recording is too short to cut: say a few words")
     picture, notes = lesson.beside()
     with notes:
-        one = lesson.choose_rnn(False, "One direction", "one-way-model")
+        one = lesson.choose_rnn(False, "One direction")
         two = lesson.choose_rnn(True, "Two directions", "two-way-model")
         lesson.equations(
             r"h^F_t &= \mathrm{cell}(x_t,\ h^F_{t-1})",
@@ -54,7 +56,9 @@ def cut_the_future() -> None:
         first, last = offset + EARLIEST_CUT, offset + clip.duration - 0.01
         start = min(max(offset + inside_a_word(whole[two]), first), last)
         first, last, start = (round(time, 2) for time in (first, last, start))
-        at = st.slider("Cut the recording at", first, last, start, 0.01, "%.2f s") - offset
+        label, scope = "Cut the recording at", about_window(window)
+        at = controls.number("cut", label, first, last, start, 0.01, scope=scope, format="%.2f s")
+        at -= offset
         with QUEUE.short_turn():
             cuts = {name: cut_future(models.network(name), clip, whole[name], at) for name in whole}
         player(clip, with_and_without(clip, offset, cuts, at))

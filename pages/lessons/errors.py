@@ -1,19 +1,24 @@
 """Lesson 7: errors and context."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from asrcore.errors import InputError
 from asrcore.figures.lessons.errors import contest_figure, grid_figure
 from asrcore.language.error_rates import ErrorCounts
+from asrcore.language.normaliser import as_spoken
 from asrcore.lessons.edit_grid import fill_grid
 from asrcore.lessons.homophones import Contest, contests
-from asrcore.lessons.typed import MAX_LETTERS
+from asrcore.lessons.typed import MAX_LETTERS, read_text
 from asrcore.ui.lessons import layout as lesson
-from asrcore.ui.shared import models
+from asrcore.ui.shared import controls, models
+from asrcore.ui.shared.choices import Scope
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart
+from asrcore.ui.shared.recording import about_window
+from asrcore.ui.shared.reference import ask_reference
 from asrcore.ui.shared.text import plain, show_diff, word_diff
 
 MOST_WEIGHT = 3.0
@@ -25,9 +30,11 @@ EXAMPLES = {
 
 def counting() -> None:
     left, middle, right = st.columns([1, 2, 2])
-    unit = left.segmented_control("Count", list(EXAMPLES), default="Words", required=True)
-    reference = middle.text_input("What was said", EXAMPLES[unit][0], max_chars=MAX_LETTERS)
-    hypothesis = right.text_input("What was heard", EXAMPLES[unit][1], max_chars=MAX_LETTERS)
+    with left:
+        unit = controls.one_of("count", "Count", EXAMPLES, widget=controls.buttons)
+    ask = partial(controls.text, scope=Scope(unit), max_chars=MAX_LETTERS)
+    reference = ask("reference", "What was said", EXAMPLES[unit][0], widget=middle.text_input)
+    hypothesis = ask("hypothesis", "What was heard", EXAMPLES[unit][1], widget=right.text_input)
     grid = fill_grid(reference, hypothesis, letters=unit == "Letters")
     n, rate = ErrorCounts.of(grid.edits), "CER" if unit == "Letters" else "WER"
     picture, notes = lesson.beside()
@@ -72,20 +79,32 @@ def verdict(contest: Contest, weight: float) -> str:
 
 
 def sounding_alike() -> None:
-    emitted = lesson.choose_and_emit()
-    name, clip, _, emissions = emitted
-    model, text = models.network(name), lesson.ask_text("What was said", emitted)
+    name, window, emissions = lesson.choose_and_emit()
+    model, clip, alphabet = models.network(name), window.clip, emissions.alphabet
+    reference = ask_reference(window)
+    if reference.model:
+        st.caption(f"This lesson uses {reference.source}")
+    text = read_text(as_spoken(reference.text, alphabet.language), alphabet)
     key = (models.version(name), "contests", text)
-    found = remember(clip, key, lambda: contests(emissions.log_probs, emissions.alphabet, text))
+    found = remember(clip, key, lambda: contests(emissions.log_probs, alphabet, text))
     if not found:
         raise InputError("no word here sounds like another: try “write the right answer”")
     picture, notes = lesson.beside()
     with picture:
         labels = {f"{' / '.join(c.words)} (word {c.place + 1})": c for c in found}
         first = max(labels, key=lambda label: labels[label].interest)
-        chosen = st.pills("Which word?", list(labels), default=first, required=True, wrap=True)
+        chosen = controls.one_of(
+            "word",
+            "Which word?",
+            labels,
+            first,
+            widget=st.pills,
+            scope=about_window(window),
+            required=True,
+            wrap=True,
+        )
         contest = labels[chosen]
-        weight = st.slider("Language weight λ", 0.0, MOST_WEIGHT, 0.0, 0.05)
+        weight = controls.number("weight", "Language weight λ", 0.0, MOST_WEIGHT, 0.0, 0.05)
         chart(contest_figure(contest, weight, MOST_WEIGHT), "contest")
     with notes:
         lesson.equations(

@@ -7,6 +7,7 @@ from asrcore.figures.lessons import mfcc as figures
 from asrcore.lessons.mfcc import BANDS, FRONT_END, keep, resynthesise, share_kept, stages
 from asrcore.sound.audio import wav_bytes
 from asrcore.ui.lessons import layout as lesson
+from asrcore.ui.shared import controls
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart
 
@@ -37,9 +38,12 @@ STEPS = (
 
 
 def one_frame() -> None:
-    clip, offset = lesson.choose_clip()
+    window = lesson.choose_clip()
+    clip, offset = window.clip, window.start
     staged = remember(clip, "stages", lambda: stages(clip.samples))
-    frame = lesson.choose_step("Frame", len(staged.mfccs), staged.loudest, FRONT_END.hop, offset)
+    frame = lesson.choose_step(
+        "frame", "Frame", window, len(staged.mfccs), staged.loudest, FRONT_END.hop
+    )
     chart(figures.overview(clip, offset, staged, frame), key="overview")
     grid, pictures = st.grid(3, min_column_width=280), figures.one_frame(staged, frame)
     for number, (title, equation, note) in enumerate(STEPS):
@@ -62,11 +66,12 @@ def one_frame() -> None:
 
 
 def fewer_coefficients() -> None:
-    clip, offset = lesson.choose_clip()
+    window = lesson.choose_clip()
+    clip, offset = window.clip, window.start
     log_mel = remember(clip, "stages", lambda: stages(clip.samples)).log_mel
     picture, notes = lesson.beside()
     with picture:
-        count = st.slider("Coefficients kept, K", 1, BANDS, 13)
+        count = controls.number("coefficients", "Coefficients kept, K", 1, BANDS, 13)
         rebuilt = keep(log_mel, count)
         chart(figures.fewer_coefficients(log_mel, rebuilt, count, clip.duration, offset), "bands")
     with notes:
@@ -75,7 +80,9 @@ def fewer_coefficients() -> None:
             "The DCT is undone, with the running mean left in. MFCCs keep no phase and little "
             "pitch, so the bands filter a made-up source."
         )
-        source = st.segmented_control("Source", ["Whisper", "Buzz"], default="Buzz", required=True)
+        source = controls.one_of(
+            "source", "Source", ["Whisper", "Buzz"], "Buzz", widget=controls.buttons
+        )
         sound = resynthesise(rebuilt, source == "Buzz", float(np.abs(clip.samples).max()))
         for label, samples in (("What is left", sound), ("The recording", clip.samples)):
             st.caption(label)

@@ -7,28 +7,39 @@ from asrcore.figures.lessons.prediction import LETTERS_SHOWN, along_the_stream, 
 from asrcore.lessons import prediction
 from asrcore.lessons.typed import MAX_LETTERS
 from asrcore.ui.lessons import layout as lesson
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import EVERYWHERE
 from asrcore.ui.shared.output import chart, wide_chart
 from asrcore.ui.shared.text import big_text
 
 
 def find_the_words() -> None:
-    with st.form("words", border=False):
-        left, middle, right = st.columns([5, 1.4, 0.8], vertical_alignment="bottom")
-        label = "Words to draw at random and join without spaces"
-        typed = left.text_input(label, prediction.TALK_SENTENCE, max_chars=MAX_LETTERS)
-        hidden = middle.number_input(
-            "Hidden units", 1, prediction.MAX_HIDDEN, prediction.USUAL_HIDDEN
-        )
-        right.form_submit_button("Train", type="primary", width="stretch")
+    left, right = st.columns([5, 1.4], vertical_alignment="bottom")
+    with left:
+        label = "Words to draw at random and join without spaces (Enter trains on them)"
+        start = prediction.TALK_SENTENCE
+        typed = controls.text("words", label, start, scope=EVERYWHERE, max_chars=MAX_LETTERS)
+    most, usual = prediction.MAX_HIDDEN, prediction.USUAL_HIDDEN
+    hidden = controls.number("hidden", "Hidden units", 1, most, usual, widget=right.number_input)
     with st.spinner("Training…"):
         trials = prediction.experiment(prediction.read_words(typed), hidden)
 
     picture, notes = lesson.beside()
     with picture:
         left, right = st.columns(2)
-        updates = left.select_slider("Updates of the weights", list(trials), max(trials))
+        updates = controls.one_of(
+            "updates", "Updates of the weights", trials, max(trials), widget=left.select_slider
+        )
         trial = trials[updates]
-        threshold = right.slider("Cut where the error rises above", 0.0, 1.5, 0.65, 0.05)
+        threshold = controls.number(
+            "threshold",
+            "Cut where the error rises above",
+            0.0,
+            1.5,
+            0.65,
+            0.05,
+            widget=right.slider,
+        )
         wide_chart(along_the_stream(trial, threshold), "stream")
         letters = zip(trial.letters[:LETTERS_SHOWN], trial.cuts(threshold), strict=False)
         big_text("".join(f" {letter}" if cut else letter for letter, cut in letters) + "…")

@@ -5,8 +5,8 @@ import streamlit as st
 from asrcore.figures.lessons.viterbi import real_frames, trellis_figure
 from asrcore.lessons import viterbi
 from asrcore.ui.lessons import layout as lesson
-from asrcore.ui.phonemes.views import choose_hmm
-from asrcore.ui.shared import models
+from asrcore.ui.phonemes.views import FRAME_MODELS, choose_hmm
+from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart
 from asrcore.ui.shared.player import player
@@ -15,8 +15,8 @@ MOST_FRAMES, PATHS_LISTED = 5, 8
 RECURSION = r"\delta_j(t) &= \max_i \big(\delta_i(t{-}1)\, a_{ij}\big)\, b_j(t)"
 
 
-def chance(label: str, start: float) -> float:
-    return st.number_input(label, 0.01, 0.99, start, 0.05, width=150)
+def chance(key: str, label: str, start: float) -> float:
+    return controls.number(key, label, 0.01, 0.99, start, 0.05, widget=st.number_input, width=150)
 
 
 def spelled(path: list[int]) -> str:
@@ -25,15 +25,21 @@ def spelled(path: list[int]) -> str:
 
 def two_states() -> None:
     with st.container(horizontal=True):
-        stays = [chance(f"Stay in {state}", viterbi.TALK_STAY) for state in viterbi.STATES]
-        frames = st.number_input("Frames", 2, MOST_FRAMES, 2, width=150)
+        stays = [
+            chance(f"stay-{state.strip('/')}", f"Stay in {state}", viterbi.TALK_STAY)
+            for state in viterbi.STATES
+        ]
+        frames = controls.number(
+            "frames", "Frames", 2, MOST_FRAMES, 2, widget=st.number_input, width=150
+        )
         seen = [
-            chance(f"b of /a/, frame {t + 1}", viterbi.TALK_FRAMES[t % 2]) for t in range(frames)
+            chance(f"b{t + 1}", f"b of /a/, frame {t + 1}", viterbi.TALK_FRAMES[t % 2])
+            for t in range(frames)
         ]
     trellis = viterbi.two_states(stays[0], stays[1], seen)
     picture, notes = lesson.beside()
     with picture:
-        t = st.slider("Frames heard", 1, frames, 1)
+        t = controls.number("heard", "Frames heard", 1, frames, 1)
         chart(trellis_figure(trellis, t), "trellis")
         best, earlier = trellis.best(t), trellis.best(t - 1)
         finding = f"The best path so far is **{spelled(best)}**."
@@ -77,10 +83,13 @@ def two_states() -> None:
 
 
 def on_real_frames() -> None:
-    clip, offset = lesson.choose_clip()
+    window = lesson.choose_clip()
+    clip, offset = window.clip, window.start
     picture, notes = lesson.beside()
     with notes:
-        name = models.choose_model(models.ready_models("frames"), "lesson-recnet", "recnet")
+        name = models.choose_model(
+            models.ready_models("frames"), default="recnet", scope=FRAME_MODELS
+        )
         model, emissions = models.frame_network(name), models.emissions(name, clip)
         hmm = choose_hmm(model)
         lesson.equations(RECURSION)
@@ -94,7 +103,7 @@ def on_real_frames() -> None:
         key = (models.version(name), "most revised frame")
         start = remember(clip, key, lambda: viterbi.most_revised_frame(model, emissions)) - 1
         label, frames = "Heard up to (use ← and →)", len(emissions.log_probs)
-        frames = 1 + lesson.choose_step(label, frames, start, emissions.hop, offset)
+        frames = 1 + lesson.choose_step("heard-to", label, window, frames, start, emissions.hop)
         so_far = viterbi.path_so_far(model, emissions, frames, hmm)
         final = model.smooth(emissions, hmm)
         player(clip, real_frames(emissions, so_far, final, offset))

@@ -6,8 +6,7 @@ import streamlit as st
 
 from asrcore.figures.recognition import STAGES, sound_to_words
 from asrcore.recognition.interfaces import AcousticModel
-from asrcore.server.window import Window
-from asrcore.ui.shared import models
+from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.fetching import offer_encoder
 from asrcore.ui.shared.player import player
 from asrcore.ui.shared.recording import choose_recording, choose_window
@@ -30,8 +29,8 @@ with toolbar:
     name = models.choose_model(models.ready_models(), label_visibility="collapsed", width=380)
     st.space("stretch")
     with st.popover("Rows", icon=":material/table_rows:"):
-        stages = st.pills("Rows to draw", STAGES, selection_mode="multi", default=STAGES)
-window = Window(recording, *choose_window(recording))
+        stages = controls.any_of("rows", "Rows to draw", STAGES, STAGES, widget=controls.pills)
+window = choose_window(recording)
 model = models.recogniser(name)
 
 # The controls stand at the foot of the page, but what they set is shown above them.
@@ -39,9 +38,9 @@ words_area, figure_area, check_area = st.container(gap="xsmall"), st.container()
 beam = None
 if "beam" in model.decoders and isinstance(model, AcousticModel):
     st.subheader("Inside the beam search", anchor=False)
-    controls, readings = st.columns([1, 2.6], gap="medium")
-    with controls:
-        beam = beam_controls(model.beam, name)
+    settings, readings = st.columns([1, 2.6], gap="medium")
+    with settings:
+        beam = beam_controls(model.beam)
 
 whole = partial(models.transcript, name, recording, beam=beam)
 with words_area:
@@ -54,7 +53,7 @@ with words_area:
     show_whole_transcript(whole, window)
 with check_area:
     st.subheader("Count the errors", anchor=False)
-    aligned = check_against_reference(whole, emissions, window)
+    aligned = check_against_reference(name, whole, best, emissions, window)
 with figure_area:
     words = window.words(best)
     mfccs = models.mfccs(window.clip) if "MFCCs" in stages else None

@@ -169,16 +169,16 @@ def test_the_page_counts_the_errors_of_the_command(run_page, phonemes, reference
 
 
 def test_more_states_on_the_page_leave_fewer_insertions(run_page):
-    app, insertions = run_page(PAGE, **{"self-loop-recnet": 0.01}), []
+    app, insertions = run_page(PAGE, self_loop=0.01), []
     for states in 1, 3:
-        app.radio("hmm-states-recnet").set_value(states).run()
+        app.radio("states").set_value(states).run()
         insertions.append(app.dataframe[0].value.set_index("Stage")["Insertions"]["Viterbi"])
     assert insertions[0] > insertions[1]
 
 
 @pytest.mark.parametrize("tab", ["Transition matrix", "Confusion matrix", "Elman against the HMM"])
 def test_each_tab_draws_its_figure(run_page, tab):
-    assert len(run_page(PAGE, **{"phoneme-tabs": tab}).get("plotly_chart")) == 2
+    assert len(run_page(PAGE, tab=tab).get("plotly_chart")) == 2
 
 
 def test_the_page_in_a_browser_switches_to_ipa(visit):

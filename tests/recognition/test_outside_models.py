@@ -245,8 +245,8 @@ def test_a_saved_folder_among_the_users_models_is_not_called_damaged(tmp_path):
 def test_the_host_adds_a_model_on_compare_after_seeing_its_size(hub, run_page):
     save_subword_ctc(hub.folder / "owner" / "model")
     page = "pages/listen/compare.py"
-    assert "model-to-add" not in [box.key for box in run_page(page, False, compared=[]).text_input]
-    app = run_page(page, compared=[])
+    assert "model-to-add" not in [box.key for box in run_page(page, False, models=[]).text_input]
+    app = run_page(page, models=[])
     app.text_input(key="model-to-add").set_value("https://huggingface.co/owner/model").run()
     assert any("a download of 7 MB" in caption.value for caption in app.caption)
     assert "model.safetensors" not in hub.downloaded
@@ -255,7 +255,7 @@ def test_the_host_adds_a_model_on_compare_after_seeing_its_size(hub, run_page):
     assert app.dataframe[0].value["model"].tolist() == ["owner/model"]
     assert not run_page("pages/listen/transcribe.py", False, model="owner/model").error
 
-    app = run_page(page, compared=["owner/model"])
+    app = run_page(page, models=["owner/model"])
     app.button(key="remove-model-owner/model").click().run()
-    assert not app.exception and not app.multiselect(key="compared").value
+    assert not app.exception and not app.multiselect(key="models").value
     assert "owner/model" not in outside_names()

@@ -130,7 +130,7 @@ def test_saved_phrases_open_and_a_stopped_workbench_run_resumes(home, run_page):
 
     run = OwnRun(home / "models" / "workbench")
     assert run.state == "stopped"
-    app = run_page("pages/experiments/workbench.py", **{"workbench-started": run.name})
+    app = run_page("pages/experiments/workbench.py", tab="Runs", run=run.name)
     next(button for button in app.button if button.label == "Resume").click().run()
     while run.busy:
         time.sleep(0.05)

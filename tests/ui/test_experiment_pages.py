@@ -38,11 +38,11 @@ def test_training_overlays_a_users_run_and_names_a_damaged_one(run_page, own_res
     page.multiselect[0].set_value(["mine"]).run()
     assert list(page.dataframe[0].value.Run) == ["mine"]
     for tab in ("The paper, repeated", "Its recipe against ours", "Watch it learn"):
-        assert not run_page(TRAINING, **{"training-tab": tab}).error
+        assert not run_page(TRAINING, tab=tab).error
 
 
 def test_the_shipped_recipes_race(run_page):
-    race = run_page(TRAINING, **{"training-tab": "Its recipe against ours"}).dataframe[0].value
+    race = run_page(TRAINING, tab="Its recipe against ours").dataframe[0].value
     assert list(race.Cell) == ["gru", "lstm"]
     assert race["Times sooner"].notna().all()
 

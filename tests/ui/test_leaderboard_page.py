@@ -41,17 +41,17 @@ def test_shipped_scores_are_of_the_shipped_models():
 
 
 def test_leaderboard_shows_saved_scores(run_page, own_results):
-    page = run_page(LEADERBOARD, **{"test-set": "set"})
+    page = run_page(LEADERBOARD, test_set="set")
     assert list(page.dataframe[0].value["WER %"]) == [25, 75]
-    page = run_page(LEADERBOARD, **{"test-set": "set", "leaderboard-tab": "Head to head"})
+    page = run_page(LEADERBOARD, test_set="set", tab="Head to head")
     assert any("points lower than other" in text.value for text in page.markdown)
-    assert not run_page(LEADERBOARD, **{"leaderboard-tab": "What each step buys"}).error
+    assert not run_page(LEADERBOARD, tab="What each step buys").error
 
 
 def test_stale_scores_are_marked_and_still_shown(run_page, own_results, tmp_path):
     fresh = planted_scores("bigru")
     replace(fresh, system=describe("bigru", "greedy")).save(tmp_path / "scores")
-    page = run_page(LEADERBOARD, **{"test-set": "set"})
+    page = run_page(LEADERBOARD, test_set="set")
     stale = dict(page.dataframe[0].value[["Model", "Stale"]].to_numpy())
     assert stale == {"bigru": False, "mine": True, "other": True}
     assert "the decoding code has changed" in page.info[0].value
@@ -61,6 +61,6 @@ def test_shipped_noise_scores_are_drawn_with_their_size_and_never_ranked(run_pag
     [scored, *_] = leaderboard.sweeps().values()
     assert len({scores.test_key for scores in scored}) == 1
     assert not any(scored[0].test_key == b[0].test_key for b in leaderboard.boards()[0].values())
-    page = run_page(LEADERBOARD, **{"leaderboard-tab": "Noise and settings"})
+    page = run_page(LEADERBOARD, tab="Noise and settings")
     assert page.subheader[0].value == "WER against noise"
     assert any(text.value.startswith(f"{len(scored[0].table)} utterances") for text in page.caption)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import follow_link
 
 from asrcore.lessons.directions import cut_future
 from asrcore.recognition.models import load_recogniser
@@ -9,7 +10,6 @@ from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio
 from asrcore.store import ROOT
 from asrcore.studies.works import PAPER, TALK
 from asrcore.ui.lessons.contents import LESSONS
-from asrcore.ui.shared.recording import _Current
 
 SPEECH = read_audio(ROOT / "asrcore" / "examples" / "morning.flac")
 AWKWARD = {
@@ -25,28 +25,24 @@ REFUSALS = {
 
 
 def each_part(run_page, name, **state):
-    """The app with each tab open in turn, and a function that runs it again on that tab."""
+    """The app with each tab open in turn."""
     app = run_page(f"pages/lessons/{name}.py", **state)
     for number, label in enumerate([tab.label for tab in app.tabs] or [""]):
-
-        def run(label=label):
-            app.session_state[f"{name}-part"] = label
-            assert not app.run().exception
-
         if number:
-            run()
-        yield app, run
+            follow_link(app, "tab", label)
+            assert not app.run().exception
+        yield app
 
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_every_part_has_a_picture_and_a_question_and_its_sliders_reach_their_ends(run_page, name):
     pictures = []
-    for app, run in each_part(run_page, name):
+    for app in each_part(run_page, name):
         assert app.expander and not app.error
         for end in ("min", "max"):
             for slider in app.slider:
                 slider.set_value(getattr(slider, end))
-            run()
+            assert not app.run().exception
             assert not app.error
             if app.slider or end == "min":
                 pictures.append(tuple(chart.proto.spec for chart in app.get("plotly_chart")))
@@ -55,9 +51,9 @@ def test_every_part_has_a_picture_and_a_question_and_its_sliders_reach_their_end
 
 @pytest.mark.parametrize("kind", AWKWARD)
 def test_an_awkward_recording_is_drawn_unless_a_part_has_its_reason(run_page, kind):
-    recording, refusals = _Current(Recording(AWKWARD[kind])), {}
+    recording, refusals = Recording(AWKWARD[kind]), {}
     for name in LESSONS.keys() - {"prediction"}:
-        for app, _ in each_part(run_page, name, recording=recording):
+        for app in each_part(run_page, name, recording=recording):
             if app.error:
                 refusals[name] = app.error[0].value
             else:

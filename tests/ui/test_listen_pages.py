@@ -8,7 +8,7 @@ from threading import Event
 import numpy as np
 import pytest
 import streamlit as st
-from conftest import EXAMPLES
+from conftest import EXAMPLES, labelled
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 
 from asrcore.pretrained import WhisperWeights
@@ -34,6 +34,7 @@ def passes(monkeypatch):
         return emit(self, recording, *args, **kwargs)
 
     monkeypatch.setattr(CtcRecogniser, "emit", counted)
+    monkeypatch.setattr("asrcore.ui.shared.reference.default_model", lambda: "tiny-gru")
     return names
 
 
@@ -53,9 +54,9 @@ def test_a_new_decoder_setting_or_reference_reruns_no_network(run_page, passes):
     app = run_page(TRANSCRIBE, model="tiny-gru")
     passes.clear()
     upload(app, (EXAMPLES / "listening.flac").read_bytes())
-    app.slider(key="language-weight-tiny-gru").set_value(0.0).run()
+    labelled(app.slider, "Language weight").set_value(0.0).run()
     hypothesis = shown_words(app)
-    reference = next(box for box in app.text_input if box.label == "What was said")
+    reference = labelled(app.text_input, "What was said")
     reference.set_value(" ".join([*hypothesis, "too"]).upper()).run()
     assert app.metric[0].value == f"{1 / (len(hypothesis) + 1):.1%}"
     assert passes == ["tiny-gru"]
@@ -76,7 +77,7 @@ def test_a_bad_upload_is_named_and_the_last_recording_stays(run_page):
 @pytest.mark.parametrize("page", [TRANSCRIBE, COMPARE])
 @pytest.mark.parametrize("samples", [1, 32_000])
 def test_silence_of_any_length_is_called_no_speech(run_page, page, samples):
-    app = run_page(page, model="tiny-gru", compared=["tiny-gru"])
+    app = run_page(page, model="tiny-gru", models=["tiny-gru"])
     upload(app, wav_bytes(np.zeros(samples, np.float32)))
     assert [note.value for note in app.info] == ["No speech was heard."]
 
@@ -131,12 +132,12 @@ def test_a_long_pass_outlives_reruns_and_stops_when_its_recording_is_replaced(
 def test_compare_reruns_models_for_a_new_sound_but_not_for_a_new_view(
     run_page, passes, tiny_models
 ):
-    app = run_page(COMPARE, compared=list(tiny_models))
+    app = run_page(COMPARE, models=list(tiny_models))
     passes.clear()
     app.toggle(key="telephone").set_value(True).run()
     assert passes == list(tiny_models)
     app.toggle(key="every-symbol").set_value(True).run()
-    app.segmented_control(key="compared-decoder").set_value("beam").run()
+    app.segmented_control(key="decoder").set_value("beam").run()
     assert passes == list(tiny_models)
     costs = app.dataframe[0].value
     assert costs["model"].tolist() == list(tiny_models)
@@ -144,9 +145,9 @@ def test_compare_reruns_models_for_a_new_sound_but_not_for_a_new_view(
 
 
 def test_compare_rounds_its_error_rates(run_page):
-    app = run_page(COMPARE, compared=["tiny-gru"])
+    app = run_page(COMPARE, models=["tiny-gru"])
     hypothesis = app.dataframe[0].value["text"][0].split()
-    reference = next(box for box in app.text_input if box.label == "What was said")
+    reference = labelled(app.text_input, "What was said")
     reference.set_value(" ".join(hypothesis + ["zebra"] * 2 * len(hypothesis))).run()
     assert app.dataframe[0].value["wer"][0] == 0.667  # the browser would cut 2/3 down to 66.6%
 
@@ -193,20 +194,20 @@ def test_a_passage_that_shares_only_a_pause_with_the_screen_is_not_listed():
 
 
 def test_compare_says_whose_transcript_stands_in_for_a_missing_reference(run_page, monkeypatch):
-    monkeypatch.setattr("asrcore.ui.compare.results.default_model", lambda: "tiny-lstm")
-    app = run_page(COMPARE, compared=["tiny-gru"])
+    monkeypatch.setattr("asrcore.ui.shared.reference.default_model", lambda: "tiny-lstm")
+    app = run_page(COMPARE, models=["tiny-gru"])
     upload(app, (EXAMPLES / "listening.flac").read_bytes())
-    app.segmented_control(key="compared-decoder").set_value("all").run()
+    app.segmented_control(key="decoder").set_value("all").run()
     assert app.dataframe[0].value["decoder"].tolist() == ["beam", "greedy"]
     assert any("Errors are counted against **tiny" in caption.value for caption in app.caption)
 
 
 def test_each_part_of_a_long_recording_keeps_its_own_reference_on_compare(run_page, monkeypatch):
     def box():
-        return next(box for box in app.text_input if box.label == "What was said in this part")
+        return labelled(app.text_input, "What was said in this part")
 
-    monkeypatch.setattr("asrcore.ui.compare.results.default_model", lambda: "tiny-lstm")
-    app = run_page(COMPARE, compared=["tiny-gru"], **{"compared-decoder": "greedy"})
+    monkeypatch.setattr("asrcore.ui.shared.reference.default_model", lambda: "tiny-lstm")
+    app = run_page(COMPARE, models=["tiny-gru"], decoder="greedy")
     upload(app, wav_bytes(np.tile(read_audio(EXAMPLES / "river.flac").samples, 2)))
     box().set_value(app.dataframe[0].value["text"][0]).run()
     assert app.dataframe[0].value["wer"][0] == 0

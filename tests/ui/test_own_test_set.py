@@ -4,13 +4,12 @@ from threading import Event
 
 import pytest
 import streamlit as st
-from conftest import EXAMPLES
+from conftest import EXAMPLES, follow_link
 
 from asrcore.recognition.neural import CtcRecogniser
 from asrcore.server.budget import BUDGET
 from asrcore.ui.leaderboard import own_test_set
 
-TAB = "leaderboard-tab"
 CLIPS = [
     (f"{name}.flac", (EXAMPLES / f"{name}.flac").read_bytes()) for name in ("morning", "river")
 ]
@@ -21,11 +20,11 @@ pytestmark = pytest.mark.usefixtures("tiny_models")
 
 class Visitor:
     def __init__(self, run_page):
-        state = {TAB: "Your own test set", "own-models": ["tiny-gru"], "own-decoder": "greedy"}
+        state = {"tab": "Your own test set", "own-models": ["tiny-gru"], "own-decoder": "greedy"}
         self.app = run_page("pages/experiments/leaderboard.py", **state)
 
     def run(self, tab="Your own test set"):
-        self.app.session_state[TAB] = tab
+        follow_link(self.app, "tab", tab)
         assert not self.app.run().exception
 
     def upload(self, place, *files):
@@ -128,7 +127,7 @@ def test_sweeps_filters_and_groups_lead_to_an_utterance_in_transcribe(visitor, p
     table = b"file,text,accent\nmorning.flac,One two!,*us*\nriver.flac,four,\n"
     visitor.upload(0, *CLIPS, ("list.csv", table))
     visitor.press("Score")
-    visitor.app.session_state["own-sweeps"] = ["noise", "beam_width", "language_weight"]
+    follow_link(visitor.app, "own-sweeps", ["noise", "beam_width", "language_weight"])
     visitor.press("Score")
     assert len(passes) == 1 + 1 + 4  # then once for all the searches, and once for each noise
     titles = [title.value for title in visitor.app.subheader if "against" in title.value]

@@ -4,17 +4,17 @@ import shutil
 
 import numpy as np
 import pytest
+from conftest import labelled
 from playwright.sync_api import expect
 
 from asrcore import store
 from asrcore.language.error_rates import count_errors
 from asrcore.recognition.delft.predictor import load_predictor
 from asrcore.sound.audio import Recording
-from asrcore.ui.shared.recording import _Current
 from asrcore.ui.words.inputs import SENTENCE
 
 PAGE = "pages/delft/words.py"
-TYPED = {"words-input": "A typed sentence"}
+TYPED = {"input": "A typed sentence"}
 
 
 def shown(app):
@@ -23,12 +23,12 @@ def shown(app):
 
 def press(app, label):
     next(button for button in app.button if button.label == label).click().run()
-    return app.text_input("words-phonemes").value.split()
+    return app.text_input[1].value.split()
 
 
 def test_a_lower_threshold_gives_more_suspects_in_the_recording(run_page):
     app = run_page(PAGE, correction="rule")
-    slider = "e-indication-pprnn"
+    slider = "e-indication"
     few = len(app.select_slider(slider).set_value(4.0).run().dataframe[0].value)
     assert len(app.select_slider(slider).set_value(1.0).run().dataframe[0].value) > few
     assert app.dataframe[0].value["Joint indication"].between(0, 1).all()
@@ -38,10 +38,10 @@ def test_a_lower_threshold_gives_more_suspects_in_the_recording(run_page):
 
 def test_the_rule_repairs_a_phoneme_when_it_gains_enough(run_page):
     app = run_page(PAGE, **TYPED, correction="rule")
-    app.text_input("words-sentence").set_value("in the morning").run()
-    app.text_input("words-phonemes").set_value("IH N DH AH M AO R N IH G").run()
+    app.text_input("sentence").set_value("in the morning").run()
+    app.text_input[1].set_value("IH N DH AH M AO R N IH G").run()
     for gain, left in (20.0, 1), (2.0, 0):
-        app.slider("gain-pprnn").set_value(gain).run()
+        labelled(app.slider, "Gain that a repair needs").set_value(gain).run()
         said = f"Errors in 10 phonemes: **1** before the rule, and **{left}** after it."
         assert said in [text.value for text in app.markdown]
 
@@ -49,20 +49,20 @@ def test_the_rule_repairs_a_phoneme_when_it_gains_enough(run_page):
 def test_a_small_predictor_offers_a_sentence_that_it_knows(run_page):
     app = run_page(PAGE, predictor="pprnn-15")
     press(app, "Try a sentence of these words")
-    drawn = set(app.text_input("words-sentence").value.split())
+    drawn = set(app.text_input("sentence").value.split())
     assert drawn <= set(load_predictor("pprnn-15").vocabulary)
 
 
 def test_a_typed_sentence_takes_errors_and_gives_its_words_back(run_page):
     app = run_page(PAGE, **TYPED)
     assert f">{SENTENCE}<" in shown(app)
-    clean = app.text_input("words-phonemes").value.split()
+    clean = app.text_input[1].value.split()
     assert count_errors(clean, press(app, "Delete one")).deletions == 1
     assert press(app, "Undo the errors") == clean
 
-    app.text_input("words-sentence").set_value("good morning").run()
+    app.text_input("sentence").set_value("good morning").run()
     assert ">good morning<" in shown(app)
-    app.text_input("words-phonemes").set_value("G UH D <b>").run()
+    app.text_input[1].set_value("G UH D <b>").run()
     assert "is not a phoneme" in app.error[0].value
 
 
@@ -70,7 +70,7 @@ def test_a_typed_sentence_takes_errors_and_gives_its_words_back(run_page):
 def test_faultless_phonemes_give_their_own_words(run_page, method):
     app = run_page(PAGE, **TYPED, correction=method)
     for sentence in "the quick brown fox", "she sells sea shells", "my laptop needs a charger":
-        app.text_input("words-sentence").set_value(sentence).run()
+        app.text_input("sentence").set_value(sentence).run()
         assert f">{sentence}<" in shown(app)
         assert not gaps(app)
 
@@ -84,10 +84,10 @@ def gaps(app):
 
 def test_a_deleted_phoneme_and_one_that_the_search_removes_are_marked(run_page):
     app = run_page(PAGE, **TYPED)
-    app.text_input("words-sentence").set_value("in the morning").run()
-    app.text_input("words-phonemes").set_value("IH N DH AH M AO R N IH").run()
+    app.text_input("sentence").set_value("in the morning").run()
+    app.text_input[1].set_value("IH N DH AH M AO R N IH").run()
     assert gaps(app) == {"Phonemes": (["NG"], [9])}
-    app.text_input("words-phonemes").set_value("IH N DH ZH AH M AO R N IH NG").run()
+    app.text_input[1].set_value("IH N DH ZH AH M AO R N IH NG").run()
     assert list(gaps(app)) == ["Corrected"] and gaps(app)["Corrected"][0] == ["ZH"]
 
 
@@ -103,13 +103,13 @@ def test_a_damaged_pprnn_leaves_the_other_predictors_working(run_page, tmp_path,
 
 
 def test_silence_has_no_phonemes(run_page):
-    silence = _Current(Recording(np.zeros(16000, np.float32), "silence"), "")
+    silence = Recording(np.zeros(16000, np.float32), "silence")
     assert "no phonemes" in run_page(PAGE, recording=silence).info[0].value
 
 
 def test_the_measurements_cover_every_vocabulary(run_page):
     for tab in "Parsing and vocabulary", "Correction and vocabulary", "Finding errors":
-        table = run_page(PAGE, **TYPED, **{"word-tabs": tab}).dataframe[0].value
+        table = run_page(PAGE, **TYPED, tab=tab).dataframe[0].value
         assert set(table["Vocabulary"]) == {"15 words", "100 words", "1,000 words", "open"}
 
 

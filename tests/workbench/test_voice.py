@@ -24,7 +24,7 @@ from asrcore.workbench.jobs import Job
 from asrcore.workbench.phrases import HELD_OUT, LEARNT, VOICE, Phrase, phrase_sets
 
 PAGE = "pages/experiments/workbench.py"
-TAB = {"workbench-tab": "Adapt to my voice"}
+TAB = {"tab": "Adapt to my voice"}
 SENTENCES = [Phrase(u.text, u.read()) for u in reversed(example_clips())]
 
 
@@ -104,7 +104,7 @@ def test_the_host_adapts_sees_both_sides_and_compares(run_page, monkeypatch):
 
     button(app, "Use this model").click().run()
     app.switch_page("pages/listen/compare.py").run()
-    assert app.multiselect(key="compared").value == ["bigru", "my-voice-1"]
+    assert app.multiselect(key="models").value == ["bigru", "my-voice-1"]
 
     visitor = run_page(PAGE, host=False, **TAB)
     assert not [*visitor.button, *visitor.selectbox, *visitor.metric, *visitor.get("audio_input")]

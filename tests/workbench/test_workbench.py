@@ -31,7 +31,7 @@ from asrcore.workbench.phrases import Phrase, phrase_sets, save_phrases, spellin
 from asrcore.workbench.runs import OwnRun, new_folder
 
 PAGE = "pages/experiments/workbench.py"
-FROM_NOTHING = {"workbench-tab": "Train from nothing"}
+FROM_NOTHING = {"tab": "Train from nothing"}
 DESIGN = Design("gru", 2, 96, True, "26 MFCCs", "adamw", 0.005, 1.5, 70)
 PHRASES = [Phrase(u.text, u.read()) for u in example_clips()[:3]]
 
@@ -80,7 +80,7 @@ def test_a_run_on_phrases_stops_resumes_overfits_and_leaves_nothing(home, run_pa
         until(lambda: not run.busy)
         assert run.state == "stopped"
         stopped_at = run.facts["steps"]
-        button(run_page(PAGE, **{"workbench-started": "mine"}), "Resume").click().run()
+        button(run_page(PAGE, tab="Runs", run="mine"), "Resume").click().run()
         until(lambda: not run.busy)
     finally:
         run.job.stop()
@@ -94,13 +94,16 @@ def test_a_run_on_phrases_stops_resumes_overfits_and_leaves_nothing(home, run_pa
     history = ModelFolder(run.path).history().query("split == 'valid' and metric == 'loss'")
     assert history.value.iloc[-1] > 1.2 * history.value.min()
 
-    assert len(run_page(PAGE, **{"workbench-started": "mine"}).table[0].value) == len(PHRASES)
+    assert len(run_page(PAGE, tab="Runs", run="mine").table[0].value) == len(PHRASES)
     app = run_page(PAGE, host=False)
     assert len(app.get("plotly_chart")) == 2
     assert [button.label for button in app.button] == ["Use this model"]
     assert not app.table
     assert str(home) not in "".join(e.value for e in [*app.code, *app.caption, *app.markdown])
-    assert button(app, "Use this model").click().run().session_state["model"] == "mine"
+    assert (
+        button(app, "Use this model").click().run().session_state["choices"].values["model", ""]
+        == "mine"
+    )
 
     saved.delete()
     assert not [*home.rglob("*.wav"), *home.rglob("*.pcm")]
@@ -110,7 +113,7 @@ def test_a_run_on_phrases_stops_resumes_overfits_and_leaves_nothing(home, run_pa
 
 
 def runs_page(run_page, run, **options):
-    app = run_page(PAGE, **{"workbench-started": run.name}, **options)
+    app = run_page(PAGE, tab="Runs", run=run.name, **options)
     return app, [button.label for button in app.button]
 
 

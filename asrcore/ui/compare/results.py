@@ -1,10 +1,10 @@
-"""Run the models of the Compare page, and find a reference if nobody typed one."""
+"""Run the models of the Compare page."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from asrcore.errors import InputError
-from asrcore.recognition.models import default_model, model_info
+from asrcore.recognition.models import model_info
 from asrcore.recognition.results import Transcript
 from asrcore.sound.audio import Recording
 from asrcore.ui.shared import models
@@ -22,11 +22,6 @@ class Result(NamedTuple):
     seconds: float
 
 
-class Reference(NamedTuple):
-    text: str
-    model: str | None = None  # the one that wrote it, if no person did
-
-
 def run_systems(names: Sequence[str], decoder: str, sound: Recording) -> list[Result]:
     """Transcribe with each model that is ready. One that lacks the decoder uses its best."""
     results = []
@@ -42,9 +37,3 @@ def run_systems(names: Sequence[str], decoder: str, sound: Recording) -> list[Re
         except InputError as error:
             show_error(error)
     return results
-
-
-def best_reference(clip: Recording) -> Reference:
-    """Return the best model's transcript of the clip, which must not have been degraded."""
-    name = default_model()
-    return Reference(models.transcript(name, clip).text, name)

@@ -13,10 +13,11 @@ from asrcore.language.normaliser import normalise
 from asrcore.language.word_columns import Column, word_columns
 from asrcore.recognition.models import model_info
 from asrcore.server.costs import cost_row
-from asrcore.ui.compare.results import Reference, Result
+from asrcore.ui.compare.results import Result
 from asrcore.ui.shared.models import version
 from asrcore.ui.shared.output import table
-from asrcore.ui.shared.text import CER_HELP, WER_HELP, plain
+from asrcore.ui.shared.reference import Reference
+from asrcore.ui.shared.text import CER_HELP, WER_HELP
 
 _LINE_LETTERS = 80
 _ASIDE = '<span style="font-weight:400;font-size:0.85em;opacity:0.7">{}</span>'
@@ -40,17 +41,8 @@ def show_columns(results: Sequence[Result], reference: Reference) -> None:
     st.html(f'<div class="asr-columns">{tables}</div>')
     if not words:
         st.caption("Marked words differ from the commonest reading.")
-    elif reference.model:
-        st.caption(f"Marked words differ from {_stand_in(reference)}")
     else:
-        st.caption("Marked words differ from what was said.")
-
-
-def _stand_in(reference: Reference) -> str:
-    return (
-        f"**{plain(reference.model)}**'s transcript of the clean sound, which may itself be wrong. "
-        "Type what was said to replace it."
-    )
+        st.caption(f"Marked words differ from {reference.source}")
 
 
 def _row_headings(results: Sequence[Result]) -> list[str]:
@@ -121,5 +113,5 @@ def show_costs(results: Sequence[Result], reference: Reference) -> None:
         for name, transcript, seconds in results
     ]
     if reference.model and reference.text:
-        st.caption(f"Errors are counted against {_stand_in(reference)}")
+        st.caption(f"Errors are counted against {reference.source}")
     table(pd.DataFrame(rows), "comparison", column_config=columns, row_height=30)

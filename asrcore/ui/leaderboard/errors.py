@@ -1,6 +1,7 @@
 """Where the systems go wrong on a visitor's test set: by group, and utterance by utterance."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -15,6 +16,8 @@ from asrcore.language.error_rates import ErrorCounts, align
 from asrcore.server.scoreboard import PLAYED_SECONDS, Scoreboard
 from asrcore.sound.audio import wav_bytes
 from asrcore.ui.leaderboard.views import columns
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import PRIVATE, set_choice
 from asrcore.ui.shared.models import ready_models
 from asrcore.ui.shared.output import chart, long_table
 from asrcore.ui.shared.recording import set_recording
@@ -22,6 +25,7 @@ from asrcore.ui.shared.text import error_rates, plain, show_diff, show_error
 
 _TEXT = st.column_config.TextColumn(width=230)
 _FIRST_CHOICES = ("accent", "accents", "speaker", "gender", "length")
+_choose = partial(controls.one_of, scope=PRIVATE)
 
 
 def choose_filters(evaluation: Evaluation) -> dict[str, list[str]]:
@@ -30,10 +34,13 @@ def choose_filters(evaluation: Evaluation) -> dict[str, list[str]]:
     with st.container(horizontal=True):
         offered = column_names(evaluation.corpus)
         hint = "Every table and figure below is then of only the utterances that pass."
-        for column in st.multiselect("Filter by", offered, help=hint, width=280):
+        for column in controls.any_of(
+            "filters", "Filter by", offered, scope=PRIVATE, help=hint, width=280
+        ):
             groups = list(evaluation.groups(column).cat.categories)
             label = plain(column.capitalize())
-            if chosen := st.multiselect(label, groups, key=f"own-filter-{column}", width=280):
+            key = f"filter-{column}"
+            if chosen := controls.any_of(key, label, groups, scope=PRIVATE, width=280):
                 wanted[column] = chosen
     return wanted
 
@@ -45,8 +52,8 @@ def show_errors(board: Scoreboard, evaluation: Evaluation, ranked: Sequence[Scor
     first = next(name for name in _FIRST_CHOICES if name in offered)
     by_label = {scores.system.label: scores for scores in ranked}
     with st.container(horizontal=True):
-        scores = by_label[st.selectbox("System", list(by_label), width=400)]
-        column = st.selectbox("Break down by", offered, offered.index(first), width=240)
+        scores = by_label[_choose("own-system", "System", by_label, width=400)]
+        column = _choose("own-column", "Break down by", offered, first, width=240)
     breakdown = evaluation.breakdown(scores, column)
     figure, numbers = st.columns([2, 3])
     with figure:
@@ -60,13 +67,17 @@ def show_errors(board: Scoreboard, evaluation: Evaluation, ranked: Sequence[Scor
 
     by_name = {group.name: group.scores for group in breakdown.groups}
     with st.container(horizontal=True):
-        name = st.selectbox("Group", list(by_name), None, placeholder="All", width=280)
-        if name is not None:
+        if name := _choose("own-group", "Group", ["", *by_name], format_func=_or_all, width=280):
             scores = by_name[name]
         if runs := {run.system.model: run for run in scores.runs}:
-            scores = runs[st.selectbox("Run", list(runs), width=280)]
-        sought = st.text_input("Find", placeholder="A word, or an utterance's name", width=280)
+            scores = runs[_choose("own-run", "Run", runs, width=280)]
+        hint = "A word, or an utterance's name"
+        sought = controls.text("own-find", "Find", placeholder=hint, width=280)
     _show_utterances(board, scores, sought.strip())
+
+
+def _or_all(group: str) -> str:
+    return group or "All"
 
 
 def show_utterance(board: Scoreboard, utterance_id: str, systems: Sequence[Scores]) -> None:
@@ -95,7 +106,7 @@ def show_utterance(board: Scoreboard, utterance_id: str, systems: Sequence[Score
                 board.recording_of(utterance_id, system.noise), board.utterance(utterance_id).text
             )
             if system.model in ready_models():
-                st.session_state["model"] = system.model
+                set_choice("model", system.model)
             st.switch_page("pages/listen/transcribe.py")
     except InputError as error:  # no model has tried this recording, or there is no room for it
         show_error(error)

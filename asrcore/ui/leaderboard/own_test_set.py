@@ -12,7 +12,9 @@ from asrcore.server.own_test_set import SWEEPS, HeldUploads, OwnTestSet, swept_s
 from asrcore.server.scoreboard import ModelEntry, Scoreboard
 from asrcore.ui.leaderboard.errors import choose_filters, show_errors, show_utterance
 from asrcore.ui.leaderboard.views import show_head_to_head, show_ranking, show_sweeps
-from asrcore.ui.shared.fetching import offer_outside_models
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import PRIVATE
+from asrcore.ui.shared.fetching import Picker, offer_outside_models
 from asrcore.ui.shared.models import ready_models, recogniser, version
 from asrcore.ui.shared.text import plain, show_error
 from asrcore.ui.shared.uploads import Inbox
@@ -91,45 +93,40 @@ def _offer_scoring(test_set: OwnTestSet) -> None:
     left, right = st.columns([3, 2])
     row = left.container(horizontal=True, vertical_alignment="bottom")
     picker = row.container()
-    with row:
-        offer_outside_models("own-models")
     names = ready_models()
-    chosen = picker.multiselect(
-        "Models", names, names[:1], key="own-models", persist_state="session"
-    )
+    with row:
+        offer_outside_models(Picker("own-models", names[:1]))
+    chosen = controls.any_of("own-models", "Models", names, names[:1], widget=picker.multiselect)
     with right.container(horizontal=True):
-        decoder = st.segmented_control(
+        decoder = controls.one_of(
+            "own-decoder",
             "Decoder",
             ["best", "beam", "greedy"],  # a model that lacks the decoder uses its best
             format_func=str.capitalize,
-            default="best",
-            required=True,
-            key="own-decoder",
-            persist_state="session",
+            widget=controls.buttons,
         )
-        headings = st.text_input(
+        headings = controls.text(
+            "own-columns",
             "Columns, if the headings are unknown",
             placeholder="file=wav, text=words",
             help=f"Name the heading of any of these: {', '.join(ROLES)}.",
-            key="own-columns",
-            persist_state="session",
         )
     left, right = st.columns([3, 2])
-    sweeps = left.pills(
+    sweeps = controls.any_of(
+        "own-sweeps",
         "Sweep",
         list(SWEEPS),
         selection_mode="multi",
         format_func=lambda against: AXES[against].change.capitalize(),
         help="Each adds a figure. A network runs again for each noise, but not for a new search.",
-        key="own-sweeps",
-        persist_state="session",
+        widget=left.pills,
     )
-    language = right.text_input(
+    language = controls.text(
+        "own-language",
         "Language, if not the models'",
         placeholder="A code, such as nl",
         help="Both texts are normalised by this language's rules before they are compared.",
-        key="own-language",
-        persist_state="session",
+        widget=right.text_input,
     )
     settings = swept_settings(None if decoder == "best" else decoder, sweeps)
     models = [ModelEntry(*version(name), settings, recogniser) for name in chosen]
@@ -165,5 +162,5 @@ def _show_results(test_set: OwnTestSet, board: Scoreboard, whole: Evaluation) ->
     show_errors(board, evaluation, ranked)
     if len(ranked) > 1:
         st.subheader("Head to head", anchor=False)
-        if picked := show_head_to_head(ranked, "own", can_pick=True):
+        if picked := show_head_to_head(ranked, PRIVATE, can_pick=True):
             show_utterance(board, *picked)

@@ -12,6 +12,8 @@ from asrcore.evaluation.scores import Scores
 from asrcore.evaluation.sweeps import AXES, swept
 from asrcore.figures import scores as figures
 from asrcore.figures.error_rates import wer_against
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import Scope
 from asrcore.ui.shared.output import chart, long_table, table
 from asrcore.ui.shared.text import CER_HELP, WER_HELP, plain
 
@@ -133,7 +135,7 @@ def show_sweeps(entries: Sequence[Scores], name: str) -> None:
 
 
 def show_head_to_head(
-    entries: Sequence[Scores], key: str, can_pick: bool = False
+    entries: Sequence[Scores], scope: Scope, can_pick: bool = False
 ) -> tuple[str, list[Scores]] | None:
     """Let the visitor choose two systems, and show whether and where they differ.
 
@@ -150,8 +152,8 @@ def show_head_to_head(
     choices, figure = st.columns([2, 3], gap="large")
     with choices:
         first, second = (
-            by_label[st.selectbox(name, labels, labels.index(start), key=f"{key}-{name}")]
-            for name, start in zip(("System 1", "System 2"), starts, strict=True)
+            by_label[controls.one_of(f"system-{n}", f"System {n}", labels, start, scope=scope)]
+            for n, start in enumerate(starts, 1)
         )
         st.markdown(f"#### {plain(verdict(first, second))}", anchors=False)
         st.caption(
@@ -165,14 +167,14 @@ def show_head_to_head(
         both = both.loc[gaps.index]
         picked = long_table(
             both,
-            f"{key}-head-to-head",
+            "head-to-head",
             height=212,
             on_select="rerun" if can_pick else "ignore",
             selection_mode="single-row",
-            key=f"{key}-pair-{hash(tuple(both.Utterance))}",
+            key=f"pair-{hash(tuple(both.Utterance))}",
         )
     with figure:
-        chart(figures.head_to_head(first, second), key=f"{key}-scatter")
+        chart(figures.head_to_head(first, second), key="head-to-head")
         st.caption(
             f"A point for each utterance (at most {figures.MOST_POINTS:,}); "
             "those over 150% sit at the edge."

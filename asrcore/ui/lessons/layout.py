@@ -7,20 +7,17 @@ from typing import NamedTuple
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from asrcore.decoding.greedy import greedy_text
 from asrcore.errors import InputError
-from asrcore.language.normaliser import as_spoken
 from asrcore.lessons.memory import plain_rnns
-from asrcore.lessons.typed import MAX_LETTERS, read_text
 from asrcore.recognition.results import Emissions
-from asrcore.sound.audio import Recording
+from asrcore.server.window import Window
 from asrcore.ui.lessons.contents import LESSONS
-from asrcore.ui.shared import models
+from asrcore.ui.shared import controls, models
+from asrcore.ui.shared.choices import Scope, set_choice
 from asrcore.ui.shared.recording import (
+    about_window,
     choose_recording,
     choose_window,
-    current_recording,
-    current_reference,
 )
 from asrcore.ui.shared.text import heading, show_error
 
@@ -32,20 +29,17 @@ def run_lesson(name: str, parts: Mapping[str, Callable[[], None]]) -> None:
     if lesson.citation:
         st.caption(lesson.citation)
     if len(parts) == 1:
-        shown, area = 0, st.container()
-    else:
-        tabs = st.tabs(list(parts), key=f"{name}-part", on_change="rerun")
-        shown = next(i for i, tab in enumerate(tabs) if tab.open)
-        area = tabs[shown]
-    with area:
+        ((shown, show),) = parts.items()
         try:
-            list(parts.values())[shown]()
+            show()
         except InputError as error:
             show_error(error)
+    else:
+        shown = controls.tabs(Scope(name), parts)
 
     arrow = ":material/arrow_forward:"
-    if later := list(parts)[shown + 1 :]:
-        turn = partial(st.session_state.update, {f"{name}-part": later[0]})
+    if later := list(parts)[list(parts).index(shown) + 1 :]:
+        turn = partial(set_choice, "tab", later[0], Scope(name))
         st.button(f"Next: {later[0]}", icon=arrow, type="tertiary", on_click=turn)
     elif later := list(LESSONS)[list(LESSONS).index(name) + 1 :]:
         title = LESSONS[later[0]].title
@@ -74,24 +68,23 @@ def questions(answers: Mapping[str, str]) -> None:
         st.expander(question, icon=":material/help:").markdown(answer)
 
 
-def choose_clip() -> tuple[Recording, float]:
-    """Return the visitor's recording, or part of a long one, and the second it starts at."""
+def choose_clip() -> Window:
+    """Return the visitor's recording, or part of a long one."""
     return choose_window(choose_recording(compact=True))
 
 
-def choose_rnn(bidirectional: bool, label: str, key: str) -> str:
+def choose_rnn(bidirectional: bool, label: str, key: str = "model") -> str:
     names, default = plain_rnns(bidirectional), "bigru" if bidirectional else "gru"
     if not names:
         raise InputError(f"this lesson needs a trained network such as {default}")
-    return models.choose_model(names, key, default, label)
+    return models.choose_model(names, key, default, label, scope=Scope(f"like {default}"))
 
 
 class Emitted(NamedTuple):
     """A clip, and a CTC network's output for it."""
 
     model: str
-    clip: Recording
-    offset: float
+    window: Window
     emissions: Emissions
 
 
@@ -99,25 +92,19 @@ def choose_and_emit() -> Emitted:
     """Choose a clip and a CTC network, and run the one through the other."""
     left, right = beside()
     with left:
-        clip, offset = choose_clip()
+        window = choose_clip()
     with right:
         name = models.choose_model(
-            key="lesson-model", default="bigru", label_visibility="collapsed"
+            default="bigru", scope=Scope("lessons"), label_visibility="collapsed"
         )
-    return Emitted(name, clip, offset, models.emissions(name, clip))
+    return Emitted(name, window, models.emissions(name, window.clip))
 
 
-def ask_text(label: str, emitted: Emitted) -> str:
-    """Ask for a text, starting with the reference or else with the network's hypothesis."""
-    alphabet = emitted.emissions.alphabet
-    reference = current_reference() if emitted.clip is current_recording() else ""
-    hypothesis = greedy_text(emitted.emissions.log_probs, alphabet)
-    start = as_spoken(reference, alphabet.language) or hypothesis
-    return read_text(st.text_input(label, start[:MAX_LETTERS], max_chars=MAX_LETTERS), alphabet)
-
-
-def choose_step(label: str, steps: int, start: int, hop: float, offset: float) -> int:
-    """Show a slider in seconds, and return a step's number. It resets with each clip."""
+def choose_step(key: str, label: str, window: Window, steps: int, start: int, hop: float) -> int:
+    """Show a slider in seconds, and return a step's number. Each clip has its own."""
+    offset, scope = window.start, about_window(window)
     first, last, at = (round(offset + step * hop, 3) for step in (0, max(steps - 1, 1), start))
-    seconds = st.slider(label, first, last, at, step=round(hop, 3), format="%.2f s")
+    seconds = controls.number(
+        key, label, first, last, at, round(hop, 3), scope=scope, format="%.2f s"
+    )
     return max(min(round((seconds - offset) / hop), steps - 1), 0)

@@ -16,7 +16,8 @@ from asrcore.server.take import KEPT_SECONDS, Message, Take
 from asrcore.sound.audio import Recording
 from asrcore.sound.samples import clock
 from asrcore.sound.streams import PAUSE_SECONDS
-from asrcore.ui.shared import models
+from asrcore.ui.shared import controls, models
+from asrcore.ui.shared.choices import PRIVATE
 from asrcore.ui.shared.output import download
 from asrcore.ui.shared.recording import set_recording
 
@@ -145,7 +146,9 @@ def send_on(take: Take) -> None:
         label = f"{number}. ({clock(line.start)}) {line.final.result().text}"
         parts[label] = (line.start, line.end)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        part = st.selectbox("Take a closer look at", parts, width=420)
+        part = controls.one_of(
+            "live-part", "Take a closer look at", parts, scope=PRIVATE, width=420
+        )
         for title, page in _NEXT_PAGES.items():
             if st.button(title, icon=":material/arrow_forward:"):
                 recording = Recording(take.sound(*parts[part]), "What you said live")

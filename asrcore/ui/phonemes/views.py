@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -15,15 +16,18 @@ from asrcore.language.phones import NOTATIONS, Notation
 from asrcore.recognition.chain import Chain
 from asrcore.recognition.delft.recnet import MOST_STATES, FrameRecogniser, HmmSettings
 from asrcore.recognition.models import model_names
-from asrcore.sound.audio import Recording
+from asrcore.server.window import Window
 from asrcore.store import find_model
 from asrcore.studies.delft_phonemes import sweep_findings
 from asrcore.ui.phonemes.tables import stage_table
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import EVERYWHERE, Scope
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart, download
-from asrcore.ui.shared.recording import reference_input
+from asrcore.ui.shared.reference import ask_reference
 from asrcore.ui.shared.text import show_diff
 
+FRAME_MODELS = Scope("frames")  # the choice of Recnet, which several pages share
 _WEIGHTS = (0.01, 0.03, 0.1, 0.3, 1, 2, 3, 5, 10, 30, 100, 1000)
 _MOST_PHONEMES = 1000  # the page draws at most 20 s
 _ELMANS = {
@@ -36,23 +40,23 @@ _ELMANS = {
 def choose_hmm(model: FrameRecogniser) -> HmmSettings:
     """Show two controls, which start at the model's tuned settings."""
     tuned = model.hmm.self_loop_weight
-    weight = st.select_slider(
+    weight = controls.one_of(
+        "self-loop",
         "Self-loop weight",
         sorted({tuned, *map(float, _WEIGHTS)}),
         tuned,
         format_func="× {:g}".format,
-        key=f"self-loop-{model.name}",
-        persist_state="session",
+        widget=st.select_slider,
         help="Multiplies how often the HMM counted a phone lasting another frame. Low, Viterbi "
         "follows every flicker; high, it swallows short phonemes. It starts at the tuned value.",
     )
-    states = st.radio(
+    states = controls.one_of(
+        "states",
         "States for a phone",
         range(1, MOST_STATES + 1),
-        model.hmm.states - 1,
+        model.hmm.states,
         horizontal=True,
-        key=f"hmm-states-{model.name}",
-        persist_state="session",
+        widget=st.radio,
         help="A path goes through a phone's states in order, so the phone lasts at least that many "
         "frames. The talk had one.",
     )
@@ -60,36 +64,36 @@ def choose_hmm(model: FrameRecogniser) -> HmmSettings:
 
 
 def choose_elman() -> str | None:
-    return st.selectbox(
+    if not (names := model_names("smoother")):
+        return None
+    return controls.one_of(
+        "elman",
         "Elman post-processor",
-        model_names("smoother"),
+        names,
         format_func=lambda name: _ELMANS.get(name, name),
-        key="elman",
-        persist_state="session",
         help="The shipped ones learnt from recnet's output, whichever model they now read.",
     )
 
 
 def choose_notation() -> Notation:
-    name = st.radio("Notation", NOTATIONS, horizontal=True, key="notation", persist_state="session")
+    name = controls.one_of("notation", "Notation", NOTATIONS, widget=st.radio, horizontal=True)
     return NOTATIONS[name]
 
 
-def typed_reference(clip: Recording, whole: bool) -> Reference | None:
-    if not whole:
-        st.caption(
-            "Errors are counted for short recordings. For long ones, use `asrcore evaluate`."
-        )
-        return None
-    if not (text := reference_input()).strip():
-        return None
+def ask_phonemes(window: Window) -> tuple[str, Reference | None]:
+    """Ask what was said, and return the text with its phonemes, if it has any."""
+    said, clip = ask_reference(window), window.clip
+    if not (text := said.text).strip():
+        return "", None
+    if said.model:
+        st.caption(f"Errors are counted against {said.source}")
     reference = remember(clip, ("phone reference", text), lambda: Reference.of(clip, text))
     if not 0 < len(reference.phonemes) <= _MOST_PHONEMES:
         st.warning(f"Type what was said in English words, with at most {_MOST_PHONEMES} phonemes.")
-        return None
+        return "", None
     if not reference.timed:
         st.caption("This text does not fit the speech, so the dictionary alone gives its phonemes.")
-    return reference
+    return text, reference
 
 
 def download_tiers(chains: Mapping[str, Chain], offset: float, duration: float) -> None:
@@ -106,10 +110,13 @@ def errors_of_each_stage(
         tally.add(chain, reference)
         rows.append(tally.row() | {"stage": title})
     stage_table(rows, "phoneme-errors")
-    for tab, chain in zip(st.tabs(list(chains), key="diff-tabs"), chains.values(), strict=True):
-        with tab:
-            hypothesis = [notation[phone] for phone in chain.phonemes]
-            show_diff(align([notation[phone] for phone in reference.phonemes], hypothesis))
+
+    def show(chain: Chain) -> None:
+        hypothesis = [notation[phone] for phone in chain.phonemes]
+        show_diff(align([notation[phone] for phone in reference.phonemes], hypothesis))
+
+    views = {title: partial(show, chain) for title, chain in chains.items()}
+    controls.tabs(EVERYWHERE, views, key="stage")
 
 
 def elman_sweep() -> None:

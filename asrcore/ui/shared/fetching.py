@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -9,11 +10,21 @@ from asrcore.errors import InputError
 from asrcore.recognition.baselines.catalogue import add_model, added_sources, remove_model
 from asrcore.recognition.model_info import ModelInfo
 from asrcore.recognition.models import model_info, model_to_add, recogniser_names
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import EVERYWHERE, Scope, chosen, set_choice
 from asrcore.ui.shared.models import unload
 from asrcore.ui.shared.text import plain, show_error
 from asrcore.ui.shared.visitors import is_host
 
 _DOWNLOADING = "Downloading from huggingface.co…"
+
+
+class Picker(NamedTuple):
+    """A control that chooses several models."""
+
+    key: str
+    default: list[str]
+    scope: Scope = EVERYWHERE
 
 
 def offer_encoder() -> None:
@@ -23,7 +34,7 @@ def offer_encoder() -> None:
     if is_host() and best and best.missing():
         note = f"`{best.name}` is the most accurate model, but needs OpenAI's Whisper encoder."
         if _offer(best, note, "Get the encoder"):
-            st.session_state["model"] = best.name
+            set_choice("model", best.name)
             st.rerun()
 
 
@@ -53,19 +64,18 @@ def _offer(model: ModelInfo, note: str, action: str) -> bool:
     return True
 
 
-def offer_outside_models(picker: str) -> None:
+def offer_outside_models(picker: Picker) -> None:
     """Let the host add and remove Hugging Face models.
 
-    A model that is added is also chosen in the multiselect whose key is `picker`, which must be
-    drawn after this.
+    A model that is added is also chosen in the picker, which must be drawn after this.
     """
     if not is_host():
         return
     with st.popover("Add a model", icon=":material/add:"):
-        typed = st.text_input(
+        typed = controls.text(
+            "model-to-add",
             "A CTC or Whisper model: OWNER/NAME on the hub, or a folder from `save_pretrained`",
             placeholder="facebook/wav2vec2-base-960h",
-            key="model-to-add",
             width=460,
         )
         try:
@@ -80,7 +90,7 @@ def offer_outside_models(picker: str) -> None:
                 st.button("Remove", key, "Its files stay where they are.", _remove, (name, picker))
 
 
-def _offer_adding(typed: str, picker: str) -> None:
+def _offer_adding(typed: str, picker: Picker) -> None:
     model = model_to_add(typed)
     if model.source in added_sources().values() and not model.missing():
         st.caption("It is on the lists.")
@@ -96,7 +106,8 @@ def _offer_adding(typed: str, picker: str) -> None:
         return
     with st.spinner(_DOWNLOADING if megabytes else "Adding…", show_time=True):
         name = add_model(model)
-    st.session_state[picker] = list(dict.fromkeys([*st.session_state.get(picker, ()), name]))
+    picked = chosen(picker.key, picker.default, picker.scope)
+    set_choice(picker.key, list(dict.fromkeys([*picked, name])), picker.scope)
     st.rerun()
 
 
@@ -109,8 +120,9 @@ def _download_size(source: str | Path) -> float | str:
         return str(error)
 
 
-def _remove(name: str, picker: str) -> None:
+def _remove(name: str, picker: Picker) -> None:
     with suppress(InputError):  # it was removed in another tab
         unload(name)
         remove_model(name)
-    st.session_state[picker] = [n for n in st.session_state.get(picker, ()) if n != name]
+    picked = chosen(picker.key, picker.default, picker.scope)
+    set_choice(picker.key, [other for other in picked if other != name], picker.scope)

@@ -1,5 +1,6 @@
-"""What surrounds every page: the navigation, the style sheet, and errors shown as one line."""
+"""What surrounds every page: the navigation, the address, the style sheet and errors."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -8,11 +9,14 @@ from streamlit.navigation.page import StreamlitPage
 from asrcore.cores import spare_a_core
 from asrcore.errors import InputError
 from asrcore.store import model_folders
-from asrcore.ui.shared.text import plain, show_error
+from asrcore.ui.shared.choices import finish_page, start_page
+from asrcore.ui.shared.recording import note_recording_in_address, open_linked_example
+from asrcore.ui.shared.text import NothingToShow, plain, show_error
 from asrcore.ui.shared.uploads import guard_uploads
 from asrcore.ui.shared.visit import current_visit
 
 STATIC = Path(__file__).parent / "static"
+_SCRIPT = (STATIC / "frame.js").read_text(encoding="utf-8")
 
 guard_uploads()
 spare_a_core()
@@ -20,7 +24,9 @@ spare_a_core()
 
 def page(path: str, title: str, icon: str, default: bool = False) -> StreamlitPage:
     """Return the page in pages/`path`.py, with a Material icon. Its address is the file's name."""
-    return st.Page(f"pages/{path}.py", title=title, icon=f":material/{icon}:", default=default)
+    address = "front" if default else None  # it stands at `/`, and leaves its name free
+    icon = f":material/{icon}:"
+    return st.Page(f"pages/{path}.py", title=title, icon=icon, url_path=address, default=default)
 
 
 def run_app(sections: dict[str, list[StreamlitPage]]) -> None:
@@ -28,15 +34,31 @@ def run_app(sections: dict[str, list[StreamlitPage]]) -> None:
     icon = str(STATIC / "icon.svg")
     # Unless the tab has its icon first, the navigation fetches the page's own from Google.
     st.set_page_config(page_icon=icon, layout="wide", initial_sidebar_state=250)
-    current = st.navigation(sections, expanded=True)
+    current = st.navigation(_with_address_of_default(sections), expanded=True)
+    start_page()
     st.set_page_config(page_title=f"{current.title} · asrcore")
     st.logo(str(STATIC / "logo.svg"), icon_image=icon, size="large")
     st.html(STATIC / "style.css")
+    st.components.v2.component("frame", js=_SCRIPT)(key="frame-script")
     _name_damaged_models()
+    open_linked_example()
     try:
         current.run()
     except InputError as error:
         show_error(error)
+    except NothingToShow as reason:
+        st.info(str(reason))
+    note_recording_in_address()
+    finish_page()
+
+
+def _with_address_of_default(
+    sections: dict[str, list[StreamlitPage]],
+) -> dict[str, list[StreamlitPage]]:
+    """Add a hidden page that leads to Transcribe. Streamlit serves a default page only at `/`."""
+    forward = partial(st.switch_page, "pages/listen/transcribe.py")
+    hidden = st.Page(forward, title="Transcribe", url_path="transcribe", visibility="hidden")
+    return sections | {"": [*sections[""], hidden]}
 
 
 def _name_damaged_models() -> None:

@@ -27,6 +27,7 @@ from asrcore.server.result_cache import RESULTS
 from asrcore.server.work_queue import timed
 from asrcore.sound.audio import SAMPLE_RATE, Recording
 from asrcore.store import WEIGHTS, model_paths
+from asrcore.ui.shared import controls
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.visit import current_visit, wait_for
 
@@ -67,15 +68,7 @@ def choose_model(
     if not names:
         raise InputError("no trained model was found")
     default = default or (default_model() if model_names("ctc") else None)
-    return st.selectbox(
-        label,
-        names,
-        index=names.index(default) if default in names else 0,
-        format_func=_with_summary,
-        key=key,
-        persist_state="session",
-        **options,
-    )
+    return controls.one_of(key, label, names, default, format_func=_with_summary, **options)
 
 
 def recogniser(name: str) -> Recogniser:

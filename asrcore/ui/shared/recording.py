@@ -7,13 +7,15 @@ from uuid import uuid4
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from asrcore.corpora.tables import MAX_CHARACTERS
 from asrcore.errors import InputError
 from asrcore.server.examples import Example, examples
 from asrcore.server.uploads import Upload, read_recording
+from asrcore.server.window import Window
 from asrcore.sound.audio import MAX_SECONDS, SAMPLE_RATE, Recording
 from asrcore.sound.pauses import cut_at_pauses
 from asrcore.sound.samples import clock
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import Scope, choices
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.text import plain, show_error
 from asrcore.ui.shared.uploads import Inbox
@@ -21,14 +23,20 @@ from asrcore.ui.shared.visit import current_visit, wait_for
 from asrcore.ui.shared.visitors import has_microphone, is_host
 
 _READING = "Reading the file"
+_PRIVATE = "private"
+_NOT_KEPT = (
+    "This address was made with somebody's own recording. Recordings are never saved or sent "
+    "along, so a link, a reload or a restart of the server opens an example instead."
+)
 
 
 @dataclass
 class _Current:
     recording: Recording
-    reference: str = ""
+    text: str = ""  # the reference that came with it
     example: Example | None = None
-    id: str = field(default_factory=lambda: uuid4().hex)  # in widget keys, so that they start anew
+    scope: Scope = field(default_factory=lambda: Scope(uuid4().hex, shareable=False))
+    replaces_private: bool = False  # it stands in for a recording that the address speaks of
 
 
 def set_recording(recording: Recording, reference: str = "") -> None:
@@ -40,8 +48,43 @@ def current_recording() -> Recording:
     return _current().recording
 
 
-def current_reference() -> str:
-    return _current().reference
+def known_text() -> str:
+    """Return the transcript that came with the recording, if any."""
+    return _current().text
+
+
+def about_recording() -> Scope:
+    """Return the scope of choices about this recording. Only an example's go into the address."""
+    return _current().scope
+
+
+def about_window(window: Window) -> Scope:
+    """Return the scope of choices about the part of the recording that is on the screen."""
+    scope = about_recording()
+    return scope._replace(name=f"{scope.name} from {window.start}")
+
+
+def open_linked_example() -> None:
+    """Take the example that the visit's first address names."""
+    kept = choices()
+    name = kept.link.pop("example", None)
+    if name == _PRIVATE:
+        _current().replaces_private = True
+    elif name is not None:
+        if example := examples(with_corpora=False).get(name):
+            _take_example(example)
+        else:
+            kept.refused.append(f"example = {name}")
+            kept.link.pop("said", None)  # it is about the other clip
+
+
+def note_recording_in_address() -> None:
+    """Name the example in the address. Of a private recording, say only that there is one."""
+    current = _current()
+    if not (current.example and current.example.shared):
+        choices().address["example"] = _PRIVATE
+    elif current.example != _first_example():
+        choices().address["example"] = current.example.name
 
 
 def choose_recording(compact: bool = False) -> Recording:
@@ -62,6 +105,8 @@ def choose_recording(compact: bool = False) -> Recording:
         with sources:
             _offer_examples(current)
         row.caption(_summary(current))
+        if current.replaces_private:
+            st.info(_NOT_KEPT, icon=":material/history:")
         _show_notices(current.recording)
     return current.recording
 
@@ -80,20 +125,21 @@ def _show_notices(recording: Recording) -> None:
         st.warning(f"{name}: {notice}.")
 
 
-def choose_window(recording: Recording) -> tuple[Recording, float]:
-    """Return a part short enough to draw, and the second at which it starts.
+def choose_window(recording: Recording) -> Window:
+    """Return a part short enough to draw.
 
     A long recording is cut where the recognisers cut it, and gets a slider.
     """
     pieces = remember(recording, "pieces", lambda: cut_at_pauses(recording.samples))
     if len(pieces) == 1:
-        return recording, 0.0
-    number = st.select_slider(
+        return Window(recording, recording, 0.0)
+    number = controls.one_of(
+        "part",
         "Part of the recording to show",
         range(len(pieces)),
         format_func=lambda i: clock(pieces[i].start / SAMPLE_RATE),
-        key=f"window-{_current().id}",
-        persist_state="session",
+        widget=st.select_slider,
+        scope=about_recording(),
     )
     piece = pieces[number]
     clip = remember(
@@ -101,21 +147,7 @@ def choose_window(recording: Recording) -> tuple[Recording, float]:
         ("window", number),
         lambda: Recording(recording.samples[piece].copy(), recording.name),
     )
-    return clip, piece.start / SAMPLE_RATE
-
-
-def reference_input() -> str:
-    """Draw a box for the reference transcript, which stays with the recording, and return it."""
-    current = _current()
-    typed = st.text_input(
-        "What was said",
-        current.reference,
-        max_chars=MAX_CHARACTERS,
-        key=f"reference-{current.id}",
-        placeholder="Type or paste what was said, to see the errors",
-    )
-    current.reference = typed or ""
-    return current.reference
+    return Window(recording, clip, piece.start / SAMPLE_RATE)
 
 
 def _length(seconds: float) -> str:
@@ -124,10 +156,13 @@ def _length(seconds: float) -> str:
 
 def _current() -> _Current:
     if "recording" not in st.session_state:
-        first = next(iter(examples(with_corpora=False).values()))
-        st.session_state["recording"] = _from_example(first)
+        st.session_state["recording"] = _from_example(_first_example())
     current: _Current = st.session_state["recording"]
     return current
+
+
+def _first_example() -> Example:
+    return next(iter(examples(with_corpora=False).values()))
 
 
 def _replace(current: _Current) -> None:
@@ -180,13 +215,14 @@ def _finish_reading() -> None:
 
 
 def _offer_examples(current: _Current) -> None:
-    key = f"example-{current.id}"
+    key = f"example-{current.scope.name}"
     offered = examples(with_corpora=is_host())
-    chosen = current.example.label if current.example else None
+    chosen = current.example.name if current.example else None
     st.selectbox(
         "Example",
         offered,
         index=list(offered).index(chosen) if chosen in offered else None,
+        format_func=lambda name: offered[name].label,
         key=key,
         on_change=lambda: _take_example(offered.get(st.session_state[key])),
         placeholder="Pick a clip",
@@ -202,4 +238,5 @@ def _take_example(example: Example | None) -> None:
 
 
 def _from_example(example: Example) -> _Current:
-    return _Current(example.recording, example.utterance.text, example)
+    scope = Scope(f"example {example.name}", example.shared)
+    return _Current(example.recording, example.utterance.text, example, scope)

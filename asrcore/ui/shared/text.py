@@ -14,6 +14,10 @@ CER_HELP = "Character error rate: the same count over letters and spaces."
 _MOST_COLUMNS = 10_000  # about an hour of speech, and 1 MB for the browser
 
 
+class NothingToShow(Exception):
+    """Ends a page early, with a line on what it needs. Unlike `st.stop`, the frame goes on."""
+
+
 def plain(text: object) -> str:
     """Return the text escaped for wherever Streamlit reads Markdown, as in labels and captions."""
     line = " ".join(without_server_paths(str(text)).split())

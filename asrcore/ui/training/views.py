@@ -27,6 +27,8 @@ from asrcore.studies.training_curves import (
     seed_notes,
     with_seeds_merged,
 )
+from asrcore.ui.shared import choices, controls
+from asrcore.ui.shared.choices import Scope
 from asrcore.ui.shared.output import chart, download, rounded_table
 from asrcore.ui.shared.player import player
 from asrcore.ui.shared.text import plain, show_error, word_diff
@@ -49,30 +51,35 @@ _RECIPES = (
 
 def show_curves(runs: Runs) -> None:
     chosen = _choose_runs(runs)
-    controls, figure = st.columns([1, 3], gap="medium")
-    with controls:
+    settings, figure = st.columns([1, 3], gap="medium")
+    with settings:
         if is_host():
             where = "The `--out` folder of `asrcore train`. Runs in `~/.asrcore/models` are listed."
-            st.text_input("Add a run's folder", key="run-folder", help=where)
+            controls.text("run-folder", "Add a run's folder", help=where)
         measured = {name: None for run in chosen for _, name in run.series}
         names = [name for name in METRICS | measured if name in measured]
         if not names:
             figure.info("Choose a run. A new one has curves from its first validation on.")
             return
-        name = st.selectbox("Measure", names, format_func=lambda name: metric(name).label)
+        name = controls.one_of(
+            "measure", "Measure", names, format_func=lambda name: metric(name).label
+        )
         present = [split for split in SPLITS if any((split, name) in r.series for r in chosen)]
-        splits = st.pills(
+        splits = controls.any_of(
+            "on",
             "On",
             present,
-            selection_mode="multi",
-            default=present[:1],
+            present[:1],
+            widget=controls.pills,
             format_func=SPLITS.__getitem__,
             wrap=True,
         )
-        axis = st.selectbox("Against", [a for a in AXES if _has_axis(chosen, AXES[a][0])])
-        smoothing = st.slider("Smoothing", 0.0, 0.9, 0.0, 0.1, format="%.1f")
-        logarithmic = st.toggle("Logarithmic scale", True)
-        if any(run.seeds for run in chosen) and st.toggle("Each seed apart"):
+        axis = controls.one_of(
+            "against", "Against", [a for a in AXES if _has_axis(chosen, AXES[a][0])]
+        )
+        smoothing = controls.number("smoothing", "Smoothing", 0.0, 0.9, 0.0, 0.1, format="%.1f")
+        logarithmic = controls.toggle("logarithmic", "Logarithmic scale", True)
+        if any(run.seeds for run in chosen) and controls.toggle("seeds-apart", "Each seed apart"):
             chosen = [seed for run in chosen for seed in run.seeds or [run]]
     with figure:
         splits = [split for split in present if split in splits]
@@ -97,7 +104,7 @@ def _has_axis(runs: list[Curves], column: str) -> bool:
 
 def _choose_runs(runs: Runs) -> list[Curves]:
     added = []
-    if is_host() and (path := st.session_state.get("run-folder", "").strip(" \"'")):
+    if is_host() and (path := choices.chosen("run-folder", "").strip(" \"'")):
         try:
             run = named_apart(read_curves(Path(path).expanduser().resolve()), runs)
             runs, added = runs | {run.name: run}, [run.name]
@@ -105,17 +112,27 @@ def _choose_runs(runs: Runs) -> list[Curves]:
             show_error(error)
     present = {run.folder.task: None for run in runs.values()}
     tasks = [task for task in TASKS | present if task in present]
-    first = tasks.index(runs[added[0]].folder.task) if added else 0
+    first = runs[added[0]].folder.task if added else None
     left, right = st.columns([1, 3], gap="medium")
-    task = left.selectbox("Task", tasks, first, format_func=lambda task: TASKS.get(task, task))
+    task = controls.one_of(
+        "task",
+        "Task",
+        tasks,
+        first,
+        widget=left.selectbox,
+        format_func=lambda task: TASKS.get(task, task),
+    )
     merged = with_seeds_merged(run for run in runs.values() if run.folder.task == task)
     offered = {run.first_name: run for run in merged}
     first_names = {seed.name: run.first_name for run in merged for seed in run.seeds or [run]}
     usual = [first_names[name] for name in (*comparison.PUBLISHED, *added) if name in first_names]
-    chosen = right.multiselect(
+    chosen = controls.any_of(
+        "runs",
         "Runs",
         list(offered),
         list(dict.fromkeys(usual or offered)),
+        widget=right.multiselect,
+        scope=Scope(" ".join([task, *added])),  # a new folder joins the usual runs
         format_func=lambda name: offered[name].name,
     )
     return [offered[name] for name in chosen]
@@ -160,8 +177,8 @@ def show_recipes(runs: Runs) -> None:
         st.info("The runs of the two recipes are missing.")
         return
     st.markdown(_RECIPES)
-    axis = st.segmented_control(
-        "Against", ["CPU minutes", "Hours of speech"], default="CPU minutes", required=True
+    axis = controls.one_of(
+        "race", "Against", ["CPU minutes", "Hours of speech"], widget=controls.buttons
     )
     for side, cell, goal in zip(st.columns(2), race.Cell, race["Loss reached"], strict=False):
         with side:
@@ -187,12 +204,11 @@ def show_replay(runs: Runs) -> None:
         st.info("No run has kept its example clip's posteriors yet.")
         return
     left, right = st.columns([1, 3], gap="large")
-    first = names.index("bigru") if "bigru" in names else 0
-    run = runs[left.selectbox("Network", names, first)]
+    run = runs[controls.one_of("network", "Network", names, "bigru", widget=left.selectbox)]
     kept = training_replay.snapshots(run)
     steps = list(kept)
     options = steps if len(steps) > 1 else steps * 2  # a slider needs two ends
-    step = right.select_slider("Training step", options, steps[0])
+    step = controls.one_of("step", "Training step", options, widget=right.select_slider)
     emissions = kept[step]
     clip, reference = training_replay.example_clip()
     phase = training_replay.phase(emissions)

@@ -17,6 +17,7 @@ from asrcore.recognition.beam_settings import BeamSettings, read_own_words
 from asrcore.recognition.results import Alternative
 from asrcore.sound.samples import clock
 from asrcore.store import ModelFolder
+from asrcore.ui.shared import controls
 from asrcore.ui.shared.output import chart, download
 from asrcore.ui.shared.text import show_error
 
@@ -34,31 +35,31 @@ _RELIABILITY_HELP = (
 )
 
 
-def beam_controls(tuned: BeamSettings, model: str) -> BeamSettings:
+def beam_controls(tuned: BeamSettings) -> BeamSettings:
     """Draw the controls, starting at this model's tuned values, and return their settings."""
-    width = st.select_slider(
+    width = controls.one_of(
+        "beam-width",
         "Beam width",
         sorted({*(2**n for n in range(10)), tuned.width}),
         tuned.width,
-        key=f"beam-width-{model}",
+        widget=st.select_slider,
         help="How many unfinished readings the search keeps at each step.",
     )
     heaviest = min(max(2, round(3 * tuned.language_weight)), 20)
-    weight = st.slider(
+    weight = controls.number(
+        "language-weight",
         "Language weight",
         0.0,
         float(heaviest),
         float(tuned.language_weight),
         0.01,  # as fine as the tuned weights, so that the slider can return to them
-        key=f"language-weight-{model}",
         help="How much the language model counts against the sound. At 0 only the lexicon is left.",
     )
-    typed = st.text_input(
+    typed = controls.text(
+        "own-words",
         "Your own words and names",
-        key="own-words",
         placeholder="Viterbi, cepstrum, Delft",
         help="The search will expect these. Separate them with commas or spaces.",
-        persist_state="session",
     )
     chosen = replace(tuned, width=width, language_weight=weight, n_best=N_BEST)
     try:
@@ -110,8 +111,8 @@ def _readings_csv(alternatives: Sequence[Alternative]) -> str:
 
 
 def show_reliability(folder: ModelFolder, decoder: str) -> None:
-    section = st.expander("Can the confidences be trusted?", key="reliability", on_change="rerun")
-    if not section.open:
+    section = controls.section("reliability", "Can the confidences be trusted?")
+    if not section:
         return
     with section:
         if table := saved_reliability(folder, decoder):

@@ -17,10 +17,10 @@ from asrcore.recognition.decoders import DECODERS
 from asrcore.recognition.models import model_info
 from asrcore.recognition.results import Emissions, Transcript, Word
 from asrcore.server.window import ScoredReference, Window
-from asrcore.ui.shared import models
+from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import download
-from asrcore.ui.shared.recording import reference_input
+from asrcore.ui.shared.reference import ask_whole_reference, known_reference
 from asrcore.ui.shared.text import error_rates, plain, word_diff
 
 _FORMAT_NAMES = {"text": "Text", "textgrid": "TextGrid", "csv": "Words as CSV"}
@@ -70,8 +70,8 @@ def show_whole_transcript(transcribe: Transcribe, window: Window) -> None:
     """Offer a long recording's whole transcript, with a paragraph for each minute."""
     if window.is_whole:
         return
-    section = st.expander("The whole transcript", key="whole-transcript", on_change="rerun")
-    if not section.open:
+    section = controls.section("whole-transcript", "The whole transcript")
+    if not section:
         return
     with section:
         paragraphs = []
@@ -94,21 +94,27 @@ def show_run(name: str, seconds: float, window: Window, emissions: Emissions | N
 
 
 def check_against_reference(
-    transcribe: Transcribe, emissions: Emissions | None, window: Window
+    name: str, transcribe: Transcribe, best: Transcript, emissions: Emissions | None, window: Window
 ) -> AlignedText | None:
-    """Ask for the reference, show the errors, and return its forced alignment if there is one."""
-    reference = reference_input()
+    """Ask for the reference, show the errors, and return its forced alignment if there is one.
+
+    `best` is the model's transcript of at least the part on the screen.
+    """
+    reference = ask_whole_reference()
     if not reference.strip():
-        return None
-    transcript = transcribe()
-    if not window.is_whole:
-        score = partial(ScoredReference.of, reference, transcript)
-        scored = remember(window.recording, (transcript, reference), score)
+        reference, written_by = known = known_reference(window)
+        if written_by == name or not reference.strip():
+            return None
+        st.caption(f"Errors are counted against {known.source}")
+    elif not window.is_whole:
+        best = transcribe()
+        score = partial(ScoredReference.of, reference, best)
+        scored = remember(window.recording, (best, reference), score)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("These rates are of the whole recording. Below is the part on the screen.")
             error_rates(scored.wer, scored.cer)
         reference = scored.text_in(window)
-    shown = replace(transcript, words=window.words(transcript))
+    shown = replace(best, words=window.words(best))
     word_diff(reference, shown.text, shown.language)
     try:
         return align_text(emissions, reference) if emissions else None

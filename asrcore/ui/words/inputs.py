@@ -12,14 +12,16 @@ from asrcore.language.phones import Notation
 from asrcore.language.typed_phonemes import MOST_PHONEMES, read_typed, with_error
 from asrcore.recognition.delft.predictor import Predictor
 from asrcore.sound.audio import Recording
-from asrcore.ui.phonemes.views import typed_reference
-from asrcore.ui.shared import models
-from asrcore.ui.shared.recording import choose_recording, choose_window, current_reference
+from asrcore.ui.phonemes.views import FRAME_MODELS, ask_phonemes
+from asrcore.ui.shared import controls, models
+from asrcore.ui.shared.choices import EVERYWHERE, Scope, chosen, forget_choice, set_choice
+from asrcore.ui.shared.recording import choose_recording, choose_window
 from asrcore.ui.shared.text import plain
 
 TYPED = "A typed sentence"
 SENTENCE = "he had plunged into the dark woods beyond"  # the talk's own
 _WORDS_LISTED = 100
+_ERRORS = {"Substitute one": "substitution", "Delete one": "deletion", "Insert one": "insertion"}
 
 
 class Typed(NamedTuple):
@@ -38,7 +40,7 @@ class Spoken(NamedTuple):
 
 def choose_input() -> str:
     ways = ["The recording", TYPED]
-    return st.radio("Input", ways, horizontal=True, key="words-input", persist_state="session")
+    return controls.one_of("input", "Input", ways, widget=st.radio, horizontal=True)
 
 
 def show_vocabulary(predictor: Predictor) -> None:
@@ -50,69 +52,47 @@ def show_vocabulary(predictor: Predictor) -> None:
 
 
 def spoken() -> Spoken:
-    recording = choose_recording()
-    clip, offset = choose_window(recording)
+    window = choose_window(choose_recording())
     left, right = st.columns([1, 2])
     with left:
-        name = models.choose_model(models.ready_models("frames"), "frame-model", "recnet")
+        names = models.ready_models("frames")
+        name = models.choose_model(names, default="recnet", scope=FRAME_MODELS)
     with right:
-        reference = typed_reference(clip, whole=clip is recording)
-    models.emissions(name, clip)  # now, so that any progress bar is drawn in this place
-    if reference is None:
-        return Spoken(clip, offset, name, "", [])
-    return Spoken(clip, offset, name, current_reference(), reference.phonemes)
+        text, reference = ask_phonemes(window)
+    models.emissions(name, window.clip)  # now, so that any progress bar is drawn in this place
+    return Spoken(window.clip, window.start, name, text, reference.phonemes if reference else [])
 
 
 def typed(notation: Notation) -> Typed:
-    sentence = st.text_input(
-        "Sentence",
-        SENTENCE,
-        max_chars=MOST_PHONEMES,
-        key="words-sentence",
-        on_change=_undo_errors,
-        persist_state="session",
+    sentence = controls.text(
+        "sentence", "Sentence", SENTENCE, scope=EVERYWHERE, max_chars=MOST_PHONEMES
     )
-    if "words-phonemes" not in st.session_state:
-        _undo_errors()
-    _convert_to(notation)
-    phonemes = st.text_input(
-        "Its phonemes: change them to put errors in",
-        max_chars=10 * MOST_PHONEMES,
-        key="words-phonemes",
-        persist_state="session",
-    )
+    reference = [phone for word in pronounce(sentence) for phone in word]
+    # Errors belong to their sentence, so another one starts without any.
+    scope, faultless = Scope(sentence), " ".join(notation[phone] for phone in reference)
+    _convert_to(notation, scope)
+    label, most = "Its phonemes: change them to put errors in", 10 * MOST_PHONEMES
+    phonemes = controls.text("phonemes", label, faultless, scope=scope, max_chars=most)
     with st.container(horizontal=True):
-        st.button("Substitute one", on_click=_degrade, args=("substitution",))
-        st.button("Delete one", on_click=_degrade, args=("deletion",))
-        st.button("Insert one", on_click=_degrade, args=("insertion",))
-        st.button("Undo the errors", on_click=_undo_errors)
-    return Typed(read_typed(phonemes), sentence, _sentence_phonemes())
-
-
-def _sentence_phonemes() -> list[str]:
-    return [phone for word in pronounce(st.session_state["words-sentence"]) for phone in word]
-
-
-def _undo_errors() -> None:
-    st.session_state["words-phonemes"] = " ".join(_sentence_phonemes())
+        for action, kind in _ERRORS.items():
+            st.button(action, on_click=_add_error, args=(kind, faultless, scope))
+        st.button("Undo the errors", on_click=forget_choice, args=("phonemes", scope))
+    return Typed(read_typed(phonemes), sentence, reference)
 
 
 def _draw_sentence(words: list[str]) -> None:
-    st.session_state["words-input"] = TYPED
-    st.session_state["words-sentence"] = " ".join(random.choices(words, k=10))
-    _undo_errors()
+    set_choice("input", TYPED)
+    set_choice("sentence", " ".join(random.choices(words, k=10)))
 
 
-def _convert_to(notation: Notation) -> None:
+def _convert_to(notation: Notation, scope: Scope) -> None:
     """Rewrite the box of phonemes in the chosen notation."""
-    with suppress(InputError):  # the page reports it
-        before = st.session_state["words-phonemes"]
-        after = " ".join(notation[phone] for phone in read_typed(before))
-        if after != before:
-            st.session_state["words-phonemes"] = after
+    if before := chosen("phonemes", "", scope):
+        with suppress(InputError):  # the page reports it
+            set_choice("phonemes", " ".join(notation[phone] for phone in read_typed(before)), scope)
 
 
-def _degrade(kind: str) -> None:
+def _add_error(kind: str, faultless: str, scope: Scope) -> None:
     with suppress(InputError):  # the page reports it
-        phonemes = read_typed(st.session_state["words-phonemes"])
-        st.session_state["words-phonemes"] = " ".join(with_error(phonemes, kind, random.Random()))
+        phonemes = read_typed(chosen("phonemes", faultless, scope))
+        set_choice("phonemes", " ".join(with_error(phonemes, kind, random.Random())), scope)

@@ -20,9 +20,10 @@ from asrcore.recognition.results import Word
 from asrcore.sound.audio import Recording
 from asrcore.studies import delft_words
 from asrcore.studies.delft_words import Rows
-from asrcore.ui.shared import models
+from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart, rounded_table, table
+from asrcore.ui.shared.text import NothingToShow
 
 _CLOSED = (
     "A closed vocabulary is the commonest words in random order, as in the talk, which does not "
@@ -36,6 +37,14 @@ def measurements() -> dict[str, Rows] | None:
         return delft_words.word_scores()
     except InputError:
         return None
+
+
+def saved(name: str) -> Rows:
+    if not (scores := measurements()):
+        raise NothingToShow(
+            "No measurements are installed. `docs/words.md` shows how to make them."
+        )
+    return scores[name]
 
 
 def remembered(
@@ -116,6 +125,6 @@ def detection(rows: Rows) -> None:
         f"{delft_words.vocabulary(row)}, {row['model']}, after {row['stage']}": row
         for row in open_first
     }
-    case = st.selectbox("Vocabulary and network", cases, key="detection-case", width=340)
+    case = controls.one_of("case", "Vocabulary and network", cases, width=340)
     chart(pprnn_scores.detection_figure(cases[case]))
     rounded_table(delft_words.detection_table(rows), "detection")

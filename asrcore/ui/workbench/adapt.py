@@ -6,7 +6,8 @@ import streamlit as st
 
 from asrcore.errors import InputError
 from asrcore.recognition.models import model_info
-from asrcore.ui.shared import models
+from asrcore.ui.shared import controls, models
+from asrcore.ui.shared.choices import PRIVATE, set_choice
 from asrcore.ui.shared.text import plain, show_error
 from asrcore.ui.shared.visitors import is_host
 from asrcore.ui.workbench.before_and_after import show_before_and_after
@@ -33,14 +34,12 @@ def show_adapting() -> None:
         return
 
     saved = {found.path.name: found for found in phrase_sets(VOICE)}
-    if just_saved := st.session_state.pop("voice-saved", None):
-        st.session_state["voice"] = just_saved
     with st.grid(2, min_column_width=240):
         english = [name for name in models.ready_models("ctc") if model_info(name).language == "en"]
         parent = models.choose_model(english, "voice-parent", _USUAL_PARENT, "Start from")
         chosen = None
         if saved:
-            name = st.selectbox("Voice", [*saved, _NEW_VOICE], key="voice", persist_state="session")
+            name = controls.one_of("voice", "Voice", [*saved, _NEW_VOICE], scope=PRIVATE)
             chosen = saved.get(name)
     if chosen:
         _show_saved(chosen, parent)
@@ -55,7 +54,7 @@ def _offer_new(parent: str) -> None:
         if st.button("Adapt", type="primary", disabled=len(sentences) < FEWEST):
             saved = save_voice(sentences)
             forget_unsaved()
-            st.session_state["voice-saved"] = saved.path.name
+            set_choice("voice", saved.path.name)
             _start(saved, parent)
         so_far = f"{seconds:.0f} s of speech so far. " if sentences else ""
         st.caption(

@@ -9,7 +9,8 @@ from asrcore.figures.recognition import side_by_side
 from asrcore.language.error_rates import ErrorCounts
 from asrcore.sound.audio import Recording
 from asrcore.store import ModelFolder
-from asrcore.ui.shared import models
+from asrcore.ui.shared import controls, models
+from asrcore.ui.shared.choices import Scope
 from asrcore.ui.shared.player import player
 from asrcore.ui.shared.text import CER_HELP, WER_HELP, plain, show_diff
 from asrcore.workbench.before_and_after import Comparison, other_voices
@@ -21,12 +22,11 @@ Version = tuple[str, Hashable]  # from `models.version`
 
 
 def show_before_and_after(run: OwnRun, voice: PhraseSet) -> None:
-    decoder = st.segmented_control(
+    decoder = controls.one_of(
+        "voice-decoder",
         "Decoder",
         ("greedy", "beam"),
-        default="greedy",
-        required=True,
-        key="voice-decoder",
+        widget=controls.buttons,
         help="Greedy shows the network alone. The beam search adds a language model.",
     )
     versions = models.version(run.parent), models.version(run.name)
@@ -35,11 +35,12 @@ def show_before_and_after(run: OwnRun, voice: PhraseSet) -> None:
         _show_rates("Your voice", f"{len(own.utterances)} sentences held out", own)
         _show_rates("The price: other voices", source, others)
 
-    position = st.selectbox(
+    position = controls.one_of(
+        "voice-sentence",
         "Held-out sentence",
         range(len(own.utterances)),
         format_func=lambda i: own.utterances[i].text,
-        key=f"voice-sentence-{run.name}",
+        scope=Scope(run.name, shareable=False),
     )
     with st.grid(2, min_column_width=300):
         for title, errors in (("Before", own.before[position]), ("After", own.after[position])):
@@ -47,7 +48,7 @@ def show_before_and_after(run: OwnRun, voice: PhraseSet) -> None:
                 st.markdown(f"**{title}**")
                 show_diff(errors.edits)
     clip: Recording = own.utterances[position].read()
-    every_symbol = st.toggle("Show every symbol", key="voice-every-symbol")
+    every_symbol = controls.toggle("every-symbol", "Show every symbol")
     outputs = {name: models.emissions(name, clip) for name in (run.parent, run.name)}
     player(clip, side_by_side(clip, 0, outputs, every_symbol))
 

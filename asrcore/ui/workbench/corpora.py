@@ -7,6 +7,8 @@ import streamlit as st
 from asrcore.corpora.download import SUBSETS
 from asrcore.errors import InputError
 from asrcore.store import home
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import PRIVATE
 from asrcore.ui.shared.text import plain, show_error
 from asrcore.workbench.corpora import (
     download_job,
@@ -57,15 +59,14 @@ def _choose_path(label: str, known: dict[str, Path]) -> Path | None:
     key = f"workbench-{label}"
     with st.container():
         if known:
-            name = st.selectbox(label, [*known, _ELSEWHERE], key=key, persist_state="session")
+            name = controls.one_of(key, label, [*known, _ELSEWHERE], scope=PRIVATE)
             if name in known:
                 return known[name]
-        text = st.text_input(
+        text = controls.text(
+            f"{key}-path",
             label,
             placeholder="A path on this machine",
             label_visibility="collapsed" if known else "visible",
-            key=f"{key}-path",
-            persist_state="session",
         )
         try:
             return pasted_path(text) if text.strip() else None
@@ -82,11 +83,12 @@ def _offer_download(known: dict[str, Path]) -> None:
     if failure := job.failure:
         show_error(f"The download failed: {failure}")
     absent = [name for name in SUBSETS if f"LibriSpeech/{name}" not in known]
-    parts = st.multiselect(
+    parts = controls.any_of(
+        "parts",
         "Parts",
         absent,
         [name for name in ("dev-other", "dev-clean") if name in absent],
-        lambda name: f"{name} ({SUBSETS[name].gigabytes:g} GB)",
+        format_func=lambda name: f"{name} ({SUBSETS[name].gigabytes:g} GB)",
         help="dev-other is five hours to train on, and dev-clean is to validate on.",
     )
     if st.button("Download from openslr.org", icon=":material/cloud_download:", disabled=not parts):

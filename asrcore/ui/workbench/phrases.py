@@ -5,6 +5,8 @@ import streamlit as st
 from asrcore.errors import InputError
 from asrcore.server.uploads import read_recording
 from asrcore.sound.audio import Recording, wav_bytes
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import Scope
 from asrcore.ui.shared.text import plain, show_error
 from asrcore.ui.shared.uploads import Inbox
 from asrcore.workbench import phrases
@@ -17,12 +19,12 @@ def choose_phrases() -> Material | None:
     chosen = None
     if saved:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.selectbox(
+            name = controls.one_of(
+                "phrases",
                 "Saved phrases",
                 saved,
                 width=260,
-                key=f"phrases-{_sheet()}",
-                persist_state="session",
+                scope=_sheet(),
             )
             chosen = saved[name]
             offer_to_delete(chosen)
@@ -40,9 +42,9 @@ def offer_to_delete(saved: PhraseSet) -> None:
             st.rerun()
 
 
-def _sheet() -> int:
-    """Return the number in the keys of the phrases' widgets. The next number clears them."""
-    return st.session_state.setdefault("phrase-sheet", 0)
+def _sheet() -> Scope:
+    """Return the scope of the phrases' controls. Saving starts a new one, which clears them."""
+    return Scope(f"sheet {st.session_state.setdefault('phrase-sheet', 0)}", shareable=False)
 
 
 def _unsaved() -> dict[str, Recording]:
@@ -55,14 +57,14 @@ def _record_phrases() -> None:
         "Read each phrase aloud, or type your own. The last one is held out: the network never "
         "learns from it. Nothing is written to disk until you save."
     )
-    count = st.number_input(
+    count = controls.number(
+        "phrase-count",
         "Phrases",
         phrases.FEWEST,
         phrases.MOST,
         len(phrases.PROMPTS),
         width=150,
-        key="phrase-count",
-        persist_state="session",
+        widget=st.number_input,
     )
     *prompts, held_out = phrases.PROMPTS
     prompts = (prompts + [""] * count)[: count - 1]
@@ -85,7 +87,7 @@ def _save(ready: list[Phrase]) -> None:
 
 def _phrase(label: str, prompt: str) -> Phrase | None:
     """Draw one phrase's text and recorder, and return the phrase once it is usable."""
-    key, unsaved = f"phrase-{label}-{_sheet()}", _unsaved()
+    unsaved = _unsaved()
     inbox, problem = Inbox.named(f"phrase-{label}-sound"), None
     try:
         for upload in inbox.take():
@@ -93,7 +95,7 @@ def _phrase(label: str, prompt: str) -> Phrase | None:
     except InputError as error:
         problem = error
     with st.grid(2, min_column_width=240):
-        text = st.text_input(label, prompt, max_chars=300, key=key, persist_state="session")
+        text = controls.text(label, label, prompt, scope=_sheet(), max_chars=300)
         with st.container():
             st.audio_input(f"Record: {label}", key=inbox.key, label_visibility="hidden")
             if label in unsaved:
@@ -104,7 +106,7 @@ def _phrase(label: str, prompt: str) -> Phrase | None:
             raise problem
         if label not in unsaved:
             return None
-        phrase = Phrase(text or "", unsaved[label])
+        phrase = Phrase(text, unsaved[label])
         phrase.check()
     except InputError as error:
         show_error(f"{label}: {error}")

@@ -11,6 +11,8 @@ from asrcore.language.error_rates import ErrorCounts
 from asrcore.recognition.models import default_model
 from asrcore.studies.training_curves import Curves, metric, read_curves
 from asrcore.training.checkpoint import SKIPPED
+from asrcore.ui.shared import controls
+from asrcore.ui.shared.choices import chosen, set_choice
 from asrcore.ui.shared.models import ready_models
 from asrcore.ui.shared.output import chart
 from asrcore.ui.shared.text import CER_HELP, plain, show_error
@@ -38,9 +40,9 @@ def show_runs() -> None:
         st.info("No run yet." if is_host() else "The teacher's runs will appear here.")
         return
     with st.grid(2, min_column_width=240):
-        run = runs[st.selectbox("Run", runs, key="workbench-run")]
+        run = runs[controls.one_of("run", "Run", runs)]
         others = [name for name in runs if name != run.name]
-        beside = [runs[name] for name in st.multiselect("Draw beside it", others)]
+        beside = [runs[name] for name in controls.any_of("beside", "Draw beside it", others)]
     busy = any(shown.busy for shown in (run, *beside))
     st.fragment(_watch, run_every=2 if busy else None)(run, beside)
     if is_host() and run.job.arguments:
@@ -99,7 +101,7 @@ def show_state(run: OwnRun) -> None:
 
 def _offer_to_use(run: OwnRun) -> None:
     # A link, because `st.switch_page` can race with this page's timers and leave a blank page.
-    if st.session_state.get("model") == run.name:
+    if chosen("model") == run.name:
         st.page_link("pages/listen/transcribe.py", label="In use: try it", icon=":material/mic:")
         st.page_link("pages/listen/compare.py", label="Compare", icon=":material/compare_arrows:")
     else:
@@ -108,10 +110,11 @@ def _offer_to_use(run: OwnRun) -> None:
 
 def _use(run: OwnRun) -> None:
     """Select the model on every page. On Compare it joins its parent, or the last model in use."""
-    rival = run.parent or st.session_state.get("model") or default_model()
-    compared = dict.fromkeys([*st.session_state.get("compared", []), rival, run.name])
+    rival = run.parent or chosen("model") or default_model()
+    compared = dict.fromkeys([*chosen("models", []), rival, run.name])
     ready = ready_models()
-    st.session_state.update(model=run.name, compared=[name for name in compared if name in ready])
+    set_choice("model", run.name)
+    set_choice("models", [name for name in compared if name in ready])
 
 
 def _controls(run: OwnRun, state: State) -> None:

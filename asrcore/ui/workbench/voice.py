@@ -11,7 +11,8 @@ from asrcore.errors import InputError
 from asrcore.server.own_test_set import HeldUploads
 from asrcore.server.uploads import read_recording
 from asrcore.sound.audio import Recording, wav_bytes
-from asrcore.ui.shared import models
+from asrcore.ui.shared import controls, models
+from asrcore.ui.shared.choices import PRIVATE, chosen, forget_choice, set_choice
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.text import big_text, plain, show_error
 from asrcore.ui.shared.uploads import Inbox
@@ -28,7 +29,6 @@ class _Unsaved:
     """What this visit has gathered. It is in memory only, until adapting starts."""
 
     readings: dict[int, Phrase] = field(default_factory=dict)  # by the position of the prompt
-    prompt: int = 0  # the position of the one on the screen
     files: HeldUploads = field(default_factory=HeldUploads)
     # What was read from `files`: a corpus, or recordings that still need their text.
     corpus: tuple[list[Phrase], Account] | None = None
@@ -42,14 +42,12 @@ class _Unsaved:
 def gather_sentences(parent: str) -> list[Phrase]:
     """Draw the recorder or the uploader, and return the sentences that it has so far."""
     unsaved: _Unsaved = st.session_state.setdefault("voice-unsaved", _Unsaved())
-    source = st.segmented_control(
+    source = controls.one_of(
+        "voice-source",
         "Source",
         (_READ, _UPLOAD),
-        default=_READ,
-        required=True,
         label_visibility="collapsed",
-        key="voice-source",
-        persist_state="session",
+        widget=controls.buttons,
     )
     if source == _READ:
         return _record(unsaved)
@@ -62,37 +60,36 @@ def gather_sentences(parent: str) -> list[Phrase]:
 
 def forget_unsaved() -> None:
     st.session_state.pop("voice-unsaved", None)
+    forget_choice("voice-prompt")
 
 
 def _record(unsaved: _Unsaved) -> list[Phrase]:
     inbox, problem = Inbox.named("voice-recorder"), None
+    prompt = chosen("voice-prompt", 0)
     try:
         for upload in inbox.take():
-            reading = Phrase(PROMPTS[unsaved.prompt], read_recording(upload.content, "Recording"))
+            reading = Phrase(PROMPTS[prompt], read_recording(upload.content, "Recording"))
             reading.check()
-            unsaved.readings[unsaved.prompt] = reading
+            unsaved.readings[prompt] = reading
             unread = (i for i in range(len(PROMPTS)) if i not in unsaved.readings)
-            unsaved.prompt = next(unread, unsaved.prompt)
+            set_choice("voice-prompt", next(unread, prompt))
     except InputError as error:
         problem = error
 
-    def choose_prompt() -> None:
-        unsaved.prompt = st.session_state["voice-prompt"]
-
-    st.session_state["voice-prompt"] = unsaved.prompt
-    st.pills(
+    prompt = controls.one_of(
+        "voice-prompt",
         "Sentence",
         range(len(PROMPTS)),
         format_func=lambda i: f"{i + 1}",
         required=True,
-        key="voice-prompt",
-        on_change=choose_prompt,
+        widget=st.pills,
+        scope=PRIVATE,
         help="Choose one to hear it, or to record it again.",
     )
-    big_text(PROMPTS[unsaved.prompt])
+    big_text(PROMPTS[prompt])
     with st.grid(2, min_column_width=240):
         st.audio_input("Record this sentence", key=inbox.key, label_visibility="collapsed")
-        if earlier := unsaved.readings.get(unsaved.prompt):
+        if earlier := unsaved.readings.get(prompt):
             st.audio(wav_bytes(earlier.recording.samples))
     if problem:
         show_error(problem)
@@ -145,14 +142,14 @@ def _ask_for_texts(recordings: list[Recording]) -> list[Phrase]:
         raise InputError(f"upload at most {voice.MOST_SECONDS // 60} minutes of speech")
     readings = []
     for recording in recordings:
-        text = st.text_area(
+        text = controls.text(
+            f"voice-text-{recording.name}",
             f"What is said in {plain(recording.name)}",
             max_chars=_MOST_CHARACTERS,
             height="content",
-            key=f"voice-text-{recording.name}",
-            persist_state="session",
+            widget=st.text_area,
         )
-        readings.append(Phrase(text or "", recording))
+        readings.append(Phrase(text, recording))
     with st.expander("A text to read, if you have none"):
         st.code("\n".join(PROMPTS), None, wrap_lines=True)
     typed = [reading for reading in readings if reading.text.strip()]
