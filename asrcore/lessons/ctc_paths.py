@@ -146,6 +146,11 @@ def watch_beam(
     return dict(beams)
 
 
+def first_symbol_step(log_probs: Floats) -> int:
+    """Return the first step whose likeliest label is not the blank, or 0 if there is none."""
+    return int((log_probs.argmax(axis=1) > 0).argmax())
+
+
 def least_sure_step(log_probs: Floats) -> int:
     """Return the step with the lowest best posterior, late enough for the beam to have filled."""
     skipped = min(2 * STEPS_SHOWN, len(log_probs) - 1)

@@ -1,6 +1,7 @@
 """Lesson 1: MFCCs (Davis and Mermelstein, 1980) stage by stage, and the way back to sound."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import torch
@@ -12,20 +13,19 @@ from asrcore.sound.features import FrontEnd
 
 FRONT_END = FrontEnd()  # as the six networks of the comparison have it
 BANDS = FRONT_END.mel.n_mels
-_BEFORE_DCT, _WHOLE_DCT = FrontEnd("log-mel"), FrontEnd(coefficients=BANDS)
+USUAL_WINDOW_MS = 1000 * FRONT_END.window_samples // SAMPLE_RATE
+WINDOWS_MS = (10, USUAL_WINDOW_MS, 50, 100)  # in a shorter one, some mel filters hold no FFT bin
 _RANGE = 1e-8  # of power: 80 dB under the loudest band is silence
 _BUZZ_HZ = 110
-
-WINDOW: Array = FRONT_END.mel.spectrogram.window.numpy()
-FILTERS: Array = FRONT_END.mel.mel_scale.fb.numpy()  # (FFT bins, bands)
-DCT = np.asarray(_WHOLE_DCT.dct)  # (bands, coefficients); its transpose undoes it
-HERTZ = np.fft.rfftfreq(len(WINDOW), 1 / SAMPLE_RATE)
+DCT = np.asarray(FrontEnd(coefficients=BANDS).dct)  # (bands, coefficients); DCT.T undoes it
 
 
 @dataclass(frozen=True, eq=False)
 class Stages:
-    """The output of each stage of the front end. Each array has a row per frame."""
+    """The output of each stage of the front end. Each array but the first two has a row a frame."""
 
+    window: Array
+    filters: Array  # (FFT bins, bands)
     frames: Array
     power: Array
     mel: Array
@@ -34,23 +34,52 @@ class Stages:
     mfccs: Array  # all of them; a network reads the first `FRONT_END.width`
 
     @property
-    def loudest(self) -> int:
-        return int(self.log_mel.mean(axis=1).argmax())
+    def seconds(self) -> float:
+        """The length of the window."""
+        return len(self.window) / SAMPLE_RATE
+
+    @property
+    def hertz(self) -> Array:
+        """The frequency of each FFT bin."""
+        return np.fft.rfftfreq(len(self.window), 1 / SAMPLE_RATE).astype(np.float32)
+
+    def middle_of(self, frame: int) -> float:
+        return frame * FRONT_END.hop + self.seconds / 2
+
+    def frame_at(self, seconds: float) -> int:
+        """Return the frame whose middle is nearest to this time."""
+        frame = round((seconds - self.seconds / 2) / FRONT_END.hop)
+        return min(max(frame, 0), len(self.frames) - 1)
+
+    @property
+    def loudest(self) -> float:
+        """The time of the frame with the most power."""
+        return self.middle_of(int(self.power.sum(axis=1).argmax()))
 
 
 @torch.inference_mode()
-def stages(samples: Samples) -> Stages:
-    shortfall = max(4 * len(WINDOW) - len(samples), 0)
+def stages(samples: Samples, window_ms: int = USUAL_WINDOW_MS) -> Stages:
+    front_end = _before_dct(window_ms)
+    shortfall = max(4 * front_end.window_samples - len(samples), 0)
     wave = pad(torch.from_numpy(samples), (0, shortfall))[None]
-    mel = FRONT_END.mel(wave)[0].T
+    spectrogram, mel_scale = front_end.mel.spectrogram, front_end.mel.mel_scale
+    power = spectrogram(wave)
+    mel, centred = mel_scale(power)[0].T, front_end(wave)[0].numpy()
     return Stages(
-        wave[0].unfold(0, len(WINDOW), FRONT_END.hop_samples).numpy(),
-        FRONT_END.mel.spectrogram(wave)[0].T.numpy(),
-        mel.numpy(),
-        (mel + _RANGE * mel.max() + 1e-30).log().numpy(),
-        _BEFORE_DCT(wave)[0].numpy(),
-        _WHOLE_DCT(wave)[0].numpy(),
+        window=spectrogram.window.numpy(),
+        filters=mel_scale.fb.numpy(),
+        frames=wave[0].unfold(0, front_end.window_samples, front_end.hop_samples).numpy(),
+        power=power[0].T.numpy(),
+        mel=mel.numpy(),
+        log_mel=(mel + _RANGE * mel.max() + 1e-30).log().numpy(),
+        centred=centred,
+        mfccs=centred @ DCT,
     )
+
+
+@cache
+def _before_dct(window_ms: int) -> FrontEnd:
+    return FrontEnd("log-mel", window_ms=window_ms)
 
 
 def keep(log_mel: Array, coefficients: int) -> Array:
@@ -71,8 +100,9 @@ def resynthesise(log_mel: Array, buzz: bool, peak: float) -> Samples:
     source = np.random.default_rng(0).standard_normal(length, np.float32)
     if buzz:
         source[:: SAMPLE_RATE // _BUZZ_HZ] += 60
-    power = (np.exp(log_mel - log_mel.max()) / FILTERS.sum(axis=0)) @ FILTERS.T
-    framing = len(WINDOW), FRONT_END.hop_samples, len(WINDOW), torch.from_numpy(WINDOW)
+    filters, window = FRONT_END.mel.mel_scale.fb.numpy(), FRONT_END.mel.spectrogram.window
+    power = (np.exp(log_mel - log_mel.max()) / filters.sum(axis=0)) @ filters.T
+    framing = len(window), FRONT_END.hop_samples, len(window), window
     spectrum = torch.stft(torch.from_numpy(source), *framing, return_complex=True)
     sound = torch.istft(spectrum * torch.from_numpy(np.sqrt(power).T), *framing).numpy()
     return sound * (peak / np.abs(sound).max())

@@ -83,6 +83,20 @@ class Trial:
     def cuts(self, threshold: float) -> np.ndarray:
         return self.reading.starts_at_peaks(threshold, rise=0.0)
 
+    def natural_threshold(self) -> float:
+        """Return the error that lies midway between the mean of those above it and those below.
+
+        The peaks' height depends on the vocabulary, so no fixed threshold serves. This is the rule
+        of Ridler and Calvard (1978), and it does not look at where the words start.
+        """
+        errors = self.reading.s_e
+        threshold = errors.mean()
+        for _ in range(20):
+            high = errors > threshold
+            if high.any() and not high.all():
+                threshold = (errors[high].mean() + errors[~high].mean()) / 2
+        return float(threshold)
+
     def mistakes(self, threshold: float) -> tuple[int, int]:
         """Count the word starts that the peaks miss, and the peaks that start no word."""
         cuts, starts = self.cuts(threshold), self.starts_word

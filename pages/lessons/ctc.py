@@ -1,6 +1,7 @@
 """Lesson 4: connectionist temporal classification."""
 
 import math
+from functools import partial
 
 import streamlit as st
 
@@ -8,17 +9,23 @@ from asrcore.figures.lessons import ctc_paths as figures
 from asrcore.language.alphabet import Alphabet
 from asrcore.language.normaliser import as_spoken
 from asrcore.lessons import ctc_paths
+from asrcore.lessons.excerpt import Excerpt
+from asrcore.lessons.ties import leaders
 from asrcore.lessons.typed import MAX_LETTERS, read_text
 from asrcore.server.window import Window
 from asrcore.ui.lessons import layout as lesson
+from asrcore.ui.lessons.close_up import close_up_player
+from asrcore.ui.lessons.stepper import choose_step, stepped_slider
+from asrcore.ui.lessons.sums import choose_sum
 from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.choices import EVERYWHERE
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart
-from asrcore.ui.shared.player import player
 from asrcore.ui.shared.recording import about_window
 from asrcore.ui.shared.reference import known_reference
 from asrcore.ui.shared.text import plain
+
+LATTICE_STRIDE = 0.48  # seconds
 
 
 def by_hand() -> None:
@@ -66,32 +73,44 @@ def ask_any_text(window: Window, alphabet: Alphabet) -> str:
 
 
 def lattice() -> None:
-    _, window, emissions = lesson.choose_and_emit()
-    text = ask_any_text(window, emissions.alphabet)
-    summed = ctc_paths.forward_backward(emissions.log_probs, emissions.alphabet, text)
-    maps = {"Forward α": summed.alpha, "Backward β": summed.beta, "Both, γ": summed.gamma}
+    name, window, emissions = lesson.choose_and_emit()
+    clip, text = window.clip, ask_any_text(window, emissions.alphabet)
+    summed = remember(
+        clip,
+        (models.version(name), "lattice", text),
+        lambda: ctc_paths.forward_backward(emissions.log_probs, emissions.alphabet, text),
+    )
     picture, notes = lesson.beside()
-    with notes:
-        shown = controls.one_of("show", "Show", maps, "Both, γ", widget=controls.buttons)
-        lesson.equations(
-            r"\alpha_t(s) &= y_t(s)\,\big[\alpha_{t-1}(s) + \alpha_{t-1}(s{-}1)",
-            r"&\qquad\qquad + \alpha_{t-1}(s{-}2)\big]",
-            r"P(\text{text}) &= \alpha_T(S) + \alpha_T(S{-}1)",
-            r"\gamma_t(s) &= \alpha_t(s)\,\beta_t(s) \,/\, P(\text{text})",
+    with picture:
+        stops = int(clip.duration / LATTICE_STRIDE) + 1
+        start = int(
+            ctc_paths.first_symbol_step(emissions.log_probs) * emissions.hop / LATTICE_STRIDE
         )
+        at = choose_step("from", "Look from", window, stops, start, LATTICE_STRIDE) * LATTICE_STRIDE
+        title, shares = choose_sum(
+            {"alpha": summed.alpha, "beta": summed.beta, "gamma": summed.gamma}
+        )
+        draw = partial(figures.lattice, summed, shares, title, emissions, window.start)
+        close_up_player(clip, Excerpt.around(at, clip.duration, before=0.1, after=1.1), draw)
+    with notes:
+        lesson.equations(
+            r"\alpha_t(s) &= y_t(s)\,\big[\alpha_{t-1}(s)",
+            r"&\quad + \alpha_{t-1}(s{-}1)",
+            r"&\quad + \alpha_{t-1}(s{-}2)\big]",
+            r"P &= \alpha_T(S) + \alpha_T(S{-}1)",
+            r"\gamma_t(s) &= \alpha_t(s)\,\beta_t(s) \,/\, P",
+        )
+        with st.container(horizontal=True):
+            st.metric("−ln P, by α", f"{summed.loss:.3f}", width="content")
+            st.metric("torch's loss", f"{summed.torch_loss:.3f}", width="content")
+        share = f"{summed.best_share:.1%}" if summed.best_share >= 0.001 else "under 0.1%"
+        lesson.finding(f"The best path alone holds {share} of the total.")
         st.markdown(
             "The rows $s$ are the letters, with blanks around them. A path stays, moves down a "
             "row, or skips a blank between two *different* letters. α sums the ways to reach a "
-            "cell, and β the ways to finish from it. Each column is drawn as shares of its sum."
+            "cell, and β the ways to finish from it. $P$ is the total of the text's paths. Each "
+            "column is drawn as shares of its sum."
         )
-        ours, theirs = st.columns(2)
-        ours.metric("−ln P, from the lattice", f"{summed.loss:.4f}")
-        theirs.metric("torch's CTC loss", f"{summed.torch_loss:.4f}")
-        share = f"{summed.best_share:.1%}" if summed.best_share >= 0.001 else "under 0.1%"
-        lesson.finding(f"The best path alone holds {share} of the total.")
-    with picture:
-        figure = figures.lattice(summed, maps[shown], shown, emissions, window.start)
-        player(window.clip, figure)
     lesson.questions(
         {
             "Type words that were not said. Why is there still a path?": (
@@ -103,22 +122,32 @@ def lattice() -> None:
     )
 
 
+def spelled(texts: list[str]) -> str:
+    return " or ".join(f"“{text}”" if text else "nothing" for text in texts)
+
+
 def best_text() -> None:
     picture, notes = lesson.beside()
-    with notes:
-        chance = controls.number("chance", "Chance of “a” at every step", 0.05, 0.95, 0.4, 0.05)
-        paths = ctc_paths.toy_paths(chance, controls.number("steps", "Steps", 2, 4, 2))
-        lesson.equations(
-            r"P(\text{text}) = \sum_{\mathcal B(\pi) = \text{text}}\ \prod_t y_t(\pi_t)"
-        )
-        st.markdown("Each box is a path π, and the likeliest is orange. Each pile is a text.")
     with picture:
+        label = "Chance of “a” at every step"
+        chance = controls.number("chance", label, 0.05, 0.95, 0.4, 0.05, widget=stepped_slider)
+        steps = controls.one_of("steps", "Steps", (2, 3, 4), widget=controls.buttons)
+        paths = ctc_paths.toy_paths(chance, steps)
         chart(figures.piles(paths), "piles")
-    by_path = max(paths, key=lambda text: max(paths[text].values()))
-    by_sum = max(paths, key=lambda text: sum(paths[text].values()))
-    verdict = "which is also" if by_path == by_sum else f"but “{by_sum}” is"
-    spelled = f"“{by_path}”" if by_path else "nothing"
-    lesson.finding(f"The best path spells {spelled}, {verdict} the likeliest text.")
+    by_path = leaders((text, max(pile.values())) for text, pile in paths.items())
+    by_sum = leaders((text, sum(pile.values())) for text, pile in paths.items())
+    if len(by_path) > 1:
+        finding = f"The best paths tie, and spell {spelled(by_path)}."
+        finding += f" Their sums decide: {spelled(by_sum)} is"
+    else:
+        finding = f"The best path spells {spelled(by_path)}, "
+        finding += "which is also" if by_path == by_sum else f"but {spelled(by_sum)} is"
+    with notes:
+        lesson.equations(
+            r"P(\text{text}) = \sum_{\mathcal B(\pi) = \text{text}} \prod_t y_t(\pi_t)"
+        )
+        lesson.finding(f"{finding} the likeliest text.")
+        st.markdown("Each box is a path π, and the likeliest is orange. Each pile is a text.")
     lesson.questions(
         {
             "With two steps, for which chances does the best path give the wrong text?": (
@@ -136,9 +165,11 @@ def beam() -> None:
     with notes:
         width = controls.number("width", "Beam width", 1, 8, 5)
         lesson.equations(
-            r"p^-_t(\ell) &= y_t(\_)\,\big[p^-_{t-1}(\ell) + p^+_{t-1}(\ell)\big]",
+            r"p^-_t(\ell) &= y_t(\_)\,\big[p^-_{t-1}(\ell)",
+            r"&\qquad + p^+_{t-1}(\ell)\big]",
             r"p^+_t(\ell c) &= y_t(c)\,\big[p^+_{t-1}(\ell c)",
-            r"&\qquad + p^-_{t-1}(\ell) + p^+_{t-1}(\ell)\big]",
+            r"&\qquad + p^-_{t-1}(\ell)",
+            r"&\qquad + p^+_{t-1}(\ell)\big]",
         )
         st.markdown(
             r"A prefix $\ell$ has two sums: $p^-$ of its paths that end in a blank (grey), and "
@@ -147,11 +178,14 @@ def beam() -> None:
         )
     with picture:
         start = ctc_paths.least_sure_step(log_probs)
-        step = lesson.choose_step("step", "Step (use ← and →)", window, len(log_probs), start, hop)
+        step = choose_step("step", "Step", window, len(log_probs), start, hop)
         chart(figures.step_in_clip(emissions, step, window.start), "where")
         beams = ctc_paths.watch_beam(log_probs, alphabet, step, width)
         chart(figures.beam_columns(beams), "beam")
-        st.caption("Shares are of the beam. Prefixes that differ before the dots are numbered.")
+        st.caption(
+            "Shares are of the beam. Prefixes that differ before the dots are numbered. "
+            f"In full, the best is “{plain(beams[step][0].text)}”."
+        )
     (greedy, by_path), (best, by_sum) = remember(
         window.clip,
         (models.version(name), "best text"),

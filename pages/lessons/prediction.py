@@ -3,14 +3,29 @@
 import numpy as np
 import streamlit as st
 
-from asrcore.figures.lessons.prediction import LETTERS_SHOWN, along_the_stream, by_place
+from asrcore.figures.lessons.prediction import along_the_stream, by_place
 from asrcore.lessons import prediction
 from asrcore.lessons.typed import MAX_LETTERS
 from asrcore.ui.lessons import layout as lesson
+from asrcore.ui.lessons.stepper import stepped_select
 from asrcore.ui.shared import controls
-from asrcore.ui.shared.choices import EVERYWHERE
-from asrcore.ui.shared.output import chart, wide_chart
+from asrcore.ui.shared.choices import EVERYWHERE, Scope
+from asrcore.ui.shared.output import chart
 from asrcore.ui.shared.text import big_text
+
+LETTERS_WRITTEN = 56
+HIGHEST_ERROR = 2.0  # of a network that is certain, and wrong
+
+
+def describe(trial: prediction.Trial, threshold: float) -> str:
+    missed, false = trial.mistakes(threshold)
+    first, errors = trial.starts_word, trial.reading.s_e
+    rest = f", and {np.mean(errors[~first]):.2f} on the others" if not first.all() else ""
+    return (
+        f"On {prediction.TEST_WORDS} freshly drawn words the mean error is "
+        f"{np.mean(errors[first]):.2f} on first letters{rest}. "
+        f"Word starts missed: {missed}. False cuts: {false}."
+    )
 
 
 def find_the_words() -> None:
@@ -21,36 +36,31 @@ def find_the_words() -> None:
         typed = controls.text("words", label, start, scope=EVERYWHERE, max_chars=MAX_LETTERS)
     most, usual = prediction.MAX_HIDDEN, prediction.USUAL_HIDDEN
     hidden = controls.number("hidden", "Hidden units", 1, most, usual, widget=right.number_input)
+    words = prediction.read_words(typed)
     with st.spinner("Training…"):
-        trials = prediction.experiment(prediction.read_words(typed), hidden)
+        trials = prediction.experiment(words, hidden)
 
     picture, notes = lesson.beside()
     with picture:
-        left, right = st.columns(2)
-        updates = controls.one_of(
-            "updates", "Updates of the weights", trials, max(trials), widget=left.select_slider
-        )
-        trial = trials[updates]
+        last = max(trials)
+        label = "Updates of the weights"
+        trial = trials[controls.one_of("updates", label, trials, last, widget=stepped_select)]
+        stream = st.container()
         threshold = controls.number(
             "threshold",
             "Cut where the error rises above",
             0.0,
-            1.5,
-            0.65,
-            0.05,
-            widget=right.slider,
+            HIGHEST_ERROR,
+            round(trials[last].natural_threshold(), 2),
+            0.01,
+            scope=Scope(" ".join(words)),  # one that was set for other words would not suit these
+            help="It starts midway between the trained network's high errors and its low ones.",
         )
-        wide_chart(along_the_stream(trial, threshold), "stream")
-        letters = zip(trial.letters[:LETTERS_SHOWN], trial.cuts(threshold), strict=False)
+        with stream:
+            chart(along_the_stream(trial, threshold), "stream")
+        letters = zip(trial.letters[:LETTERS_WRITTEN], trial.cuts(threshold), strict=False)
         big_text("".join(f" {letter}" if cut else letter for letter, cut in letters) + "…")
-        missed, false = trial.mistakes(threshold)
-        first, errors = trial.starts_word, trial.reading.s_e
-        rest = f", and {np.mean(errors[~first]):.2f} on the others" if not first.all() else ""
-        lesson.finding(
-            f"On {prediction.TEST_WORDS} freshly drawn words the mean error is "
-            f"{np.mean(errors[first]):.2f} on first letters{rest}. "
-            f"Word starts missed: {missed}. False cuts: {false}."
-        )
+        lesson.finding(describe(trial, threshold))
     with notes:
         lesson.equations(
             r"h_t &= \tanh(W x_t + U h_{t-1})",
@@ -59,7 +69,8 @@ def find_the_words() -> None:
         )
         st.markdown(
             "Elman's network reads a letter $x$ and makes a guess $z$ at the letter $y$ that "
-            "follows. It is never shown where a word starts. Point at a bar to see its guess."
+            "follows. It is never shown where a word starts. Point at a bar, or tap it, to see "
+            "its guess."
         )
         chart(by_place(trial), "places")
     lesson.questions(
@@ -68,6 +79,11 @@ def find_the_words() -> None:
                 "The next word is drawn at random, so nothing heard so far can tell its first "
                 "letter. Inside a word each letter narrows the choice. The Words page does the "
                 "same with phonemes, where the talk used it to cut speech into words."
+            ),
+            "Train on “cat dog”, then on “cat cow”. Why does the second fail?": (
+                "Both words begin with “c”, so that letter is no surprise. The choice is made at "
+                "the second letter, and the cut falls there. Surprise marks where the stream "
+                "branches, which is only usually where a word starts."
             ),
             "Train on “sea season son on”. Why do the cuts get worse?": (
                 "After “sea” the word may end or go on, and “sea son” is the very same stream as "

@@ -2,7 +2,9 @@
 
 import math
 from collections import defaultdict
-from itertools import groupby, product
+from dataclasses import replace
+from fractions import Fraction
+from itertools import groupby, pairwise, product
 
 import jiwer
 import numpy as np
@@ -12,17 +14,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as some
 
 from asrcore.corpora.examples import example_clips
+from asrcore.decoding.forward_backward import forward_backward
 from asrcore.errors import InputError
 from asrcore.language.alphabet import ENGLISH_LETTERS, Alphabet
 from asrcore.language.error_rates import ErrorCounts
-from asrcore.language.normaliser import normalise
-from asrcore.lessons import ctc_paths, homophones, memory, mfcc, prediction, viterbi
+from asrcore.lessons import ctc_paths, directions, homophones, memory, mfcc, prediction, viterbi
 from asrcore.lessons.edit_grid import fill_grid
+from asrcore.lessons.excerpt import Excerpt
+from asrcore.lessons.landmarks import SOUNDS, Landmarks
 from asrcore.lessons.typed import read_text
 from asrcore.networks.layers import CELLS
 from asrcore.networks.rnn import CtcRnn
+from asrcore.recognition.beam_settings import BeamSettings
+from asrcore.recognition.delft.recnet import load_recnet
 from asrcore.recognition.models import load_recogniser
-from asrcore.sound.audio import read_audio
+from asrcore.recognition.results import Emissions, Word
+from asrcore.recognition.word_search.search import decode_words
+from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio
 from asrcore.sound.features import FrontEnd
 from asrcore.store import ROOT
 from asrcore.training.recipe import read_recipe
@@ -50,14 +58,86 @@ def every_path(log_probs, symbols="_ab"):
         yield path, text, math.exp(log_probs[range(len(path)), units(path)].sum())
 
 
-def test_each_stage_follows_from_the_last_and_ends_in_what_the_networks_read(speech):
-    stages = mfcc.stages(speech)
-    power = np.abs(np.fft.rfft(stages.frames * mfcc.WINDOW)) ** 2
+def emitted(log_probs, alphabet=ENGLISH_LETTERS, hop=0.03):
+    return Emissions(None, log_probs, alphabet, hop, len(log_probs) * hop, "cpu", 0.0)
+
+
+def spelling(path, sureness=8.0):
+    """Emissions that favour one path."""
+    logits = sureness * torch.eye(len(ENGLISH_LETTERS))[units(path)]
+    return emitted(logits.log_softmax(1).numpy())
+
+
+@pytest.mark.parametrize("window_ms", mfcc.WINDOWS_MS)
+def test_each_stage_follows_from_the_last_and_ends_in_what_a_network_reads(speech, window_ms):
+    stages = mfcc.stages(speech, window_ms)
+    assert stages.seconds == window_ms / 1000 and stages.filters.any(axis=0).all()
+    power = np.abs(np.fft.rfft(stages.frames * stages.window)) ** 2
     np.testing.assert_allclose(stages.power, power, atol=1e-5 * power.max())
-    np.testing.assert_allclose(stages.mel, power @ mfcc.FILTERS, atol=1e-5 * power.max())
-    np.testing.assert_allclose(stages.mfccs, stages.centred @ mfcc.DCT, atol=1e-3)
-    theirs = FrontEnd(**read_recipe("bigru")["features"])(torch.from_numpy(speech)[None])[0]
+    np.testing.assert_allclose(stages.mel, power @ stages.filters, atol=1e-5 * power.max())
+    features = read_recipe("bigru")["features"]
+    if window_ms != mfcc.USUAL_WINDOW_MS:
+        features = features | {"window_ms": window_ms}
+    theirs = FrontEnd(**features)(torch.from_numpy(speech)[None])[0]
     np.testing.assert_allclose(stages.mfccs[:, : mfcc.FRONT_END.width], theirs, atol=1e-3)
+
+
+@pytest.mark.parametrize("window_ms", mfcc.WINDOWS_MS)
+def test_a_click_keeps_its_time_whatever_the_window(window_ms):
+    click = np.zeros(SAMPLE_RATE, np.float32)
+    click[round(0.403 * SAMPLE_RATE)] = 1
+    stages = mfcc.stages(click, window_ms)
+    assert stages.frame_at(0.403) == stages.power.sum(axis=1).argmax()
+    assert stages.loudest == pytest.approx(0.403, abs=0.005)
+
+
+def test_the_next_s_is_a_hiss_near_its_letter_and_the_next_vowel_is_not(speech):
+    clip, recnet = Recording(speech), load_recnet(device="cpu")
+    spelled = load_recogniser("conv-rnn", "cpu").emit(clip)
+    marks = Landmarks.of(spelled, recnet.smooth(recnet.emit(clip)), recnet.hop)
+    stages = mfcc.stages(speech)
+    vowel, hiss = (marks.next_of(phones, after=0) for phones in SOUNDS.values())
+    tilts = [stages.mfccs[stages.frame_at(time), 1] for time in (hiss, vowel)]
+    assert tilts[0] < min(0, tilts[1]) and marks.phoneme_at(hiss) == "S"
+    assert min(abs(start - hiss) for start, _, letter in marks.letters if letter == "s") < 0.15
+    assert marks.next_of({"S"}, after=clip.duration) == hiss
+
+
+@pytest.mark.parametrize("duration", [0.006, 0.7, 2.0, 11.37])
+def test_an_excerpt_holds_its_moment_and_starts_on_a_step(duration):
+    for now in np.linspace(0, duration, 50):
+        excerpt = Excerpt.around(now, duration, before=0.5, after=0.25)
+        assert 0 <= excerpt.start <= max(now - 0.5, 0) + 1e-9
+        assert min(now + 0.25, duration) - 1e-9 <= excerpt.end <= duration and excerpt.duration < 1
+        for hop in (0.01, 0.016, 0.02, 0.03, 0.04):
+            assert excerpt.steps(hop).start * hop == pytest.approx(excerpt.start)
+
+
+@pytest.mark.parametrize(
+    ("whole", "cut", "errors"),
+    [
+        ("the_ cat_ si", "the_ kat_ si", (0, 1)),
+        ("the_ kat_ si", "the_ cat_ si", (1, 0)),
+        ("the_ cat_ s_", "the_ cat sit", (0, 0)),  # the cut word may be spelled further
+        ("the_ cat_ si", "the_________", (0, 4)),  # but a finished one may not be left out
+    ],
+)
+def test_the_reference_says_whether_the_future_or_the_cut_is_right(whole, cut, errors):
+    reference = [Word("the", 0, 0.09, 1), Word("cat", 0.15, 0.24, 1), Word("sits", 0.3, 0.5, 1)]
+    passes = directions.Cut(spelling(whole + "ts_ down"), spelling(cut))
+    verdict = directions.judge(passes, [*reference, Word("down", 0.6, 0.8, 1)])
+    assert verdict.reference == "the cat sits"
+    assert (verdict.whole.errors, verdict.cut.errors) == errors
+
+
+def test_only_the_words_just_before_the_cut_are_judged():
+    passes = spelling("xx " + "_" * 60 + "cat__")
+    reference = [Word("the", 0, 0.09, 1), Word("cat", 1.89, 1.98, 1)]
+    assert directions.judge(directions.Cut(passes, passes), reference) == (
+        "cat",
+        ("cat", 0),
+        ("cat", 0),
+    )
 
 
 def test_more_coefficients_sound_more_like_the_recording(speech):
@@ -148,7 +228,7 @@ def test_the_ctc_lesson_spells_in_the_models_own_alphabet(alphabet, path):
     assert ctc_paths.path_and_text(log_probs, alphabet)[1][0].strip() == text
     assert ctc_paths.watch_beam(log_probs, alphabet, 5, width=3)[5][0].text.strip() == text
     with pytest.raises(InputError, match="needs a network that writes English"):
-        homophones.contests(log_probs, alphabet, text)
+        homophones.decoders_scorer(emitted(log_probs, alphabet), BeamSettings())
 
 
 def test_the_talks_two_states():
@@ -156,15 +236,73 @@ def test_the_talks_two_states():
     np.testing.assert_allclose(trellis.delta, [[1, 0], [0.08, 0.18], [0.0576, 0.0144]])
     scores = [score for _, score in trellis.every_path(2)]
     assert scores == pytest.approx([0.0576, 0.0324, 0.0144, 0.0016])
-    assert (trellis.best(1), trellis.best(2)) == ([0, 1], [0, 0, 0])
-    assert viterbi.two_states(0.7, 0.7, viterbi.TALK_FRAMES).best(2) == [0, 1, 0]
+    assert (trellis.best_paths(1), trellis.best_paths(2)) == ([[0, 1]], [[0, 0, 0]])
+    assert viterbi.two_states(0.7, 0.7, viterbi.TALK_FRAMES).best_paths(2) == [[0, 1, 0]]
+    assert trellis.sums.gamma[1, 0] == pytest.approx((0.0576 + 0.0016) / 0.106)
 
 
-def test_viterbi_finds_the_best_of_all_paths():
-    for numbers in np.random.default_rng(0).uniform(0.01, 0.99, (20, 7)):
-        trellis = viterbi.two_states(numbers[0], numbers[1], numbers[2:])
-        path, score = trellis.every_path(5)[0]
-        assert trellis.best(5) == path and trellis.delta[5].max() == pytest.approx(score)
+def test_a_third_frame_of_the_talks_example_is_a_tie_and_gamma_takes_neither_path():
+    trellis = viterbi.two_states(0.8, 0.8, [0.1, 0.9, 0.1])
+    assert trellis.best_paths(3) == [[0, 0, 0, 1], [0, 1, 1, 1]]
+    assert trellis.likeliest_states() == [[0], [1], [0], [1]]
+
+
+def test_viterbi_finds_every_best_path_as_exact_fractions_do():
+    ties = 0
+    for tenths in np.random.default_rng(0).choice([1, 2, 5, 8, 9], (60, 6)).tolist():
+        stay_a, stay_b, *seen = (Fraction(n, 10) for n in tenths)
+        moves = [[stay_a, 1 - stay_a], [1 - stay_b, stay_b]]
+        exact = {}
+        for path in product([0], *[(0, 1)] * 4):
+            steps = zip(pairwise(path), seen, strict=True)
+            exact[path] = math.prod(moves[i][j] * (1 - b if j else b) for (i, j), b in steps)
+        best = [list(path) for path in exact if exact[path] == max(exact.values())]
+        trellis = viterbi.two_states(float(stay_a), float(stay_b), list(map(float, seen)))
+        assert sorted(trellis.best_paths(4)) == best
+        assert trellis.delta[4].max() == pytest.approx(max(exact.values()))
+        ties += len(best) > 1
+    assert ties > 10
+
+
+def test_forward_backward_equals_the_sums_over_every_path():
+    rng = np.random.default_rng(0)
+    moves, emissions = rng.dirichlet(np.ones(3), 3), rng.uniform(size=(5, 3))
+    moves[0] = [0.6, 0.4, 0]  # a move that is forbidden
+    start = np.array([1.0, 0, 0])
+
+    def chance(path, first=0):
+        steps = enumerate(pairwise(path), first)
+        return math.prod(moves[i, j] * emissions[t, j] for t, (i, j) in steps)
+
+    alpha, beta, through = np.zeros((3, 6, 3))
+    for t in range(6):
+        for path in product(range(3), repeat=t + 1):
+            alpha[t, path[-1]] += start[path[0]] * chance(path)
+        for path in product(range(3), repeat=6 - t):
+            beta[t, path[0]] += chance(path, first=t)
+    for path in product(range(3), repeat=6):
+        through[range(6), path] += start[path[0]] * chance(path)
+    with np.errstate(divide="ignore"):
+        sums = forward_backward(np.log(emissions), np.log(moves), np.log(start))
+    np.testing.assert_allclose(np.exp(sums.log_alpha), alpha)
+    np.testing.assert_allclose(np.exp(sums.log_beta), beta)
+    np.testing.assert_allclose(sums.gamma, through / through[0].sum())
+    assert math.exp(sums.log_total) == pytest.approx(through[0].sum())
+
+
+@pytest.mark.parametrize("states", [1, 2, 3])
+def test_real_frames_are_summed_over_the_hmm_that_viterbi_searches(speech, states):
+    model = load_recnet("recnet", "cpu")
+    emissions, hmm = model.emit(Recording(speech)), replace(model.hmm, states=states)
+    sums = viterbi.sum_real_paths(model, emissions, hmm)
+    assert sums.best_path.tolist() == model.smooth(emissions, hmm).tolist()
+    np.testing.assert_allclose(sums.gamma.sum(axis=1), 1, atol=1e-4)
+    assert sums.log_best_share < 0 and (sums.gamma.argmax(axis=1) == sums.best_path).mean() > 0.8
+    # α has not heard the future, so it is the γ of a recording that ends there.
+    short = viterbi.sum_real_paths(
+        model, replace(emissions, log_probs=emissions.log_probs[:60]), hmm
+    )
+    np.testing.assert_allclose(short.gamma[-1], sums.alpha[59], atol=1e-4)
 
 
 def test_the_error_falls_inside_words_but_not_at_their_starts():
@@ -174,7 +312,17 @@ def test_the_error_falls_inside_words_but_not_at_their_starts():
     assert before.error_by_place().min() > 0.9
     first, second, third, *_ = after.error_by_place()
     assert first > 0.8 and first > second > third
-    assert sum(after.mistakes(0.65)) < 0.2 * prediction.TEST_WORDS < sum(before.mistakes(0.65))
+    threshold = after.natural_threshold()
+    assert sum(after.mistakes(threshold)) < 10 and sum(before.mistakes(threshold)) > 100
+
+
+@pytest.mark.parametrize(
+    ("words", "found"), [("cat dog", True), ("cat dog bird", True), ("cat cow", False)]
+)
+def test_the_threshold_suits_a_small_vocabulary(words, found):
+    trial = prediction.experiment(prediction.read_words(words), prediction.USUAL_HIDDEN)[300]
+    missed, false = trial.mistakes(trial.natural_threshold())
+    assert (missed, false) == (0, 0) if found else min(missed, false) > 290
 
 
 sentences = some.lists(some.sampled_from(["a", "b", "c"]), min_size=1, max_size=6).map(" ".join)
@@ -192,13 +340,29 @@ def test_the_grid_ends_in_jiwers_rate_and_its_path_pays_for_each_edit(reference,
     assert grid.costs[tuple(grid.path.T)].tolist() == paid.tolist()
 
 
-def test_the_language_weight_overrules_a_misspelling():
-    logits = torch.zeros(30, len(ENGLISH_LETTERS))
-    logits[range(30), units("_i_ _c_a_n_ _s_e_a_ _y_o_u____")] = 8
-    found = homophones.contests(logits.log_softmax(1).numpy(), ENGLISH_LETTERS, "i can see you")
-    contest = next(contest for contest in found if contest.place == 2)
-    assert (contest.winner(0), contest.winner(3)) == ("sea", "see")
-    assert [contest.winner(contest.first_crossing + by) for by in (-1e-3, 1e-3)] == ["sea", "see"]
+def decoded(emissions, weight):
+    settings = BeamSettings(language_weight=weight)
+    words, _ = decode_words(emissions.log_probs, ENGLISH_LETTERS, emissions.hop, settings)
+    return [word.word for word in words]
+
+
+def test_the_contest_changes_hands_where_the_whole_decoder_does():
+    emissions, reference = spelling("_i_ _c_a_n_ _s_e_a_ _y_o_u____"), ["i", "can", "see", "you"]
+    scorer = homophones.decoders_scorer(emissions, BeamSettings())
+    contest = max(homophones.contests(scorer, reference), key=lambda contest: contest.interest)
+    for by, word in ((-0.05, "sea"), (0.05, "see")):
+        weight = contest.first_crossing + by
+        hypothesis = decoded(emissions, weight)
+        assert contest.winner(weight) == hypothesis[contest.place] == word
+        assert homophones.outcome(scorer, reference, contest, weight, hypothesis) == (word, 0)
+
+
+def test_a_decoder_that_writes_another_word_is_shown_to_have_a_better_sentence():
+    emissions, reference = spelling("_i_ _c_a_n_ _p_a_y_ _y_o_u____"), ["i", "can", "see", "you"]
+    scorer = homophones.decoders_scorer(emissions, BeamSettings())
+    (contest,) = (c for c in homophones.contests(scorer, reference) if c.place == 2)
+    word, lead = homophones.outcome(scorer, reference, contest, 0.7, decoded(emissions, 0.7))
+    assert word == "pay" and lead > 5
 
 
 @pytest.mark.parametrize("clip", example_clips(), ids=lambda clip: clip.audio.stem)
@@ -212,17 +376,6 @@ def test_on_the_examples_the_simple_rnns_gradient_fades_first(clip):
         if name == "srnn":  # the unit that is drawn first is alive
             assert memory.look_inside(model.network, features, 0).values["h"][:, 0].std() > 0.01
     assert 10 * left["srnn"] < min(left["lstm"], left["gru"])
-
-
-@pytest.mark.parametrize(("number", "mended"), [(0, "will"), (2, "two")])
-def test_the_contest_shown_first_is_one_that_the_language_mends(number, mended):
-    clip = example_clips()[number]
-    log_probs = load_recogniser("bigru", "cpu").emit(clip.read()).log_probs
-    shown = max(
-        homophones.contests(log_probs, ENGLISH_LETTERS, normalise(clip.text)),
-        key=lambda c: c.interest,
-    )
-    assert shown.winner(0) != shown.winner(3) == shown.words[0] == mended
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,16 @@
 """Every part of every lesson, on the example and on awkward recordings."""
 
+import re
+from dataclasses import replace
+
+import jiwer
 import numpy as np
 import pytest
-from conftest import follow_link
+from conftest import follow_link, labelled
 
+from asrcore.language.normaliser import normalise
 from asrcore.lessons.directions import cut_future
-from asrcore.recognition.models import load_recogniser
+from asrcore.recognition.models import default_model, load_recogniser
 from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio
 from asrcore.store import ROOT
 from asrcore.studies.works import PAPER, TALK
@@ -70,6 +75,78 @@ def test_only_two_directions_feel_the_cut():
         whole = model.emit(SPEECH)
         changes[name] = max(cut_future(model, SPEECH, whole, t).change.max() for t in (0.3, 1, 1.7))
     assert changes["gru"] < 1e-4 and changes["bigru"] > 0.1
+
+
+def finding(app):
+    return " ".join(box.value for box in app.info).replace("\\", "")
+
+
+def test_with_nothing_typed_lesson_7_counts_errors_against_the_best_model(run_page):
+    clip = read_audio(ROOT / "asrcore" / "examples" / "letters.flac")
+    reference = normalise(load_recogniser(default_model(), "cpu").transcribe(clip).text)
+    small = load_recogniser("gru", "cpu")
+    app = run_page(
+        "pages/lessons/errors.py", recording=clip, tab="Words that sound alike", model="gru"
+    )
+    for weight in (0.0, 0.7, 3.0):
+        app.slider[0].set_value(weight).run()
+        beam = replace(small.beam, language_weight=weight)
+        hypothesis = normalise(small.transcribe(clip, "beam", beam).text)
+        assert labelled(app.metric, "WER").value == f"{jiwer.wer(reference, hypothesis):.1%}"
+        leader = re.search(r"\*\*(.+?)\*\* leads", finding(app))[1]
+        agrees = "The whole decoder writes it too" in finding(app)
+        assert leader in hypothesis.split() if agrees else "But the whole decoder" in finding(app)
+
+
+def test_lesson_3_judges_the_cut_by_what_was_said(run_page):
+    app = run_page("pages/lessons/directions.py")
+    errors = []
+    for said in ("The little boy will see his friends in the morning", "quick quick " * 3):
+        labelled(app.text_input, "What was said").set_value(said).run()
+        errors.append(int(re.search(r"with (\d+) letter error", finding(app))[1]))
+    assert errors[0] < errors[1] and "the reference has “quick" in finding(app)
+    labelled(app.text_input, "What was said").set_value("too long " * 100).run()
+    assert "more letters than fit" in app.error[0].value and "same posteriors" in finding(app)
+
+
+@pytest.mark.parametrize(
+    ("page", "link", "told"),
+    [
+        ("viterbi", {"frames": 3, "heard": 3}, "2 paths tie for best, at 0.0104"),
+        ("viterbi", {"frames": 3, "tab": "Forward-backward"}, "which differs from Viterbi"),
+        ("viterbi", {"stay_a": 0.5, "b1": 0.5}, "2 paths tie for best"),
+        ("ctc", {"tab": "Best path, best text", "chance": 0.5}, "The best paths tie"),
+    ],
+)
+def test_a_tie_is_told(run_page, page, link, told):
+    assert told in finding(run_page(f"pages/lessons/{page}.py", **link))
+
+
+def test_a_threshold_that_was_set_for_other_words_does_not_hide_cat_and_dog(run_page):
+    app = run_page("pages/lessons/prediction.py", threshold=0.65)
+    app.text_input[0].set_value("cat dog").run()
+    assert "Word starts missed: 0. False cuts: 0." in finding(app)
+
+
+def test_a_student_finds_an_s_and_keeps_it_through_a_change_of_window(run_page):
+    app = run_page("pages/lessons/mfccs.py")
+    labelled(app.button, "Next “s”").click().run()
+    for window in (10, 100):
+        follow_link(app, "window", window)
+        assert "hears **S**" in finding(app.run())
+
+
+@pytest.mark.parametrize(
+    ("page", "tab"),
+    [("mfccs", ""), ("directions", ""), ("ctc", "The beam"), ("viterbi", "Real frames")],
+)
+def test_buttons_step_a_slider_and_stop_at_its_end(run_page, page, tab):
+    app = run_page(f"pages/lessons/{page}.py", **({"tab": tab} if tab else {}))
+    slider = app.slider[0]
+    slider.set_value(slider.min).run()
+    for arrow, steps in (("←", 0), ("→", 1), ("→", 2), ("←", 1)):
+        labelled(app.button, arrow).click().run()
+        assert app.slider[0].value == pytest.approx(slider.min + steps * slider.step)
 
 
 def test_the_start_page_links_to_every_other_page(run_page):

@@ -2,23 +2,36 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
+from textwrap import shorten
 
+import numpy as np
 import plotly.graph_objects as go
 
 from asrcore.decoding.beam import Floats
 from asrcore.figures.ctc_panels import spikes
-from asrcore.figures.lessons.marks import HIDDEN, bars, curve, follow, shown, texts, without_hover
+from asrcore.figures.lessons.marks import (
+    HIDDEN,
+    bars,
+    box,
+    curve,
+    mark_time,
+    shown,
+    texts,
+    without_hover,
+)
 from asrcore.figures.panels import line, probabilities, tier
 from asrcore.figures.plain import plain_figure
-from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, faded
+from asrcore.figures.style import BLUE, GREEN, GREY, ORANGE, faded, literal
 from asrcore.figures.timeline import Panel, time_axis
 from asrcore.language.alphabet import BLANK, SPACE
 from asrcore.lessons.ctc_paths import STEPS_SHOWN, Prefix, Summed, merge_repeats
+from asrcore.lessons.excerpt import Excerpt
+from asrcore.lessons.ties import leaders
 from asrcore.recognition.results import Emissions
 
-_LETTERS_NAMED = 64  # a longer text has only its words named
-_PREFIX_TAIL = 6
+_ROW, _TALLEST = 12, 384  # pixels for the name of a symbol, and for the lattice
+_LETTERS_FIT = 2.5  # seconds
+_PREFIX_TAIL = 5
 
 
 def collapsing(path: str) -> go.Figure:
@@ -40,37 +53,58 @@ def collapsing(path: str) -> go.Figure:
 
 
 def lattice(
-    summed: Summed, shares: Floats, title: str, emissions: Emissions, offset: float
+    summed: Summed,
+    shares: Floats,
+    title: str,
+    emissions: Emissions,
+    offset: float,
+    excerpt: Excerpt,
 ) -> go.Figure:
     """Draw `shares`, one of the lattice's three maps, with the best path over it."""
-    hop, names = emissions.hop, _row_names(summed.symbols)
-    height = min(max(11 * len(summed.symbols), 200), 560)
-    panel = probabilities(title, shares, hop, None, height=height, note="a blank between rows")
+    hop, steps = emissions.hop, excerpt.steps(emissions.hop)
+    shares, best_states = shares[steps], summed.best_states[steps]
+    # Only the symbols that hold the best path or the peak of a column get rows, and one beyond.
+    states = np.concatenate([best_states, shares.argmax(axis=1)]).astype(int)
+    first = max(states.min() // 2 - 1, 0)
+    symbols = summed.symbols[first : states.max() // 2 + 2]
+    shares = shares[:, 2 * first : 2 * (first + len(symbols)) + 1]
+
+    names, height = _row_names(symbols), min(max(_ROW * len(symbols), 200), _TALLEST)
+    panel = probabilities(title, shares, hop, None, height=height)
     axis = {"tickvals": [2 * i + 1 for i in names], "ticktext": list(names.values())}
     panel = replace(panel, yaxis=axis | {"range": [shares.shape[1] - 0.5, -0.5]})
-    best = line("", summed.best_states, hop, name="best path", colour=ORANGE)
+    best = line("", best_states - 2 * first, hop, name="best path", colour=ORANGE)
     best.traces[0]["line"]["width"] = 1
-    panels = [spikes(emissions, "Posteriors", BLUE), panel + best]
-    return time_axis(panels, emissions.duration, offset)
+    panels = [panel + best]
+    if excerpt.duration <= _LETTERS_FIT:
+        panels.insert(0, spikes(excerpt.of_emissions(emissions), "Posteriors", BLUE))
+    figure = time_axis(panels, excerpt.duration, offset + excerpt.start)
+    if len(names) < len(symbols):
+        figure.layout.margin.l = 124
+    return figure
 
 
 def _row_names(symbols: list[str]) -> dict[int, str]:
-    """Name each symbol by its position, or in a long text only as many words as fit."""
-    if len(symbols) <= _LETTERS_NAMED:
-        return dict(enumerate(map(shown, symbols)))
-    starts = [0, *(i for i, symbol in enumerate(symbols) if i and symbol.startswith(SPACE))]
-    words = [(a, "".join(symbols[a:b]).strip()) for a, b in pairwise([*starts, len(symbols)])]
-    return dict(words[:: 1 + len(words) // 45])
+    """Name each symbol by its position. Where they do not fit, a name is of one word or more."""
+    apart = (_ROW + 2) * len(symbols) / _TALLEST  # symbols from one name to the next
+    if _ROW * len(symbols) <= _TALLEST:
+        return {i: literal(shown(symbol)) for i, symbol in enumerate(symbols)}
+    names, start = {0: ""}, 0
+    for i, symbol in enumerate(symbols):
+        if symbol.startswith(SPACE) and i - start >= apart:
+            start = i
+        names[start] = names.get(start, "") + symbol
+    return {i: literal(shorten(name, 22, placeholder="…")) for i, name in names.items()}
 
 
 def piles(paths: Mapping[str, Mapping[str, float]]) -> go.Figure:
     """Draw a bar for each text, made of its paths. The likeliest paths are orange."""
-    top = max(p for pile in paths.values() for p in pile.values())
+    likeliest = leaders(pair for pile in paths.values() for pair in pile.items())
     traces, names = [], [f"“{text}”" if text else "no text" for text in paths]
     for name, pile in zip(names, paths.values(), strict=True):
         below = 0.0
         for path, p in sorted(pile.items(), key=lambda item: -item[1]):
-            colour = ORANGE if p > top - 1e-9 else BLUE
+            colour = ORANGE if path in likeliest else BLUE
             label = f"{' '.join(path)}   {p:.3f}"
             marker = {"color": faded(colour, 0.45), "line": {"color": colour, "width": 1.5}}
             look = {"marker": marker, "hovertext": [label], "hoverinfo": "text"}
@@ -81,14 +115,18 @@ def piles(paths: Mapping[str, Mapping[str, float]]) -> go.Figure:
     totals = [sum(pile.values()) for pile in paths.values()]
     traces.append(texts(names, [t + 0.05 for t in totals], [f"{t:.3f}" for t in totals], 17))
     x = {"title": "Text", "showgrid": False, "tickfont": {"size": 17}}
-    figure = plain_figure(traces, x, {"title": "Probability", "range": [0, 1.1]}, height=380)
+    figure = plain_figure(traces, x, {"title": "Probability", "range": [0, 1.1]}, height=340)
     figure.layout.barmode = "stack"
     return figure
 
 
 def step_in_clip(emissions: Emissions, step: int, offset: float) -> go.Figure:
-    figure = time_axis([spikes(emissions, "Posteriors", BLUE)], emissions.duration, offset)
-    return follow(figure, offset + (step + 1) * emissions.hop, offset, offset + emissions.duration)
+    """Draw the posteriors around a step, and grey out those that the beam has not yet read."""
+    now = (step + 1) * emissions.hop
+    excerpt = Excerpt.around(now, emissions.duration, before=0.3, after=0.15)
+    panel = spikes(excerpt.of_emissions(emissions), "Posteriors", BLUE)
+    figure = time_axis([panel], excerpt.duration, offset + excerpt.start)
+    return mark_time(figure, offset + now, shade_until=offset + excerpt.end)
 
 
 def beam_columns(beams: Mapping[int, list[Prefix]]) -> go.Figure:
@@ -100,7 +138,7 @@ def beam_columns(beams: Mapping[int, list[Prefix]]) -> go.Figure:
     dots = {head: f"{number}…" for number, head in enumerate(heads, 1)}
     if len(heads) == 1:
         dots = {heads[0]: "…" if cut else ""}
-    traces, half = [], 0.36
+    traces, half = [], 0.38
     for t, beam in beams.items():
         for rank, prefix in enumerate(beam):
             colour = BLUE if prefix.last else GREY
@@ -108,10 +146,7 @@ def beam_columns(beams: Mapping[int, list[Prefix]]) -> go.Figure:
                 curve([t - 1 + half, t - half], [parent, rank], colour, width=1.5)
                 for parent in prefix.parents
             ]
-            x = [t - half, t + half, t + half, t - half, t - half]
-            y = [rank - 0.42, rank - 0.42, rank + 0.42, rank + 0.42, rank - 0.42]
-            fill = {"fill": "toself", "fillcolor": faded(colour, 0.08 + 0.45 * prefix.share)}
-            traces.append(curve(x, y, colour, width=1) | fill)
+            traces.append(box(t, rank, half, 0.42, colour, 0.08 + 0.45 * prefix.share))
         tails = [dots[p.text[:cut]] + shown(p.text[cut:]) or "(empty)" for p in beam]
         notes = [f"{p.share:.0%}" if p.last else f"{p.share:.0%} · blank" for p in beam]
         ranks = range(len(beam))
@@ -127,5 +162,5 @@ def beam_columns(beams: Mapping[int, list[Prefix]]) -> go.Figure:
         "fixedrange": True,
     }
     return plain_figure(
-        without_hover(traces), x_axis, HIDDEN | {"range": [rows - 0.5, -0.5]}, 60 + 56 * rows
+        without_hover(traces), x_axis, HIDDEN | {"range": [rows - 0.5, -0.5]}, 60 + 52 * rows
     )

@@ -54,5 +54,5 @@ def contest_figure(contest: Contest, weight: float, most: float) -> go.Figure:
         for word, scores, colour in zip(contest.words, ends.T, PALETTE, strict=False)
     ]
     x = {"title": "Language weight λ", "range": [0, most]}
-    y = {"title": f"Score over “{literal(contest.words[0])}” (nats)"}
-    return mark_time(plain_figure(traces, x, y, height=340), weight)
+    y = {"title": "Score (nats)"}
+    return mark_time(plain_figure(traces, x, y, height=270), weight)

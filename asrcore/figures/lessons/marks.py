@@ -11,7 +11,6 @@ from asrcore.figures.style import GREY, RED, faded, literal
 Trace = dict[str, Any]
 
 HIDDEN = {"title": "", "visible": False, "fixedrange": True}  # an axis of a diagram
-_SECONDS_SHOWN = 1.3
 
 
 def curve(x: ArrayLike, y: ArrayLike, colour: str, name: str = "", **line: Any) -> Trace:
@@ -27,6 +26,15 @@ def texts(x: ArrayLike, y: ArrayLike, labels: list[str], size: int) -> Trace:
     return _xy("scatter", x, y, "") | words | {"hoverinfo": "skip", "cliponaxis": False}
 
 
+def box(
+    x: float, y: float, half_width: float, half_height: float, colour: str, opacity: float
+) -> Trace:
+    """Return a filled rectangle, whose size is in the units of the axes."""
+    across, down = np.array([-1, 1, 1, -1, -1]), np.array([-1, -1, 1, 1, -1])
+    outline = curve(x + half_width * across, y + half_height * down, colour, width=1.5)
+    return outline | {"fill": "toself", "fillcolor": faded(colour, opacity)}
+
+
 def without_hover(traces: list[Trace]) -> list[Trace]:
     return [trace | {"hoverinfo": "skip"} for trace in traces]
 
@@ -36,25 +44,19 @@ def shown(text: str) -> str:
     return text.replace(" ", "␣")
 
 
-def mark_time(figure: go.Figure, x: float, shade_until: float | None = None) -> go.Figure:
-    """Draw a line through every panel, and grey out what follows it if an end is given."""
+def mark_time(
+    figure: go.Figure, x: float, shade_until: float | None = None, shade_from: float | None = None
+) -> go.Figure:
+    """Draw a line through every panel, and perhaps a grey band, by default from that line."""
     upright = {"xref": "x", "yref": "paper", "x0": x, "y0": 0, "y1": 1}
     shapes = [upright | {"type": "line", "x1": x, "line": {"color": RED, "width": 2}}]
     if shade_until is not None:
         shade = {"type": "rect", "fillcolor": faded(GREY, 0.18), "line": {"width": 0}}
-        shapes.append(upright | shade | {"x1": shade_until})
+        shapes.append(
+            upright | shade | {"x0": x if shade_from is None else shade_from, "x1": shade_until}
+        )
     figure.layout.shapes = shapes
     return figure
-
-
-def follow(figure: go.Figure, now: float, start: float, end: float) -> go.Figure:
-    """Mark `now`, and zoom in on it: letters and phonemes are too short to read in a whole clip.
-
-    The view moves half a second at a time, so that it stays put while a slider is stepped.
-    """
-    first = max(min(int(2 * now) / 2 - 0.5, end - _SECONDS_SHOWN), start)
-    figure.layout.xaxis.range = [first, min(first + _SECONDS_SHOWN, end)]
-    return mark_time(figure, now, shade_until=end)
 
 
 def _xy(kind: str, x: ArrayLike, y: ArrayLike, name: str) -> Trace:

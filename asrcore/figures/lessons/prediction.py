@@ -9,11 +9,11 @@ from asrcore.figures.style import BLUE, GREY, ORANGE
 from asrcore.language.alphabet import ENGLISH_LETTERS
 from asrcore.lessons.prediction import Trial
 
-LETTERS_SHOWN = 56
+_LETTERS_SHOWN = 30  # as many as a phone has room for
 
 
 def along_the_stream(trial: Trial, threshold: float) -> go.Figure:
-    n, reading = LETTERS_SHOWN, trial.reading
+    n, reading = _LETTERS_SHOWN, trial.reading
     x, errors, starts = np.arange(n), reading.s_e[:n], trial.starts_word[:n]
     expected = np.array(
         [
@@ -33,7 +33,7 @@ def along_the_stream(trial: Trial, threshold: float) -> go.Figure:
     letters = {"tickvals": x.tolist(), "ticktext": list(trial.letters[:n]), "tickangle": 0}
     x_axis = letters | {"title": "The stream", "showgrid": False, "range": [-1, n]}
     y_axis = {"title": "Error S<sub>e</sub>", "range": [0, max(1.3, float(errors.max()) + 0.15)]}
-    return plain_figure(traces, x_axis | {"tickfont": {"size": 15}}, y_axis, height=320)
+    return plain_figure(traces, x_axis | {"tickfont": {"size": 15}}, y_axis, height=280)
 
 
 def by_place(trial: Trial) -> go.Figure:
