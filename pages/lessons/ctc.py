@@ -86,12 +86,14 @@ def lattice() -> None:
         start = int(
             ctc_paths.first_symbol_step(emissions.log_probs) * emissions.hop / LATTICE_STRIDE
         )
-        at = choose_step("from", "Look from", window, stops, start, LATTICE_STRIDE) * LATTICE_STRIDE
+        at = (
+            choose_step("look-at", "Look at", window, stops, start, LATTICE_STRIDE) * LATTICE_STRIDE
+        )
         title, shares = choose_sum(
             {"alpha": summed.alpha, "beta": summed.beta, "gamma": summed.gamma}
         )
         draw = partial(figures.lattice, summed, shares, title, emissions, window.start)
-        close_up_player(clip, Excerpt.around(at, clip.duration, before=0.1, after=1.1), draw)
+        close_up_player(clip, Excerpt.around(at, clip.duration, before=0.2, after=1.0), draw)
     with notes:
         lesson.equations(
             r"\alpha_t(s) &= y_t(s)\,\big[\alpha_{t-1}(s)",

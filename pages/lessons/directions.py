@@ -84,6 +84,7 @@ def cut_the_future() -> None:
     if clip.duration < 2 * EARLIEST_CUT:
         raise InputError("this recording is too short to cut: say a few words")
     picture, notes = lesson.beside()
+    top = notes.container()  # level with the slider, and on a phone just under the picture
     with notes:
         one = lesson.choose_rnn(False, "One direction")
         two = lesson.choose_rnn(True, "Two directions", "two-way-model")
@@ -108,6 +109,7 @@ def cut_the_future() -> None:
             }
         excerpt = Excerpt.around(at, clip.duration, before=JUDGED, after=0.3)
         close_up_player(clip, excerpt, partial(with_and_without, cuts, reference, at, window.start))
+    with top:
         finding = "\n\n".join(describe(name, cut) for name, cut in cuts.items())
         if reference:
             finding += " " + which_is_right(directions.judge(cuts[two], reference))

@@ -81,7 +81,7 @@ def choose_frame(window: Window, marks: Landmarks) -> tuple[Stages, int]:
             found = marks.next_of(phones, now)
             place = seconds_at(window, round((found or 0) / hop), hop)
             go_there = partial(set_choice, "frame", place, about_window(window))
-            st.button(f"Next {sound}", on_click=go_there, disabled=found is None)
+            st.button(f"Next {sound}", on_click=go_there, disabled=found is None, size="small")
     staged = stages_of(clip, window_ms)
     return staged, staged.frame_at(now)
 

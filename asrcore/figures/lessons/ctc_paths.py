@@ -138,7 +138,7 @@ def beam_columns(beams: Mapping[int, list[Prefix]]) -> go.Figure:
     dots = {head: f"{number}…" for number, head in enumerate(heads, 1)}
     if len(heads) == 1:
         dots = {heads[0]: "…" if cut else ""}
-    traces, half = [], 0.38
+    traces, half = [], 0.36
     for t, beam in beams.items():
         for rank, prefix in enumerate(beam):
             colour = BLUE if prefix.last else GREY

@@ -52,8 +52,7 @@ def _trellis(trellis: Trellis, values: Floats, drops: bool) -> go.Figure:
         if any(path[t - 1 : t + 1] == [i, j] for path in best):
             kind = "best path"
         colour, style = _MOVES[kind]
-        x = [t - 1 + _HALF_WIDTH, t - _HALF_WIDTH]
-        traces.append(curve(x, [i, j], colour, "" if kind in named else kind, **style))
+        traces.append(curve(*_ends(t, i, j), colour, "" if kind in named else kind, **style))
         traces.append(_chance_of_move(t, i, j, trellis.transitions[i, j]))
         named.add(kind)
     for t, j in product(frames, (0, 1)):
@@ -64,7 +63,7 @@ def _trellis(trellis: Trellis, values: Floats, drops: bool) -> go.Figure:
         if t:
             traces.append(texts([t], [j + 0.08], [f"b={trellis.emissions[t - 1, j]:.2g}"], 13))
     x_axis = HIDDEN | {"visible": True, "showgrid": False, "showline": False}
-    y_axis = x_axis | {"range": [1.32, -0.32], "tickvals": [0, 1], "ticktext": list(STATES)}
+    y_axis = x_axis | {"range": [1.34, -0.34], "tickvals": [0, 1], "ticktext": list(STATES)}
     x_axis |= {"range": [-0.4, frames[-1] + 0.4], "tickvals": list(frames), "tickangle": 0}
     x_axis |= {"ticktext": [f"frame {t}" if t else "start" for t in frames]}
     return plain_figure(
@@ -72,15 +71,20 @@ def _trellis(trellis: Trellis, values: Floats, drops: bool) -> go.Figure:
     )
 
 
+def _ends(t: int, i: int, j: int) -> tuple[list[float], list[float]]:
+    """Return the x and y of a move's line. One to the other state joins a floor to a roof."""
+    across, down = (_HALF_WIDTH, 0) if i == j else (_HALF_WIDTH / 2, _HALF_HEIGHT * (j - i))
+    return [t - 1 + across, t - across], [i + down, j - down]
+
+
 def _chance_of_move(t: int, i: int, j: int, chance: float) -> Trace:
     """Write a move's chance on the side of its line where no other line runs."""
     if i == j:
-        x, y = t - 0.5, (-1.4 * _HALF_HEIGHT, 1 + 1.4 * _HALF_HEIGHT)[i]
+        x, y = t - 0.5, (-1.5 * _HALF_HEIGHT, 1 + 1.5 * _HALF_HEIGHT)[i]
         position = "middle center"
     else:
-        along = 0.26
-        x, y = t - 1 + _HALF_WIDTH + along * (1 - 2 * _HALF_WIDTH) - 0.03, i + along * (j - i)
-        position = ("bottom left", "top left")[i]
+        x, y = (0.8 * start + 0.2 * end for start, end in _ends(t, i, j))
+        x, position = x - 0.04, ("bottom left", "top left")[i]
     return texts([x], [y], [f"{chance:.2g}"], 13) | {"textposition": position}
 
 

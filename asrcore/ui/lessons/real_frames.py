@@ -49,14 +49,14 @@ def best_path() -> None:
         figure = real_frames(paths, "Recnet", np.exp(log_probs), hop, excerpt, offset)
         mark_time(figure, offset + frames * hop, shade_until=offset + excerpt.end)
         player(excerpt.of_clip(clip), figure)
-    revised = (so_far != final[:frames]).sum() * hop
-    with notes:
-        lesson.equations(*MAXIMISING)
+        revised = (so_far != final[:frames]).sum() * hop
         lesson.finding(
             f"Later sound will change {1000 * revised:.0f} ms of this answer."
             if revised
             else "Later sound will change nothing in this answer. Try another moment."
         )
+    with notes:
+        lesson.equations(*MAXIMISING)
         st.markdown(
             "The same rule, on 39 phonemes and silence. The talk gave each one state. With a row "
             "of two or three, a phoneme must last as many frames. $b_j$ comes from Recnet's "
@@ -97,9 +97,9 @@ def all_paths() -> None:
         excerpt = Excerpt.around(frame * hop, clip.duration, before=0.4, after=0.35)
         figure = real_frames(paths, title, chances, hop, excerpt, offset)
         player(excerpt.of_clip(clip), mark_time(figure, offset + (frame + 0.5) * hop))
+        lesson.finding(_summed_finding(sums, frame))
     with notes:
         lesson.equations(*SUMMING)
-        lesson.finding(_summed_finding(sums, frame))
         st.markdown(
             "α has heard the frames so far, and γ the whole clip. Each column is drawn as shares "
             "of its sum, with a phoneme's states added together."
@@ -107,8 +107,9 @@ def all_paths() -> None:
     lesson.questions(
         {
             "The best path holds next to nothing of the total. Why is it still a good answer?": (
-                "Most of its rivals say the same phonemes, with a border moved by a frame or "
-                "two. Each such doubt divides its share again, though γ along it stays high."
+                "Most of its rivals say the same phonemes, with a border between two states moved "
+                "by a frame or two. Each such doubt divides its share again, though γ along it "
+                "stays high."
             ),
             "Why not decode by taking the highest γ in each frame?": (
                 "That gets the most frames right, on average, but its choices need not form a "
