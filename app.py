@@ -9,6 +9,7 @@ SECTIONS = {
         page("listen/transcribe", "Transcribe", "mic", default=True),
         page("listen/live", "Live", "sensors"),
         page("listen/compare", "Compare", "compare_arrows"),
+        page("listen/network", "Network", "account_tree"),
     ],
     "Lessons": [page(f"lessons/{name}", it.title, it.icon) for name, it in LESSONS.items()],
     "The Delft chain": [

@@ -11,6 +11,7 @@ ROUTE = {
         "listen/transcribe": "Record a sentence, and see each stage from its waveform to words.",
         "listen/live": "Keep talking, and watch the networks follow you.",
         "listen/compare": "Give one recording to several networks, then add noise.",
+        "listen/network": "See a network's layers, and click on one to watch it at work.",
     },
     "Then learn how it works (about an hour)": {
         f"lessons/{name}": lesson.lead for name, lesson in LESSONS.items()

@@ -1,0 +1,1 @@
+"""A model's layers and their activations, found by watching it run."""
