@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import pad
 
 from asrcore.errors import InputError
-from asrcore.networks.cells import step_by_step
+from asrcore.networks.cells import Cell, Lstm, step_by_step
 from asrcore.networks.rnn import CtcRnn
 from asrcore.recognition.models import model_names
 from asrcore.recognition.neural import Array
@@ -35,14 +37,39 @@ class Inside:
     """The gates and states of one layer, on one recording."""
 
     values: dict[str, Array]  # by the letters of the equations, each (steps, units), slowest first
+    terms: dict[str, Array]  # likewise, what a step computes on the way and does not keep
     difference: float  # the largest between this layer's output and that of torch's own cell
+
+    @property
+    def keeping_gate(self) -> Array | None:
+        """An LSTM's forget gate or a GRU's update gate. A simple RNN has none."""
+        return self.values.get("f", self.values.get("z"))
+
+    @property
+    def liveliest(self) -> int:
+        """The unit, among the slower half, whose keeping gate or else whose state varies most."""
+        watched = self.values["h"] if self.keeping_gate is None else self.keeping_gate
+        return int(watched[:, : watched.shape[1] // 2 + 1].std(axis=0).argmax())
 
     def half_life(self, unit: int) -> float | None:
         """Return the steps in which a unit's memory halves, or None if no gate keeps it."""
-        gate = self.values.get("f", self.values.get("z"))
+        gate = self.keeping_gate
         if gate is None:
             return None
         return float(np.log(0.5) / np.log(np.clip(gate[:, unit].mean(), 1e-6, 1 - 1e-6)))
+
+    def wires(self, unit: int) -> dict[str, Array]:
+        """Return the values on every wire of one unit's cell, each (steps,)."""
+        on = {name: value[:, unit] for name, value in (self.values | self.terms).items()}
+        for state in {"c", "h"} & on.keys():
+            on[f"old {state}"] = np.pad(on[state][:-1], (1, 0))
+        if "f" in on:
+            on |= {"kept": on["f"] * on["old c"], "new": on["i"] * on["g"]}
+            on["tanh c"] = np.tanh(on["c"])
+        elif "z" in on:
+            on |= {"kept": on["z"] * on["old h"], "new": (1 - on["z"]) * on["ĥ"]}
+            on |= {"1 − z": 1 - on["z"], "r Uh": on["r"] * on["Uh"]}
+        return on
 
 
 @torch.no_grad()
@@ -54,8 +81,10 @@ def look_inside(network: CtcRnn, features: Array, layer: int) -> Inside:
     cell.register_forward_hook(lambda _, inputs, outputs: calls.append((inputs[0], outputs[0])))
     network(torch.from_numpy(features)[None])
     x, fused_output = calls[0]
-    steps = list(step_by_step(cell).steps(x))
+    cell = step_by_step(cell)
+    steps = list(cell.steps(x))
     values = {name: torch.cat([step[name] for step in steps]).numpy() for name in steps[0]}
+    terms = _terms(cell, x[0], torch.from_numpy(values["h"]))
 
     memory = values.get("c", values["h"])
     spread = memory.var(axis=0)
@@ -63,7 +92,17 @@ def look_inside(network: CtcRnn, features: Array, layer: int) -> Inside:
     # A ReLU unit that never fires is not slow, and has nothing to show, so it comes last.
     order = np.argsort(np.where(spread > 0, rate_of_change, np.inf))
     difference = float(np.abs(values["h"] - fused_output[0].numpy()).max())
-    return Inside({name: value[:, order] for name, value in values.items()}, difference)
+    values, terms = ({key: it[:, order] for key, it in part.items()} for part in (values, terms))
+    return Inside(values, terms, difference)
+
+
+def _terms(cell: Cell, x: Tensor, h: Tensor) -> dict[str, Array]:
+    """Return the parts of a cell's equations that its drawing shows, besides gates and states."""
+    wx = cell.W(x).split(cell.units, dim=1)
+    uh = cell.U(pad(h[:-1], (0, 0, 1, 0))).split(cell.units, dim=1)
+    if isinstance(cell, Lstm):
+        return {"g": torch.tanh(wx[2] + uh[2]).numpy()}
+    return {"Wx": wx[-1].numpy(), "Uh": uh[-1].numpy()}  # a GRU's last rows are its candidate's
 
 
 def gradient_reach(network: CtcRnn, features: Array, step: int) -> NDArray[np.float64]:

@@ -11,6 +11,7 @@ from asrcore.networks.build import expect
 from asrcore.networks.rnn import CtcRnn
 from asrcore.server.work_queue import QUEUE
 from asrcore.ui.lessons import layout as lesson
+from asrcore.ui.network.cell import show_cell
 from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart
@@ -52,35 +53,51 @@ CELLS = {
 def gates() -> None:
     window = lesson.choose_clip()
     clip, offset = window.clip, window.start
-    picture, notes = lesson.beside()
-    with notes:
+    which_network, which_layer, which_unit = st.columns([3, 2, 3], gap="medium")
+    with which_network:
         name = lesson.choose_rnn(False, "Network")
-        model, emissions = models.network(name), models.emissions(name, clip)
-        network = expect(model.network, CtcRnn)
+    model, emissions = models.network(name), models.emissions(name, clip)
+    network = expect(model.network, CtcRnn)
+    with which_layer:
         layers = range(1, len(network.layers) + 1)
         layer = controls.one_of("layer", "Layer", layers, widget=controls.buttons)
-        look = partial(look_inside, network, emissions.features.values, layer - 1)
-        inside = remember(clip, (models.version(name), "inside", layer), look)
+    look = partial(look_inside, network, emissions.features.values, layer - 1)
+    inside = remember(clip, (models.version(name), "inside", layer), look)
+    with which_unit:
         units = inside.values["h"].shape[1]
-        unit = controls.number("unit", "Unit, from the slowest to the fastest", 1, max(units, 2), 1)
+        label = "Unit, from the slowest to the fastest"
+        unit = controls.number("unit", label, 1, max(units, 2), inside.liveliest + 1)
         unit = min(unit, units) - 1
-        equations, explanation = CELLS[model.folder.recipe["network"].get("cell", "gru")]
-        lesson.equations(*equations)
-        st.markdown(f"{explanation} Biases are left out.")
-        if half_life := inside.half_life(unit):
-            lesson.finding(
-                f"At the mean opening of its orange gate, unit {unit + 1} loses half of what it "
-                f"holds in {1000 * half_life * emissions.hop:,.0f} ms."
-            )
-        st.caption(f"Computed step by step. Largest gap to the network: {inside.difference:.1g}.")
+
+    cell = model.folder.recipe["network"].get("cell", "gru")
+    equations, explanation = CELLS[cell]
+    picture, notes = lesson.beside()
     with picture:
-        player(clip, gates_and_states(inside, unit, emissions, offset))
+        show_cell(cell, inside, unit, emissions.hop, offset)
+    with notes:
+        lesson.equations(*equations)
+        st.markdown(f"{explanation} A wire is as thick as its value is large.")
+    player(clip, gates_and_states(inside, unit, emissions, offset))
+    if half_life := inside.half_life(unit):
+        lesson.finding(
+            f"At the mean opening of its orange gate, unit {unit + 1} loses half of what it "
+            f"holds in {1000 * half_life * emissions.hop:,.0f} ms."
+        )
+    st.caption(
+        "The equations leave out the biases, and the numbers include them. They are computed step "
+        f"by step, and their largest gap to the network's own is {inside.difference:.1g}."
+    )
     lesson.questions(
         {
             "How must the gates stand for a unit to hold a value unchanged?": (
                 "In an LSTM, f = 1 and i = 0: the forget gate is really a keep gate. In a GRU, "
                 "z = 1. A simple RNN has no such switch: it must rebuild the value at every step."
-            )
+            ),
+            "Step through a pause, then into a word. When does a gated unit's state jump?": (
+                "In the steps at which its orange gate drops, or an LSTM's input gate opens. The "
+                "gates read the sound, so the cell chooses when to listen. Then compare unit 1, "
+                "which changes least, with the last one."
+            ),
         }
     )
 

@@ -19,21 +19,21 @@ from asrcore.figures.timeline import Panel, time_axis
 from asrcore.lessons.memory import FADED, Inside
 from asrcore.recognition.results import Emissions
 
-_GATES = {
+GATES = {
     "i": ("Input gate i", GREEN),
     "f": ("Forget gate f", ORANGE),
     "o": ("Output gate o", PINK),
     "z": ("Update gate z", ORANGE),
     "r": ("Reset gate r", GREEN),
 }
-_STATES = {"c": ("Memory c", VIOLET), "ĥ": ("Candidate ĥ", GREY), "h": ("Output h", BLUE)}
+STATES = {"c": ("Memory c", VIOLET), "ĥ": ("Candidate ĥ", GREY), "h": ("Output h", BLUE)}
 _UNITS_DRAWN = 64
 
 
 def gates_and_states(inside: Inside, unit: int, emissions: Emissions, offset: float) -> go.Figure:
     hop, values = emissions.hop, inside.values
     panels = [spikes(emissions, "What the network writes", BLUE)]
-    for title, parts, limits in (("gates", _GATES, (-0.05, 1.05)), ("state", _STATES, None)):
+    for title, parts, limits in (("gates", GATES, (-0.05, 1.05)), ("state", STATES, None)):
         lines = [
             line("", values[key][:, unit], hop, name=key, colour=colour, limits=limits)
             for key, (_, colour) in parts.items()
@@ -48,12 +48,12 @@ def gates_and_states(inside: Inside, unit: int, emissions: Emissions, offset: fl
 def _many_units(key: str, values: Floats, hop: float) -> Panel:
     stride = ceil(values.shape[1] / _UNITS_DRAWN)
     drawn = values[:, ::stride]
-    if key in _GATES:
-        panel = probabilities(_GATES[key][0], drawn, hop, None, axis="unit", height=80)
+    if key in GATES:
+        panel = probabilities(GATES[key][0], drawn, hop, None, axis="unit", height=80)
     else:
         limit = max(float(np.percentile(np.abs(drawn), 95)), 1e-3)
         limits = (-limit, limit)
-        panel = heatmap(_STATES[key][0], drawn, hop, limits=limits, axis="unit", height=80)
+        panel = heatmap(STATES[key][0], drawn, hop, limits=limits, axis="unit", height=80)
     return replace(
         panel,
         traces=[panel.traces[0] | {"y0": 1, "dy": stride}],
