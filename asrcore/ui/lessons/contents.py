@@ -52,4 +52,9 @@ LESSONS = {
         "grid_on",
         "Count a recogniser's errors, and let the language settle what the sound cannot.",
     ),
+    "layers": Lesson(
+        "8. What the layers learn",
+        "scatter_plot",
+        "Follow the frames up through a network, and watch the phonemes draw apart.",
+    ),
 }
