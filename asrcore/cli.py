@@ -22,6 +22,7 @@ COMMANDS = {
     "download": "get LibriSpeech or a pretrained model",
     "lm": "build a language model from text",
     "align": "label a transcribed corpus with phones and their times",
+    "homework": "write the course's four notebooks into a folder",
 }
 
 

@@ -6,6 +6,7 @@ from asrcore.store import ROOT
 
 FLOORS = [
     {"ui", "cli", "commands", "__main__", "__init__"},
+    {"homework"},
     {"figures", "notebook"},
     {"lessons", "studies", "workbench", "server"},
     {"evaluation", "training", "exports"},
