@@ -70,11 +70,15 @@ def run_page(monkeypatch):
     import streamlit as st
     from streamlit.testing.v1 import AppTest
 
+    from asrcore.ui.shared import charts
     from asrcore.ui.shared.choices import Choices
     from asrcore.ui.shared.recording import _Current
 
     # A page run puts app.py in place of __main__, which a spawned process would then run.
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+
+    # AppTest cannot look into our component, so `app.get("plotly_chart")` finds the figures.
+    monkeypatch.setattr(charts, "draw_figure", lambda it, key, **_: st.plotly_chart(it, key=key))
 
     def run(path, host=True, recording=None, **link):
         monkeypatch.setattr(type(st.context), "ip_address", None if host else "192.0.2.7")

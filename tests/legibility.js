@@ -4,7 +4,7 @@
   const SMALLEST = 9.5; // pixels of font size; an equation's indices may be smaller
   const INK = 0.7; // of the font size: a line's box is much taller than its letters
   const NOT_FOR_READING = "style, script, option, textarea, canvas, title, .katex-mathml, .hoverlayer, #js-plotly-tester";
-  const SCROLLS_SIDEWAYS = ".asr-chart-scroller, .asr-columns, [role=tablist], pre, [data-testid=stTable] *";
+  const SCROLLS_SIDEWAYS = ".asr-chart-scroller, [role=tablist], pre, [data-testid=stTable] *";
 
   const parent = (node) => node.parentElement ?? node.getRootNode().host;
   const ancestors = (node) => (node ? [node, ...ancestors(parent(node))] : []);
@@ -31,16 +31,13 @@
   // The outline of each line of a text. One in a figure may be turned or scaled.
   function outlines(node) {
     const element = parent(node);
-    const size = parseFloat(getComputedStyle(element).fontSize);
-    if (element instanceof SVGElement) {
-      const line = element.closest("tspan.line, text");
-      const matrix = line.getScreenCTM();
-      const shown = size * Math.hypot(matrix.a, matrix.b);
-      return [{ owner: line, size: shown, points: corners(line.getBBox(), size, matrix) }];
-    }
+    const ownSize = parseFloat(getComputedStyle(element).fontSize);
+    const owner = element.closest("tspan.line, text, .katex") ?? node;
+    const matrix = element.closest("text")?.getScreenCTM();
+    const size = ownSize * (matrix ? Math.hypot(matrix.a, matrix.b) : 1);
+    if (matrix?.b) return [{ owner, size, points: corners(owner.getBBox(), ownSize, matrix) }];
     const range = document.createRange();
     range.selectNodeContents(node);
-    const owner = element.closest(".katex") ?? node;
     return [...range.getClientRects()].map((line) => ({ owner, size, points: corners(line, size) }));
   }
 

@@ -12,7 +12,7 @@ SIZES = {"laptop": (1280, 720), "projector": (1024, 768), "phone": (390, 844)}
 _FIND_FAULTS = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 _SETTLE = """() => new Promise((settled) => {
     const unfinished = `[data-stale=true], [data-testid=stSkeleton], [aria-busy=true],
-        [class*=st-key-chart-]:not(:has(.asr-chart)), .stPlotlyChart:not(:has(.main-svg))`;
+        [class*=st-key-chart-]:not(:has(.asr-chart))`;
     const isBusy = () =>
         !document.querySelector("[data-test-script-state=notRunning]") ||
         document.fonts.status === "loading" ||
@@ -50,9 +50,12 @@ def faults(page):
 def resize(page, size):
     """Give the window one of `SIZES`. The list of pages is open, except on a phone."""
     width, height = SIZES[size]
+    if page.viewport_size == {"width": width, "height": height}:
+        return
+    page.add_style_tag(content="[data-testid=stSidebar] { transition: none !important }")
     page.set_viewport_size({"width": width, "height": height})
-    settle(page)
-    is_open = page.get_by_test_id("stSidebar").get_attribute("aria-expanded") == "true"
+    page.evaluate("new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))")
+    is_open = page.get_by_test_id("stSidebar").get_attribute("data-collapsed") == "false"
     if is_open and size == "phone":
         page.get_by_test_id("stSidebarCollapseButton").locator("button").dispatch_event("click")
     elif not is_open and size != "phone":
@@ -66,3 +69,27 @@ def faults_at_each_size(page, sizes=tuple(SIZES)):
         resize(page, size)
         found += [f"{size}: {fault}" for fault in faults(page)]
     return found
+
+
+def each_view(page):
+    """Open every page in the app's list and every tab on it, and yield a name for each."""
+    links = page.get_by_test_id("stSidebarNavLink")
+    for address in links.evaluate_all("links => links.map((link) => link.href)"):
+        links.and_(page.locator(f'[href="{address}"]')).dispatch_event("click")
+        page.wait_for_url(lambda url, address=address: url.split("?")[0] == address)
+        yield from _each_tab(page, address.rsplit("/", 1)[1] or "transcribe")
+
+
+def _each_tab(page, name):
+    tabs, seen = page.get_by_role("tab"), set()
+    settle(page)
+    yield name
+    while True:
+        seen.update(page.get_by_role("tab", selected=True).all_inner_texts())
+        unseen = [title for title in tabs.all_inner_texts() if title not in seen]
+        if not unseen:
+            return
+        seen.add(unseen[-1])  # from the last, so that tabs within a tab are not passed over
+        page.get_by_role("tab", name=unseen[-1], exact=True).last.dispatch_event("click")
+        settle(page)
+        yield f"{name}, {unseen[-1]}"

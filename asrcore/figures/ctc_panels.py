@@ -23,8 +23,7 @@ _FEATURE_ROWS = 64
 _SYMBOL_ROWS = 60  # a larger alphabet is drawn in part
 _NOTABLE = 0.1  # the posterior that earns a symbol of such an alphabet its row
 _LETTERS_FIT = 6.0  # seconds of speech whose letters can be read side by side
-# Streamlit takes Magma's own black, #000004, for a placeholder and swaps it for a theme colour.
-_MAGMA = make_colorscale(["#08061A", *sequential.Magma[1:]])
+_MAGMA = make_colorscale(sequential.Magma)
 ROW_NAMES = {BLANK: "blank", SPACE: "space"}
 PATH_MARKS = {BLANK: "", SPACE: "␣"}
 
@@ -138,16 +137,17 @@ def spikes(emissions: Emissions, title: str, colour: str, note: str = "") -> Pan
     area: dict[str, Any] = {
         "fill": "tozeroy",
         "fillcolor": faded(colour, 0.55),
-        "hoverinfo": "skip",
+        "hovertemplate": "%{x} s: %{y:.0%}<extra></extra>",
     }
     area["line"] = panel.traces[0]["line"] | {"width": 1}
     path = greedy.best_path(emissions.log_probs, emissions.labels)
-    spans = _in_seconds(
-        path if emissions.duration <= _LETTERS_FIT else greedy.spell(path), emissions
-    )
+    in_words = emissions.duration > _LETTERS_FIT
+    spans = _in_seconds(greedy.spell(path) if in_words else path, emissions)
     named = [(start, end, _mark(label)) for start, end, label in spans]
-    yaxis = {"range": [0, 1.5], "tickvals": [0, 1], "tickformat": ".0%", "showgrid": True}
-    return replace(panel, traces=[panel.traces[0] | area, labels(named, 1.25, 15)], yaxis=yaxis)
+    top = 2.2 if in_words else 1.5  # words may need two or three lines
+    yaxis = {"range": [0, top], "tickvals": [0, 1], "tickformat": ".0%", "showgrid": True}
+    traces = [panel.traces[0] | area, labels(named, (1 + top) / 2, 15)]
+    return replace(panel, traces=traces, yaxis=yaxis, height=70 if in_words else panel.height)
 
 
 def _rings(emissions: Emissions, path: NDArray[np.intp]) -> Panel:

@@ -13,6 +13,7 @@ from asrcore.sound.audio import SAMPLE_RATE, Samples
 
 MAX_COLUMNS = 1600  # about one for each pixel of a wide screen
 MAX_HEATMAP_BYTES = 240_000
+_MANY_BOXES = 60  # their outlines would cross the labels, so they are faint
 
 
 def waveform(samples: Samples, height: int = 56) -> Panel:
@@ -121,6 +122,7 @@ def tier(
     """Draw a box for each (start, end, label), in one colour or one each. A click plays it."""
     spans = [(float(start), float(end), label) for start, end, label in segments]
     colours = [colour] * len(spans) if isinstance(colour, str) else colour
+    outline = 0.8 if len(spans) < _MANY_BOXES else 0.35
     boxes = {
         "type": "bar",
         "meta": "tier",
@@ -131,7 +133,10 @@ def tier(
         "width": 1,
         "marker": {
             "color": [faded(c, 0.14 if c == GREY else 0.3) for c in colours],
-            "line": {"color": [faded(c, 0.3 if c == GREY else 0.8) for c in colours], "width": 1},
+            "line": {
+                "color": [faded(c, 0.3 if c == GREY else outline) for c in colours],
+                "width": 1,
+            },
         },
         "hovertext": [literal(text) for text in hover or (label for _, _, label in spans)],
         "hoverinfo": "text",
@@ -146,6 +151,7 @@ def labels(spans: Sequence[tuple[float, float, str]], y: float, size: int) -> di
     return {
         "type": "scatter",
         "mode": "text",
+        "meta": "row",  # the app keeps these from colliding: see ui/shared/static/labels.js
         "x": [(start + end) / 2 for start, end, _ in labelled],
         "y": [y] * len(labelled),
         "text": [literal(label) for _, _, label in labelled],

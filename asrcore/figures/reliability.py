@@ -18,7 +18,7 @@ def wilson_interval(share: NDArray, count: NDArray) -> tuple[NDArray, NDArray]:
 
 def reliability_figure(table: dict[str, Any], model: str) -> go.Figure:
     words, confidence, accuracy = (np.array(table[k]) for k in ("words", "confidence", "accuracy"))
-    title = f"{words.sum():,} validation words; AUC {table['auc']:.2f} at finding wrong ones"
+    title = f"{words.sum():,} validation words;<br>AUC {table['auc']:.2f} at finding wrong ones"
     low, high = wilson_interval(accuracy, words)
     ideal = go.Scatter(
         x=[0, 1], y=[0, 1], mode="lines", name="perfect", line={"color": GREY, "dash": "dot"}
@@ -40,5 +40,5 @@ def reliability_figure(table: dict[str, Any], model: str) -> go.Figure:
         yaxis={"title": "words that were right", **axis},
         legend={"x": 0.02, "y": 0.98},
         height=380,
-        margin={"t": 50, "r": 10},
+        margin={"t": 64, "r": 10},
     )

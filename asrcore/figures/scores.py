@@ -1,7 +1,7 @@
 """Figures of the Leaderboard."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from textwrap import wrap
 
 import pandas as pd
@@ -19,15 +19,6 @@ _LOOKS = {
     "pretrained": {"color": ORANGE, "symbol": "diamond"},
     "given": {"color": GREEN, "symbol": "square"},
 }
-_LABEL_SHIFTS = {
-    "middle right": (0.6, 0.0),
-    "middle left": (-0.6, 0.0),
-    "top center": (0.0, 0.9),
-    "bottom center": (0.0, -0.9),
-}
-_MARKER_REACH = 0.55  # a marker is smaller than a name, so a name may come this close to it
-
-Spot = tuple[float, float]
 
 
 def accuracy_against(board: Sequence[Scores], values: pd.Series, title: str) -> go.Figure:
@@ -35,7 +26,6 @@ def accuracy_against(board: Sequence[Scores], values: pd.Series, title: str) -> 
     points = {scores: value for scores, value in zip(board, values, strict=True) if value > 0}
     powers = [math.log10(value) for value in points.values()] or [0]
     x_range = [min(powers) - 0.3, max(powers) + 0.4]
-    places = _label_places(points, x_range[1] - x_range[0])
     traces = []
     for kind, look in _LOOKS.items():
         group = [scores for scores in points if scores.system.kind == kind]
@@ -49,7 +39,8 @@ def accuracy_against(board: Sequence[Scores], values: pd.Series, title: str) -> 
                 "x": [points[scores] for scores in group],
                 "y": [100 * scores.summary["wer"] for scores in group],
                 "text": [literal(scores.system.name) for scores in group],
-                "textposition": [places[scores] for scores in group],
+                "textposition": "middle right",
+                "meta": "names",  # the app moves each to a free place
                 "textfont": {"size": 14},
                 "cliponaxis": False,
                 "marker": look | {"size": 11},
@@ -66,34 +57,6 @@ def accuracy_against(board: Sequence[Scores], values: pd.Series, title: str) -> 
         "tickformat": ",~r",
     }
     return plain_figure(traces, x_axis, {"title": "WER (%)", "rangemode": "tozero"}, height=430)
-
-
-def _label_places(points: Mapping[Scores, float], decades: float) -> dict[Scores, str]:
-    """Put each name to the right of its point, or else where it is furthest from the others."""
-    top = max((scores.summary["wer"] for scores in points), default=1) or 1
-    # Positions are measured in a name's width and height: the plot is about 7 by 18 of them.
-    spots = {
-        scores: (7 * math.log10(value) / decades, 18 * scores.summary["wer"] / top)
-        for scores, value in points.items()
-    }
-    names: list[Spot] = []
-    places = {}
-    for scores, (x, y) in spots.items():
-        markers = [spot for spot in spots.values() if spot != (x, y)]
-        choices = {place: (x + dx, y + dy) for place, (dx, dy) in _LABEL_SHIFTS.items()}
-        room = {place: _room(spot, names, markers) for place, spot in choices.items()}
-        places[scores] = max(room, key=room.__getitem__)
-        names.append(choices[places[scores]])
-    return places
-
-
-def _room(spot: Spot, names: list[Spot], markers: list[Spot]) -> float:
-    """Return 1 for a place where a name touches nothing, and less the more it overlaps."""
-
-    def distance(other: Spot) -> float:
-        return max(abs(spot[0] - other[0]), abs(spot[1] - other[1]))
-
-    return min([1, *map(distance, names), *(distance(it) / _MARKER_REACH for it in markers)])
 
 
 def step_bars(steps: pd.DataFrame) -> go.Figure:

@@ -54,6 +54,7 @@ def time_axis(panels: Sequence[Panel], duration: float, offset: float = 0.0) -> 
         layout[f"legend{n}"] = {"orientation": "h", "bgcolor": "rgba(0,0,0,0)"} | _above(1, top)
         layout["annotations"].append(_heading(panel) | _above(0, top))
         top = bottom - _GAP / height
+    right = 58 if any("colorbar" in trace for trace in traces) else 14
     layout |= {
         "xaxis": {
             "range": [offset, offset + duration],
@@ -71,13 +72,22 @@ def time_axis(panels: Sequence[Panel], duration: float, offset: float = 0.0) -> 
             "hoverformat": ".2f",
         },
         "height": height + _AXIS,
-        "margin": {"l": 62, "r": 72, "t": 0, "b": _AXIS, "pad": 2, "autoexpand": False},
+        "margin": {"l": 62, "r": right, "t": 0, "b": _AXIS, "pad": 2, "autoexpand": False},
         "barmode": "overlay",
         "hovermode": "closest",
         "showlegend": True,
-        "uirevision": f"{offset} {duration}",  # the player keeps its zoom while this is the same
+        "uirevision": f"{offset} {duration}",  # a chart keeps its zoom while this is the same
     }
     return quick_figure(traces, layout)
+
+
+def keep_in_view(figure: go.Figure, x: float) -> go.Figure:
+    """Name the place on the x axis to stay in sight when the figure has to scroll sideways.
+
+    Without one, that is the figure's first upright line from top to bottom, if it has any.
+    """
+    figure.layout.meta = {"in_view": x}
+    return figure
 
 
 def _above(x: int, top: float) -> dict[str, Any]:
@@ -96,7 +106,13 @@ def _above(x: int, top: float) -> dict[str, Any]:
 def _heading(panel: Panel) -> dict[str, Any]:
     note = f"  <span style='opacity:0.7;font-size:13px'>{literal(panel.note)}</span>"
     text = f"<b>{literal(panel.title)}</b>{note}"
-    return {"text": text, "showarrow": False, "font": {"size": 14}, "borderpad": 0}
+    return {
+        "name": "heading",
+        "text": text,
+        "showarrow": False,
+        "font": {"size": 14},
+        "borderpad": 0,
+    }
 
 
 def _placed(

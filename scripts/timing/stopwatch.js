@@ -17,14 +17,14 @@
     if (painting || changes.every((change) => lingers(change.target))) return;
     painting = true;
     requestAnimationFrame(paint);
-  }).observe(document, { childList: true, subtree: true, characterData: true });
+  }).observe(document, { childList: true, subtree: true, characterData: true, attributeFilter: ["aria-busy"] });
 
   const all = (selector) => [...document.querySelectorAll(selector)];
   const busy = () =>
     !all("h1").length ||
     !all("[data-test-script-state=notRunning]").length ||
     all("[data-stale=true], [data-testid=stSkeleton], [data-testid=stFileChip]").length ||
-    all(".stPlotlyChart").some((chart) => chart.offsetParent && !chart.querySelector(".main-svg"));
+    all(".asr-chart[aria-busy=true], [class*=st-key-chart-]:not(:has(.asr-chart))").length;
 
   window.stopwatch = {
     arm: () => (began = null),

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from conftest import EXAMPLES
+from legibility import settle
 from playwright.sync_api import expect
 
 from asrcore.cli import main
@@ -27,7 +28,6 @@ def test_speaking_into_the_microphone_gives_its_words(visit):
     page.get_by_role("button", name="Stop recording").click()
     expect(page.get_by_text("Your recording ·")).to_be_visible()
     page.wait_for_function(f"document.querySelector('{PLOT}')?.layout?.xaxis.range[1] > 6")
-    expect(page.locator(PLOT)).to_have_count(1)  # a chart that is being replaced can linger
     expect(page.locator(PLOT)).to_contain_text("CTC posteriors")
     expect(page.locator(TRANSCRIPT)).to_have_count(1)
     expect(page.locator(TRANSCRIPT)).to_contain_text("listen")
@@ -41,7 +41,6 @@ def test_an_upload_downloads_as_the_command_gives_it_and_stays_with_its_visitor(
     assert caption.inner_text().replace("\u2060", "") == f"{name} · 10.5 s"
     assert caption.locator("a, em, i").count() == 0
     page.wait_for_function(f"document.querySelector('{PLOT}')?.layout?.xaxis.range[1] > 10")
-    expect(page.locator(PLOT)).to_have_count(1)
     for row in ("Waveform", "Spectrogram", "what the network reads", "CTC posteriors", "Best path"):
         expect(page.locator(PLOT)).to_contain_text(row)
 
@@ -49,6 +48,7 @@ def test_an_upload_downloads_as_the_command_gives_it_and_stays_with_its_visitor(
     with page.expect_download() as download:
         page.get_by_role("button", name="SRT").click()
     main(["transcribe", str(EXAMPLES / "river.flac"), "--format", "srt"])
+    assert download.value.suggested_filename.startswith("a-b-c-i-smile-www-d-example-")
     assert download.value.path().read_text() == capsys.readouterr().out != ""
 
     page.keyboard.press("Escape")
@@ -93,10 +93,11 @@ def test_a_slider_keeps_the_zoom(visit):
     page.mouse.move(area["x"] + 500, area["y"] + 20, steps=4)
     page.mouse.up()
     page.wait_for_function(f"{shown}[0] > 0")
-    zoomed, old = page.evaluate(shown), page.locator(PLOT).element_handle()
+    zoomed = page.evaluate(shown)
+    old = page.evaluate_handle(f"document.querySelector('{PLOT}').data")
     page.get_by_role("slider", name="Noise").press("ArrowRight")
-    old.wait_for_element_state("hidden")
-    page.wait_for_function(f"{shown}?.[0] > 0")
+    page.wait_for_function(f"old => document.querySelector('{PLOT}').data !== old", arg=old)
+    settle(page)
     assert page.evaluate(shown) == pytest.approx(zoomed)
 
     page.locator(f"{PLOT} .nsewdrag").first.dblclick(force=True)

@@ -67,8 +67,8 @@ def phoneme_tier(
             f"{phone} /{IPA[phone]}/ as in {EXAMPLE_WORD[phone]}, {1000 * (end - start):.0f} ms"
             for start, end, phone in spans
         ],
-        height=30,
-        size=12,
+        height=32,
+        size=13,
         note=f"{len(spans)} phonemes; {note}" if note else f"{len(spans)} phonemes",
     )
 
@@ -156,7 +156,7 @@ def _class_marks(duration: float) -> list[dict[str, Any]]:
     """Draw a line under each class of phones, and its name at the left."""
     mark = {"type": "scatter", "hoverinfo": "skip"}
     stroke = {"mode": "lines", "line": {"color": faded(GREY, 0.5), "width": 1}}
-    font = {"size": 12, "color": GREY, "style": "italic"}
+    font = {"size": 12, "style": "italic"}
     text = {"mode": "text", "textposition": "middle right", "textfont": font}
     ends, names = _CLASS_ENDS[:-1], [f" {kind}" for kind in _CLASS_SIZES][:-1]
     return [

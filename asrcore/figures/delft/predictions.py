@@ -22,7 +22,6 @@ from asrcore.language.error_rates import align
 from asrcore.language.phones import Notation
 
 Flags = NDArray[np.bool_]
-_LEGIBLE = 45  # phonemes across a page
 
 
 def names(runs: Sequence[Run], notation: Notation) -> list[str]:
@@ -113,6 +112,7 @@ class StreamPanels:
         marks = {
             "type": "scatter",
             "mode": "markers+text",
+            "meta": "row",
             "name": f"Missing from {title}",
             "x": [gaps[place] * self.hop for place in missing],
             "y": [-0.7] * len(missing),
@@ -167,17 +167,13 @@ class StreamPanels:
             (box[0].start * self.hop, box[-1].end * self.hop, " ".join(names(box, self.notation)))
             for box in boxes
         ]
-        return tier(title, spans, height=26, size=13 if len(self.runs) <= _LEGIBLE else 10, **look)
+        return tier(title, spans, height=32, size=13, **look)
 
 
 def phoneme_axis(panels: Sequence[Panel], count: int) -> go.Figure:
-    """Stack the panels of typed phonemes. A long sentence shows its start, and can be dragged."""
+    """Stack the panels of typed phonemes, which take one step each."""
     figure = time_axis(panels, count)
     figure.layout.xaxis.title.text = "Phonemes (any errors are simulated)"
-    if count > _LEGIBLE:
-        figure.layout.xaxis.title.text += "; drag to see the rest"
-        figure.layout.xaxis.range = [0, _LEGIBLE]
-        figure.layout.dragmode = "pan"
     return figure
 
 

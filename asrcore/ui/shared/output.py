@@ -1,6 +1,6 @@
 """Charts, tables and downloads, the same on every page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -9,26 +9,22 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from asrcore.exports.transcripts import csv_text
+from asrcore.ui.shared import charts
+from asrcore.ui.shared.file_names import file_stem
 from asrcore.ui.shared.visit import as_this_visitor
 
 _MOST_ROWS = 1000
-_PLOTLY = {
-    "displaylogo": False,
-    "showTips": False,
-    "showAxisDragHandles": False,
-    "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
-    "toImageButtonOptions": {"filename": "asrcore", "scale": 2},
-}
 
 
-def chart(figure: go.Figure, key: str | None = None, **options: Any) -> Any:
-    return st.plotly_chart(figure, key=key, config=_PLOTLY, **options)
+def chart(figure: go.Figure, key: str | None = None, **options: Any) -> None:
+    """Draw a figure. With a key it is updated in place. The options are those of `draw_figure`."""
+    charts.draw_figure(figure, key, **options)
 
 
-def wide_chart(figure: go.Figure, key: str) -> None:
-    """Draw a chart that keeps its width on a phone, and scrolls sideways. See style.css."""
-    with st.container(key=f"asr-wide-{key}", gap=None):
-        chart(figure, key)
+def wide_chart(figure: go.Figure, key: str, **options: Any) -> None:
+    """Draw a figure that keeps its width on a phone, and scrolls sideways."""
+    with st.container(key=f"asr-wide-{key}", gap=None):  # style.css adds a hint on top
+        chart(figure, key, wide=True, **options)
 
 
 def download(label: str, make: Callable[[], str], file_name: str, key: str | None = None) -> None:
@@ -46,10 +42,25 @@ def download(label: str, make: Callable[[], str], file_name: str, key: str | Non
     )
 
 
-def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
-    """Show `st.dataframe`, and a button that downloads it as `name`.csv."""
+def download_csv(
+    make: Callable[[], pd.DataFrame], name: str, about: Mapping[str, str] = {}, label: str = "CSV"
+) -> None:
+    """Offer a table as CSV. `about` is what the page says around it, such as its test set.
+
+    That goes into the file's name and its first columns, so that the file can stand alone.
+    """
+
+    def text() -> str:
+        frame = make()
+        return csv_text(frame.assign(**about)[[*about, *frame]] if about else frame)
+
+    download(label, text, f"{file_stem(*about.values(), name)}.csv", key=f"download-{name}")
+
+
+def table(frame: pd.DataFrame, name: str, about: Mapping[str, str] = {}, **options: Any) -> Any:
+    """Show `st.dataframe`, and a button that downloads it as `download_csv` does."""
     shown = _dataframe(frame, **options)
-    download("CSV", lambda: csv_text(frame), f"{name}.csv")
+    download_csv(lambda: frame, name, about)
     return shown
 
 
@@ -70,11 +81,13 @@ def rounded_table(frame: pd.DataFrame, name: str, **options: Any) -> None:
     table(frame.round(1), name, column_config=columns, **options)
 
 
-def long_table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
+def long_table(
+    frame: pd.DataFrame, name: str, about: Mapping[str, str] = {}, **options: Any
+) -> Any:
     """Show the first rows of a table, and offer all of them as a download."""
     shown = _dataframe(frame.head(_MOST_ROWS), **options)
     with st.container(horizontal=True, vertical_alignment="center"):
-        download("CSV", lambda: csv_text(frame), f"{name}.csv")
+        download_csv(lambda: frame, name, about)
         if len(frame) > _MOST_ROWS:
             st.caption(f"The first {_MOST_ROWS:,} of {len(frame):,} rows; the CSV has them all.")
     return shown

@@ -1,12 +1,53 @@
-// Runs once, around every page. See frame.py.
-export default function () {
+// Runs around every page, and again when the theme changes. See frame.py.
+export default function ({ parentElement }) {
+  const background = getComputedStyle(parentElement.host).getPropertyValue("--st-background-color");
+  document.documentElement.style.setProperty("--asr-background", background);
   if (window.asrFrame) return;
   window.asrFrame = true;
+  keepOneHistoryEntryAPage();
+  measureEquations();
+}
 
-  // The address follows every control. Back should go to the last page, not the last click.
+// The address follows every control. Back should go to the last page, not the last click.
+function keepOneHistoryEntryAPage() {
   const pushState = history.pushState.bind(history);
   history.pushState = (state, title, address) => {
     const samePage = new URL(address, location.href).pathname === location.pathname;
     return samePage ? history.replaceState(state, title, address) : pushState(state, title, address);
   };
+}
+
+// Tell style.css how wide each equation is, so that it gets the room or else shrinks to fit.
+function measureEquations() {
+  const LEAST_SIZE = 16; // pixels of font size, where KaTeX's own is 19
+  const equations = document.getElementsByClassName("katex-display");
+  let measured = "";
+
+  function measure() {
+    const widest = new Map();
+    for (const equation of equations) {
+      const parts = [...equation.querySelector(".katex-html").children];
+      const width = parts.reduce((sum, part) => sum + part.getBoundingClientRect().width, 0);
+      const ems = 0.2 + width / parseFloat(getComputedStyle(equation.firstChild).fontSize);
+      equation.style.setProperty("--ems", ems);
+      const column = equation.closest("[data-testid=stColumn]");
+      if (column) widest.set(column, Math.max(widest.get(column) ?? 0, ems * LEAST_SIZE));
+    }
+    for (const column of document.querySelectorAll("[data-equations]")) delete column.dataset.equations;
+    for (const [column, width] of widest) {
+      column.dataset.equations = "";
+      column.style.setProperty("--widest", `${width}px`);
+    }
+  }
+
+  function measureIfChanged() {
+    const all = [...equations];
+    const texts = all.map((equation) => equation.textContent).join();
+    if (texts !== measured || all.some((equation) => !equation.style.length)) measure();
+    measured = texts;
+  }
+
+  new MutationObserver(measureIfChanged).observe(document.body, { childList: true, subtree: true });
+  document.fonts.addEventListener("loadingdone", measure);
+  measureIfChanged();
 }
