@@ -19,8 +19,10 @@ from asrcore.ui.phonemes import views as parts
 from asrcore.ui.phonemes.tables import beside_the_talk
 from asrcore.ui.shared import controls
 from asrcore.ui.shared.choices import Scope
+from asrcore.ui.shared.control_bar import control_bar
+from asrcore.ui.shared.file_names import clip_name
 from asrcore.ui.shared.models import choose_model, emissions, frame_network, ready_models
-from asrcore.ui.shared.output import chart
+from asrcore.ui.shared.output import wide_chart
 from asrcore.ui.shared.player import player
 from asrcore.ui.shared.recording import choose_recording, choose_window
 from asrcore.ui.shared.text import heading
@@ -34,12 +36,15 @@ st.caption(works.TALK)
 recording = choose_recording()
 window = choose_window(recording)
 clip, offset = window.clip, window.start
-with st.grid(5, min_column_width=170):
-    name = choose_model(ready_models("frames"), default="recnet", scope=parts.FRAME_MODELS)
-    model = frame_network(name)
+with st.container(horizontal=True, gap="medium"):
+    name = choose_model(
+        ready_models("frames"), default="recnet", scope=parts.FRAME_MODELS, width=380
+    )
+    notation = parts.choose_notation()
+model = frame_network(name)
+with control_bar(3):
     hmm = parts.choose_hmm(model)
     elman = parts.choose_elman()
-    notation = parts.choose_notation()
 
 with st.container():  # a progress bar comes and goes here, and must not move the player
     output = emissions(name, clip)
@@ -55,10 +60,11 @@ for title, chain in chains.items():
 if reference and reference.spoken:
     panels.append(phoneme_tier("Reference", reference.spoken, notation, "the text below, aligned"))
 with figure_place:
-    player(clip, time_axis(panels, clip.duration, offset))
-    parts.download_tiers(chains, offset, recording.duration)
+    player(clip, time_axis(panels, clip.duration, offset), name)
+    parts.download_tiers(chains, window, name)
 if reference:
-    parts.errors_of_each_stage(chains, reference, notation)
+    about = {"Recording": clip_name(clip, offset), "Model": name}
+    parts.errors_of_each_stage(chains, reference, notation, about)
 
 scores = saved_scores(model.folder)
 
@@ -69,7 +75,8 @@ def show_transitions() -> None:
         "A phone of several states shares out its time among them."
     )
     moves = transition_probabilities(model.transitions, hmm.self_loop_weight)
-    chart(phone_matrix(moves, notation, "This frame", "The next frame"), "transition-matrix")
+    figure = phone_matrix(moves, notation, "This frame", "The next frame")
+    wide_chart(figure, "transition-matrix", name=name)
 
 
 def show_confusions() -> None:
@@ -78,13 +85,13 @@ def show_confusions() -> None:
         return
     st.caption("What the network called the frames of each phone, in unseen speech.")
     counts = np.array(scores["confusions"])
-    chart(phone_matrix(counts, notation, "Said", "Heard"), "confusion-matrix")
+    wide_chart(phone_matrix(counts, notation, "Said", "Heard"), "confusion-matrix", name=name)
 
 
 controls.tabs(
     Scope("phonemes"),
     {
-        "The talk's tables": lambda: beside_the_talk(scores),
+        "The talk's tables": lambda: beside_the_talk(scores, name),
         "Transition matrix": show_transitions,
         "Confusion matrix": show_confusions,
         "Elman against the HMM": parts.elman_sweep,

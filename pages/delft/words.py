@@ -15,8 +15,10 @@ from asrcore.studies.delft_words import verdict
 from asrcore.ui.phonemes.views import choose_notation
 from asrcore.ui.shared import models
 from asrcore.ui.shared.choices import Scope
+from asrcore.ui.shared.control_bar import control_bar
 from asrcore.ui.shared.controls import tabs
-from asrcore.ui.shared.output import chart
+from asrcore.ui.shared.file_names import clip_name
+from asrcore.ui.shared.output import wide_chart
 from asrcore.ui.shared.player import player
 from asrcore.ui.shared.text import NothingToShow, big_text, heading, plain, word_diff
 from asrcore.ui.words import controls, inputs, results
@@ -30,16 +32,16 @@ st.caption(works.TALK)
 with st.container(horizontal=True, gap="medium"):
     is_typed = inputs.choose_input() == inputs.TYPED
     notation = choose_notation()
+    predictor = controls.choose_predictor()
 with st.container():  # a progress bar comes and goes here, and must not move the player
     source = inputs.typed(notation) if is_typed else inputs.spoken()
-with st.grid(5, min_column_width=170):
-    predictor = controls.choose_predictor()
+with st.container():
+    inputs.show_vocabulary(predictor)
+with control_bar(4):
     thresholds = controls.choose_thresholds(predictor)
     method = controls.choose_correction()
     if method == "rule":
         thresholds = replace(thresholds, gain=controls.choose_gain(predictor))
-with st.container():
-    inputs.show_vocabulary(predictor)
 
 chain: PredictorStages
 if isinstance(source, inputs.Typed):
@@ -68,10 +70,18 @@ panels = [
     ctc_panels.words(words, note="from the corrected phonemes, by lexicon and language model"),
 ]
 if isinstance(source, inputs.Typed):
-    chart(phoneme_axis(panels, len(runs)), key="typed-chart")
+    about = {"Sentence": source.text, "Predictor": predictor.name}
+    name = f"typed {predictor.name}"
+    wide_chart(phoneme_axis(panels, len(runs)), "typed", name=name, least_width=80 + 17 * len(runs))
 else:
     clip = source.clip
-    player(clip, time_axis([waveform(clip.samples), *panels], clip.duration, source.offset))
+    about = {
+        "Recording": clip_name(clip, source.offset),
+        "Model": source.model,
+        "Predictor": predictor.name,
+    }
+    figure = time_axis([waveform(clip.samples), *panels], clip.duration, source.offset)
+    player(clip, figure, f"{source.model} {predictor.name}")
     if scores and method != "none" and predictor.name == PPRNN:
         st.caption(plain(verdict(scores["correction"], source.model, method)))
 
@@ -86,7 +96,7 @@ tabs(
     Scope("words"),
     {
         "Suspects": lambda: results.suspects(
-            runs, reading, joint, thresholds.e_indication, notation
+            runs, reading, joint, thresholds.e_indication, notation, about
         ),
         "Parsing and vocabulary": lambda: results.parsing(results.saved("parsing")),
         "Correction and vocabulary": lambda: results.correction(results.saved("correction")),

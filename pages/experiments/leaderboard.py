@@ -48,7 +48,7 @@ def show_ranking() -> None:
     entries = leaderboard.with_decoder(board, decoder)
     speeds, how = leaderboard.benchmark()
     views.show_ranking(entries, speeds, corpus, leaderboard.stale_notes(entries))
-    views.show_trade_offs(entries, speeds, how)
+    views.show_trade_offs(entries, speeds, how, corpus)
 
 
 def show_noise_and_settings() -> None:
@@ -68,8 +68,9 @@ def show_noise_and_settings() -> None:
 
 
 def show_head_to_head() -> None:
-    board = boards[choose_test_set()]
-    views.show_head_to_head(board, PAGE)
+    corpus = choose_test_set()
+    board = boards[corpus]
+    views.show_head_to_head(board, PAGE, corpus)
     views.show_stale(leaderboard.stale_notes(board))
 
 

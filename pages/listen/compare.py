@@ -8,6 +8,7 @@ from asrcore.ui.compare.controls import choose_systems, degrade_controls
 from asrcore.ui.compare.results import run_systems
 from asrcore.ui.compare.views import show_columns, show_costs
 from asrcore.ui.shared import controls, models
+from asrcore.ui.shared.file_names import clip_name
 from asrcore.ui.shared.player import player
 from asrcore.ui.shared.recording import choose_recording, choose_window
 from asrcore.ui.shared.reference import ask_reference
@@ -38,7 +39,7 @@ outputs = {
     result.name: models.ctc_emissions(result.name, sound) or result.transcript for result in results
 }
 summaries = {name: model_info(name).summary for name in outputs}
-player(sound, side_by_side(sound, window.start, outputs, every_symbol, summaries))
+player(sound, side_by_side(sound, window.start, outputs, every_symbol, summaries), "posteriors")
 
 st.subheader("Errors, time and size", anchor=False)
-show_costs(results, reference)
+show_costs(results, reference, clip_name(sound, window.start))

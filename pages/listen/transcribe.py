@@ -7,7 +7,9 @@ import streamlit as st
 from asrcore.figures.recognition import STAGES, sound_to_words
 from asrcore.recognition.interfaces import AcousticModel
 from asrcore.ui.shared import controls, models
+from asrcore.ui.shared.control_bar import control_bar
 from asrcore.ui.shared.fetching import offer_encoder
+from asrcore.ui.shared.file_names import clip_name
 from asrcore.ui.shared.player import player
 from asrcore.ui.shared.recording import choose_recording, choose_window
 from asrcore.ui.shared.text import heading
@@ -33,14 +35,12 @@ with toolbar:
 window = choose_window(recording)
 model = models.recogniser(name)
 
-# The controls stand at the foot of the page, but what they set is shown above them.
-words_area, figure_area, check_area = st.container(gap="xsmall"), st.container(), st.container()
+words_area = st.container(gap="xsmall")  # above the controls that it depends on
 beam = None
 if "beam" in model.decoders and isinstance(model, AcousticModel):
-    st.subheader("Inside the beam search", anchor=False)
-    settings, readings = st.columns([1, 2.6], gap="medium")
-    with settings:
+    with control_bar(3):
         beam = beam_controls(model.beam)
+figure_area, check_area = st.container(), st.container()
 
 whole = partial(models.transcript, name, recording, beam=beam)
 with words_area:
@@ -58,10 +58,11 @@ with figure_area:
     words = window.words(best)
     mfccs = models.mfccs(window.clip) if "MFCCs" in stages else None
     figure = sound_to_words(window.clip, window.start, emissions, words, aligned, stages, mfccs)
-    player(window.clip, figure)
+    player(window.clip, figure, name)
 with toolbar:
-    offer_downloads(whole, emissions, window)
+    offer_downloads(name, whole, emissions, window)
 if beam and model.info.folder:
-    with readings:
-        show_n_best(window.alternatives(transcripts["beam"]), beam)
+    st.subheader("Inside the beam search", anchor=False)
+    about = {"recording": clip_name(window.clip, window.start), "model": name}
+    show_n_best(window.alternatives(transcripts["beam"]), beam, about)
     show_reliability(model.info.folder, best.decoder)

@@ -8,7 +8,9 @@ from asrcore.sound.audio import Recording, wav_bytes
 from asrcore.sound.augment import degrade
 from asrcore.ui.compare.results import EVERY_DECODER
 from asrcore.ui.shared import controls
+from asrcore.ui.shared.control_bar import control_bar
 from asrcore.ui.shared.fetching import Picker, offer_outside_models
+from asrcore.ui.shared.file_names import clip_name
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.text import plain
 
@@ -45,9 +47,8 @@ def choose_systems() -> tuple[list[str], str]:
 
 def degrade_controls(clip: Recording) -> Recording:
     """Draw the controls for noise, room and telephone, and return the clip as they degrade it."""
-    player, noise, room, phone = st.columns(
-        [2.4, 2, 2, 1.2], gap="medium", vertical_alignment="center"
-    )
+    bar = control_bar(4)
+    player, noise, room, phone = (bar.container() for _ in range(4))
     snr = controls.one_of(
         "noise",
         "Noise",
@@ -77,6 +78,12 @@ def degrade_controls(clip: Recording) -> Recording:
 
 def _degraded(clip: Recording, snr: int | None, seconds: float, telephone: bool) -> Recording:
     settings = (snr, seconds, telephone)
+    changes = {
+        f"{snr} dB SNR": snr is not None,
+        f"{seconds:g} s echo": seconds,
+        "telephone": telephone,
+    }
+    name = ", ".join([clip_name(clip), *(change for change, is_on in changes.items() if is_on)])
     return remember(
-        clip, ("degraded", settings), lambda: Recording(degrade(clip.samples, *settings), clip.name)
+        clip, ("degraded", settings), lambda: Recording(degrade(clip.samples, *settings), name)
     )

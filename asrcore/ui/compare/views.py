@@ -19,8 +19,8 @@ from asrcore.ui.shared.output import table
 from asrcore.ui.shared.reference import Reference
 from asrcore.ui.shared.text import CER_HELP, WER_HELP
 
-_LINE_LETTERS = 80
-_ASIDE = '<span style="font-weight:400;font-size:0.85em;opacity:0.7">{}</span>'
+_LINE_LETTERS = {"long": 84, "medium": 54, "short": 30}  # style.css shows those that fit
+_ASIDE = "<small>{}</small>"
 
 
 def show_columns(results: Sequence[Result], reference: Reference) -> None:
@@ -37,8 +37,13 @@ def show_columns(results: Sequence[Result], reference: Reference) -> None:
         f"reference {_ASIDE.format(escape(f'by {reference.model}'))}" if reference.model else "said"
     )
     headings = _row_headings(results)
-    tables = "".join(_table(headings, line, whose if words else "") for line in _lines(columns))
-    st.html(f'<div class="asr-columns">{tables}</div>')
+    layouts = ""
+    for length, letters in _LINE_LETTERS.items():
+        tables = [
+            _table(headings, line, whose if words else "") for line in _lines(columns, letters)
+        ]
+        layouts += f'<div class="asr-{length}-lines">{"".join(tables)}</div>'
+    st.html(f'<div class="asr-columns">{layouts}</div>')
     if not words:
         st.caption("Marked words differ from the commonest reading.")
     else:
@@ -54,17 +59,17 @@ def _row_headings(results: Sequence[Result]) -> list[str]:
         summary = model_info(name).summary
         aside = _ASIDE.format(escape(summary)) if names.index(name) == row else ""
         dot = f'<span style="color:{model_colour(name)}">●</span>'
-        headings.append(f"{dot} {escape(name + decoder)} {aside}")
+        headings.append(f"{dot}&nbsp;{escape(name + decoder)} {aside}")
     return headings
 
 
-def _lines(columns: Sequence[Column]) -> Iterator[list[Column]]:
-    """Yield the columns in lines that fit the page."""
+def _lines(columns: Sequence[Column], letters: int) -> Iterator[list[Column]]:
+    """Yield the columns in lines of at most so many letters."""
     line: list[Column] = []
     used = 0
     for column in columns:
         width = 2 + max(map(len, (*column.cells, column.expected or "")))
-        if line and used + width > _LINE_LETTERS:
+        if line and used + width > letters:
             yield line
             line, used = [], 0
         line.append(column)
@@ -90,7 +95,7 @@ def _cell(hypothesis: str, expected: str | None) -> str:
     return f'<td><span class="asr-{kind}">{escape(hypothesis) or "·"}</span></td>'
 
 
-def show_costs(results: Sequence[Result], reference: Reference) -> None:
+def show_costs(results: Sequence[Result], reference: Reference, recording: str) -> None:
     """Show each model's errors, time and size."""
     number = st.column_config.NumberColumn
     columns = {
@@ -114,4 +119,5 @@ def show_costs(results: Sequence[Result], reference: Reference) -> None:
     ]
     if reference.model and reference.text:
         st.caption(f"Errors are counted against {reference.source}")
-    table(pd.DataFrame(rows), "comparison", column_config=columns, row_height=30)
+    about = {"recording": recording}
+    table(pd.DataFrame(rows), "models-compared", about, column_config=columns, row_height=30)

@@ -1,6 +1,6 @@
 """Where the systems go wrong on a visitor's test set: by group, and utterance by utterance."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import pandas as pd
@@ -45,7 +45,9 @@ def choose_filters(evaluation: Evaluation) -> dict[str, list[str]]:
     return wanted
 
 
-def show_errors(board: Scoreboard, evaluation: Evaluation, ranked: Sequence[Scores]) -> None:
+def show_errors(
+    board: Scoreboard, evaluation: Evaluation, ranked: Sequence[Scores], test_set: str
+) -> None:
     """Show one system's errors by group, and the utterances behind them."""
     st.subheader("Where it goes wrong", anchor=False)
     offered = column_names(evaluation.corpus)
@@ -55,25 +57,29 @@ def show_errors(board: Scoreboard, evaluation: Evaluation, ranked: Sequence[Scor
         scores = by_label[_choose("own-system", "System", by_label, width=400)]
         column = _choose("own-column", "Break down by", offered, first, width=240)
     breakdown = evaluation.breakdown(scores, column)
+    about = {"Test set": test_set, "System": scores.system.label}
+    title = f"WER by {column}"
     figure, numbers = st.columns([2, 3])
     with figure:
-        chart(wer_by_group([breakdown]), key="own-groups")
+        chart(wer_by_group([breakdown]), "own-groups", name=" ".join([*about.values(), title]))
         st.caption("Bars are 95% intervals. A hollow dot was not compared with the others.")
     with numbers:
         groups = leaderboard.groups(breakdown)
         height = min(38 + 35 * len(groups), 420)
-        long_table(groups, "groups", column_config=columns(groups.columns), height=height)
+        long_table(groups, title, about, column_config=columns(groups.columns), height=height)
     st.markdown("  \n".join(map(plain, breakdown.findings())))
 
     by_name = {group.name: group.scores for group in breakdown.groups}
     with st.container(horizontal=True):
         if name := _choose("own-group", "Group", ["", *by_name], format_func=_or_all, width=280):
             scores = by_name[name]
+            about = about | {"Group": name}
         if runs := {run.system.model: run for run in scores.runs}:
             scores = runs[_choose("own-run", "Run", runs, width=280)]
+            about = about | {"System": scores.system.label}
         hint = "A word, or an utterance's name"
         sought = controls.text("own-find", "Find", placeholder=hint, width=280)
-    _show_utterances(board, scores, sought.strip())
+    _show_utterances(board, scores, sought.strip(), about)
 
 
 def _or_all(group: str) -> str:
@@ -112,7 +118,9 @@ def show_utterance(board: Scoreboard, utterance_id: str, systems: Sequence[Score
         show_error(error)
 
 
-def _show_utterances(board: Scoreboard, scores: Scores, sought: str) -> None:
+def _show_utterances(
+    board: Scoreboard, scores: Scores, sought: str, about: Mapping[str, str]
+) -> None:
     frame = _containing(leaderboard.utterances(scores), sought)
     if frame.empty:
         st.info("No utterance has that in its name or its words.")
@@ -123,6 +131,7 @@ def _show_utterances(board: Scoreboard, scores: Scores, sought: str) -> None:
         picked = long_table(
             frame,
             "utterances",
+            about,
             height=280,
             column_config=columns(frame.columns) | dict.fromkeys(["Said", "Heard"], _TEXT),
             on_select="rerun",
@@ -131,7 +140,8 @@ def _show_utterances(board: Scoreboard, scores: Scores, sought: str) -> None:
         )
     with right:
         st.caption("The commonest confusions.")
-        long_table(scores.confusions().rename(columns=str.capitalize), "confusions", height=280)
+        confusions = scores.confusions().rename(columns=str.capitalize)
+        long_table(confusions, "confusions", about, height=280)
     show_utterance(board, frame.Utterance.iloc[next(iter(picked.selection.rows), 0)], [scores])
 
 

@@ -149,7 +149,8 @@ def _show_results(test_set: OwnTestSet, board: Scoreboard, whole: Evaluation) ->
     if not whole.results:
         return
     try:
-        evaluation = test_set.shown(whole, choose_filters(whole))
+        filters = choose_filters(whole)
+        evaluation = test_set.shown(whole, filters)
     except InputError as error:
         st.info(plain(f"{error}.".capitalize()))
         return
@@ -157,10 +158,12 @@ def _show_results(test_set: OwnTestSet, board: Scoreboard, whole: Evaluation) ->
     ranked = sorted(evaluation.merged, key=lambda s: (bool(s.system.changes), s.summary["wer"]))
     if not ranked:
         return
-    show_ranking([scores for scores in ranked if not scores.system.changes], {}, "own")
-    show_sweeps(evaluation.merged, "own")
-    show_errors(board, evaluation, ranked)
+    narrowed = (f"{column}: {', '.join(groups)}" for column, groups in filters.items())
+    name = "; ".join([whole.corpus.name, *narrowed])
+    show_ranking([scores for scores in ranked if not scores.system.changes], {}, name)
+    show_sweeps(evaluation.merged, name)
+    show_errors(board, evaluation, ranked, name)
     if len(ranked) > 1:
         st.subheader("Head to head", anchor=False)
-        if picked := show_head_to_head(ranked, PRIVATE, can_pick=True):
+        if picked := show_head_to_head(ranked, PRIVATE, name, can_pick=True):
             show_utterance(board, *picked)

@@ -14,7 +14,7 @@ from asrcore.figures import scores as figures
 from asrcore.figures.error_rates import wer_against
 from asrcore.ui.shared import controls
 from asrcore.ui.shared.choices import Scope
-from asrcore.ui.shared.output import chart, long_table, table
+from asrcore.ui.shared.output import chart, long_table, table, wide_chart
 from asrcore.ui.shared.text import CER_HELP, WER_HELP, plain
 
 _INTERVAL = "95% interval: where the figure would likely fall with other speakers like these."
@@ -64,7 +64,7 @@ def show_ranking(
 ) -> None:
     """Show a table for each kind of system, since the kinds are not fair rivals.
 
-    `stale` says why some systems' scores may be out of date, by label.
+    `name` is the test set's. `stale` says why some systems' scores may be out of date, by label.
     """
     for kind, title in leaderboard.GROUPS.items():
         if group := [scores for scores in entries if scores.system.kind == kind]:
@@ -73,7 +73,7 @@ def show_ranking(
             if stale:
                 frame.insert(2, "Stale", [scores.system.label in stale for scores in group])
             options = {"column_config": columns(frame.columns), "height": "content"}
-            table(frame, f"{name}-{kind}", placeholder="", **options)
+            table(frame, f"ranking-{kind}", {"Test set": name}, placeholder="", **options)
     for warning in dict.fromkeys(line for scores in entries for line in scores.warnings):
         st.warning(plain(warning), icon=":material/warning:")
     show_stale(stale)
@@ -103,7 +103,9 @@ def show_stale(stale: Mapping[str, str]) -> None:
         )
 
 
-def show_trade_offs(entries: Sequence[Scores], speeds: leaderboard.Speeds, note: str) -> None:
+def show_trade_offs(
+    entries: Sequence[Scores], speeds: leaderboard.Speeds, note: str, test_set: str
+) -> None:
     """Plot WER against speed and against size. `note` says how the speeds were measured."""
     frame = leaderboard.ranking(entries, speeds)
     plots = {
@@ -115,7 +117,8 @@ def show_trade_offs(entries: Sequence[Scores], speeds: leaderboard.Speeds, note:
         name, axis, caption = plots[column]
         with side:
             st.subheader(f"Accuracy against {name}", anchor=False)
-            chart(figures.accuracy_against(entries, frame[column], axis), key=f"against-{name}")
+            figure = figures.accuracy_against(entries, frame[column], axis)
+            chart(figure, f"against-{name}", name=f"{test_set} WER against {name}")
             st.caption(plain(caption))
 
 
@@ -127,15 +130,25 @@ def show_sweeps(entries: Sequence[Scores], name: str) -> None:
     for side, against in zip(st.columns(len(settings) or 1), settings, strict=False):
         with side:
             st.subheader(f"WER against {AXES[against].change}", anchor=False)
-            chart(wer_against(entries, against), key=f"{name}-{against}")
+            chart(
+                wer_against(entries, against),
+                f"against-{against}",
+                name=f"{name} WER against {against}",
+            )
             st.caption(_SWEEP_NOTES[against])
     with st.expander("Every setting's figures", expanded=not settings):
         frame = leaderboard.ranking(entries, {}).drop(columns=["Parameters (M)", "Training hours"])
-        table(frame, f"{name}-settings", placeholder="", column_config=columns(frame.columns))
+        table(
+            frame,
+            "WER-by-setting",
+            {"Test set": name},
+            placeholder="",
+            column_config=columns(frame.columns),
+        )
 
 
 def show_head_to_head(
-    entries: Sequence[Scores], scope: Scope, can_pick: bool = False
+    entries: Sequence[Scores], scope: Scope, test_set: str, can_pick: bool = False
 ) -> tuple[str, list[Scores]] | None:
     """Let the visitor choose two systems, and show whether and where they differ.
 
@@ -162,19 +175,22 @@ def show_head_to_head(
             "choice of test speech, but not for a training run's random seed. " + WER_HELP
         )
         both = first.beside(second)[["id", "words", "errors", "other_errors"]]
-        both.columns = ["Utterance", "Words", "Errors 1", "Errors 2"]
-        gaps = (both["Errors 1"] - both["Errors 2"]).abs().sort_values(ascending=False)
+        gaps = (both.errors - both.other_errors).abs().sort_values(ascending=False)
         both = both.loc[gaps.index]
+        errors = [f"Errors {n}: {it.system.label}" for n, it in enumerate((first, second), 1)]
+        both.columns = ["Utterance", "Words", *errors]
+        pair = f"{first.system.label} against {second.system.label}"
         picked = long_table(
             both,
-            "head-to-head",
+            pair,
+            {"Test set": test_set},
             height=212,
             on_select="rerun" if can_pick else "ignore",
             selection_mode="single-row",
             key=f"pair-{hash(tuple(both.Utterance))}",
         )
     with figure:
-        chart(figures.head_to_head(first, second), key="head-to-head")
+        chart(figures.head_to_head(first, second), "head-to-head", name=f"{test_set} {pair}")
         st.caption(
             f"A point for each utterance (at most {figures.MOST_POINTS:,}); "
             "those over 150% sit at the edge."
@@ -190,7 +206,7 @@ def show_steps() -> None:
     if len(steps) < 2:
         st.info("This table needs the scores of the shipped models.")
         return
-    chart(figures.step_bars(steps), key="steps")
+    wide_chart(figures.step_bars(steps), "steps", name="WER")
     table(steps, "what-each-step-buys", column_config=columns(steps.columns), height="content")
     scored = (scores for _, by_corpus in leaderboard.step_scores() for scores in by_corpus.values())
     show_stale(leaderboard.stale_notes(scored))

@@ -22,8 +22,9 @@ from asrcore.studies.delft_phonemes import sweep_findings
 from asrcore.ui.phonemes.tables import stage_table
 from asrcore.ui.shared import controls
 from asrcore.ui.shared.choices import EVERYWHERE, Scope
+from asrcore.ui.shared.file_names import clip_name, file_stem
 from asrcore.ui.shared.memory import remember
-from asrcore.ui.shared.output import chart, download
+from asrcore.ui.shared.output import download, wide_chart
 from asrcore.ui.shared.reference import ask_reference
 from asrcore.ui.shared.text import show_diff
 
@@ -96,20 +97,22 @@ def ask_phonemes(window: Window) -> tuple[str, Reference | None]:
     return text, reference
 
 
-def download_tiers(chains: Mapping[str, Chain], offset: float, duration: float) -> None:
+def download_tiers(chains: Mapping[str, Chain], window: Window, model: str) -> None:
+    offset, duration = window.start, window.recording.duration
     tiers = {title: in_seconds(chain.runs, chain.hop, offset) for title, chain in chains.items()}
-    download("TextGrid", lambda: textgrid(tiers, duration), "phonemes.TextGrid")
+    name = file_stem(clip_name(window.clip, offset), model, "phonemes")
+    download("TextGrid", lambda: textgrid(tiers, duration), f"{name}.TextGrid")
 
 
 def errors_of_each_stage(
-    chains: Mapping[str, Chain], reference: Reference, notation: Notation
+    chains: Mapping[str, Chain], reference: Reference, notation: Notation, about: Mapping[str, str]
 ) -> None:
     rows = []
     for title, chain in chains.items():
         tally = Tally(chain.stage, with_words=False)
         tally.add(chain, reference)
         rows.append(tally.row() | {"stage": title})
-    stage_table(rows, "phoneme-errors")
+    stage_table(rows, "phoneme-errors", about)
 
     def show(chain: Chain) -> None:
         hypothesis = [notation[phone] for phone in chain.phonemes]
@@ -132,5 +135,5 @@ def elman_sweep() -> None:
         "validation speakers. Look-ahead is in frames. Steadiness is a penalty in the loss on an "
         "output that moves between frames; the talk had none."
     )
-    chart(sweep_figure(sweep["stages"]))
-    stage_table(sweep["stages"], "elman-sweep")
+    wide_chart(sweep_figure(sweep["stages"]), "elman-sweep")
+    stage_table(sweep["stages"], "elman-sweep", {"Test set": sweep["corpus"], "Model": "recnet"})

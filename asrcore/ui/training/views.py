@@ -6,7 +6,6 @@ import streamlit as st
 
 from asrcore.decoding.greedy import greedy_text
 from asrcore.errors import InputError
-from asrcore.exports.transcripts import csv_text
 from asrcore.figures import ctc_panels
 from asrcore.figures.curves import curves, race_curves
 from asrcore.figures.panels import waveform
@@ -29,7 +28,8 @@ from asrcore.studies.training_curves import (
 )
 from asrcore.ui.shared import choices, controls
 from asrcore.ui.shared.choices import Scope
-from asrcore.ui.shared.output import chart, download, rounded_table
+from asrcore.ui.shared.control_bar import control_bar
+from asrcore.ui.shared.output import chart, download_csv, rounded_table
 from asrcore.ui.shared.player import player
 from asrcore.ui.shared.text import plain, show_error, word_diff
 from asrcore.ui.shared.visitors import is_host
@@ -51,19 +51,27 @@ _RECIPES = (
 
 def show_curves(runs: Runs) -> None:
     chosen = _choose_runs(runs)
-    settings, figure = st.columns([1, 3], gap="medium")
-    with settings:
-        if is_host():
-            where = "The `--out` folder of `asrcore train`. Runs in `~/.asrcore/models` are listed."
-            controls.text("run-folder", "Add a run's folder", help=where)
-        measured = {name: None for run in chosen for _, name in run.series}
-        names = [name for name in METRICS | measured if name in measured]
-        if not names:
-            figure.info("Choose a run. A new one has curves from its first validation on.")
-            return
+    measured = {name: None for run in chosen for _, name in run.series}
+    names = [name for name in METRICS | measured if name in measured]
+    if names:
+        _show_measure(chosen, names)
+    else:
+        st.info("Choose a run. A new one has curves from its first validation on.")
+    if is_host():
+        where = "The `--out` folder of `asrcore train`. Runs in `~/.asrcore/models` are listed."
+        controls.text("run-folder", "Add a run's folder", help=where)
+
+
+def _show_measure(chosen: list[Curves], names: list[str]) -> None:
+    with control_bar(3):
         name = controls.one_of(
             "measure", "Measure", names, format_func=lambda name: metric(name).label
         )
+        axis = controls.one_of(
+            "against", "Against", [a for a in AXES if _has_axis(chosen, AXES[a][0])]
+        )
+        smoothing = controls.number("smoothing", "Smoothing", 0.0, 0.9, 0.0, 0.1, format="%.1f")
+    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
         present = [split for split in SPLITS if any((split, name) in r.series for r in chosen)]
         splits = controls.any_of(
             "on",
@@ -74,27 +82,23 @@ def show_curves(runs: Runs) -> None:
             format_func=SPLITS.__getitem__,
             wrap=True,
         )
-        axis = controls.one_of(
-            "against", "Against", [a for a in AXES if _has_axis(chosen, AXES[a][0])]
-        )
-        smoothing = controls.number("smoothing", "Smoothing", 0.0, 0.9, 0.0, 0.1, format="%.1f")
         logarithmic = controls.toggle("logarithmic", "Logarithmic scale", True)
         if any(run.seeds for run in chosen) and controls.toggle("seeds-apart", "Each seed apart"):
             chosen = [seed for run in chosen for seed in run.seeds or [run]]
-    with figure:
-        splits = [split for split in present if split in splits]
-        chart(curves(chosen, name, splits, axis, logarithmic, smoothing, 520), key="curves")
-        for note in seed_notes(chosen, name, splits[0]) if splits else ():
-            st.caption(plain(note))
-        lines = zip(("Solid", "Dotted", "Dashed"), splits, strict=False)
-        st.caption(
-            f"**{plain(metric(name).label)}**: {metric(name).meaning} "
-            + " ".join(f"{line}: {SPLITS[split]}." for line, split in lines)
-            + " Minutes count training steps only, and CPU minutes leave out a GPU's work. Most"
-            " shipped runs shared a GPU, so compare them by epochs or hours of speech."
-        )
-        download("Curves as CSV", lambda: csv_text(long_table(chosen, name)), "curves.csv")
-        rounded_table(facts_table(chosen), "runs", height="content", placeholder="")
+    splits = [split for split in present if split in splits]
+    figure = curves(chosen, name, splits, axis, logarithmic, smoothing)
+    chart(figure, "curves", name=f"{name} against {axis.lower()}")
+    for note in seed_notes(chosen, name, splits[0]) if splits else ():
+        st.caption(plain(note))
+    lines = zip(("Solid", "Dotted", "Dashed"), splits, strict=False)
+    st.caption(
+        f"**{plain(metric(name).label)}**: {metric(name).meaning} "
+        + " ".join(f"{line}: {SPLITS[split]}." for line, split in lines)
+        + " Minutes count training steps only, and CPU minutes leave out a GPU's work. Most"
+        " shipped runs shared a GPU, so compare them by epochs or hours of speech."
+    )
+    download_csv(lambda: long_table(chosen, name), f"{name}-curves", label="Curves as CSV")
+    rounded_table(facts_table(chosen), "training-runs", height="content", placeholder="")
 
 
 def _has_axis(runs: list[Curves], column: str) -> bool:
@@ -132,6 +136,7 @@ def _choose_runs(runs: Runs) -> list[Curves]:
         list(offered),
         list(dict.fromkeys(usual or offered)),
         widget=right.multiselect,
+        wrap=True,
         scope=Scope(" ".join([task, *added])),  # a new folder joins the usual runs
         format_func=lambda name: offered[name].name,
     )
@@ -186,7 +191,7 @@ def show_recipes(runs: Runs) -> None:
             chart(
                 race_curves([runs[name] for name in comparison.RECIPE_RUNS[cell]], goal, axis), cell
             )
-    rounded_table(race, "recipes", placeholder="not reached")
+    rounded_table(race, "time-to-reach-a-loss-by-recipe", placeholder="not reached")
     st.caption(
         "*Loss reached* is the lowest validation loss (CTC, per utterance) that the paper's recipe "
         "got to in its time. The other columns say when each run was first measured at or below it."
@@ -203,12 +208,12 @@ def show_replay(runs: Runs) -> None:
     if not names:
         st.info("No run has kept its example clip's posteriors yet.")
         return
-    left, right = st.columns([1, 3], gap="large")
-    run = runs[controls.one_of("network", "Network", names, "bigru", widget=left.selectbox)]
+    bar = control_bar(2)
+    run = runs[controls.one_of("network", "Network", names, "bigru", widget=bar.selectbox)]
     kept = training_replay.snapshots(run)
     steps = list(kept)
     options = steps if len(steps) > 1 else steps * 2  # a slider needs two ends
-    step = controls.one_of("step", "Training step", options, widget=right.select_slider)
+    step = controls.one_of("step", "Training step", options, widget=bar.select_slider)
     emissions = kept[step]
     clip, reference = training_replay.example_clip()
     phase = training_replay.phase(emissions)
@@ -219,4 +224,5 @@ def show_replay(runs: Runs) -> None:
         waveform(clip.samples),
         ctc_panels.posteriors(emissions, note=f"after {step:,} steps"),
     ]
-    player(clip, time_axis([*panels, ctc_panels.best_path(emissions)], clip.duration))
+    figure = time_axis([*panels, ctc_panels.best_path(emissions)], clip.duration)
+    player(clip, figure, f"{run.name} step {step}")

@@ -1,6 +1,6 @@
 """The beam search's controls, and its n best readings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from html import escape
 from itertools import groupby
@@ -10,7 +10,6 @@ import streamlit as st
 
 from asrcore.errors import InputError
 from asrcore.evaluation.reliability import saved_reliability
-from asrcore.exports.transcripts import csv_text
 from asrcore.figures.reliability import reliability_figure
 from asrcore.language.error_rates import align
 from asrcore.recognition.beam_settings import BeamSettings, read_own_words
@@ -18,7 +17,7 @@ from asrcore.recognition.results import Alternative
 from asrcore.sound.samples import clock
 from asrcore.store import ModelFolder
 from asrcore.ui.shared import controls
-from asrcore.ui.shared.output import chart, download
+from asrcore.ui.shared.output import chart, download_csv
 from asrcore.ui.shared.text import show_error
 
 N_BEST = 8
@@ -69,7 +68,9 @@ def beam_controls(tuned: BeamSettings) -> BeamSettings:
         return chosen
 
 
-def show_n_best(alternatives: Sequence[Alternative], beam: BeamSettings) -> None:
+def show_n_best(
+    alternatives: Sequence[Alternative], beam: BeamSettings, about: Mapping[str, str]
+) -> None:
     """Show each passage's best reading, and under it the words in which the others differ."""
     if not any(reading.text for reading in alternatives):
         return
@@ -84,7 +85,7 @@ def show_n_best(alternatives: Sequence[Alternative], beam: BeamSettings) -> None
     sign = "−" if beam.word_bonus < 0 else "+"
     bonus = abs(beam.word_bonus)
     st.caption(_SCORES_HELP.format(weight=beam.language_weight, sign=sign, bonus=bonus))
-    download("CSV", lambda: _readings_csv(alternatives), "n-best.csv")
+    download_csv(lambda: pd.DataFrame(map(asdict, alternatives)).round(3), "n-best", about)
 
 
 def _row(reading: Alternative, text: str) -> str:
@@ -106,10 +107,6 @@ def _differences(best: str, other: str) -> str:
     return " ".join(parts)
 
 
-def _readings_csv(alternatives: Sequence[Alternative]) -> str:
-    return csv_text(pd.DataFrame(map(asdict, alternatives)).round(3))
-
-
 def show_reliability(folder: ModelFolder, decoder: str) -> None:
     section = controls.section("reliability", "Can the confidences be trusted?")
     if not section:
@@ -117,6 +114,7 @@ def show_reliability(folder: ModelFolder, decoder: str) -> None:
     with section:
         if table := saved_reliability(folder, decoder):
             st.caption(_RELIABILITY_HELP)
-            chart(reliability_figure(table, folder.name), width=640)
+            name = f"{folder.name} {decoder} reliability"
+            chart(reliability_figure(table, folder.name), "reliability", name=name, width=640)
         else:
             st.caption("This model's confidences have not been measured.")

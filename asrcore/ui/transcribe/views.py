@@ -1,6 +1,5 @@
 """The parts of the Transcribe page."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -18,6 +17,7 @@ from asrcore.recognition.models import model_info
 from asrcore.recognition.results import Emissions, Transcript, Word
 from asrcore.server.window import ScoredReference, Window
 from asrcore.ui.shared import controls, models
+from asrcore.ui.shared.file_names import clip_name, file_stem
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import download
 from asrcore.ui.shared.reference import ask_whole_reference, known_reference
@@ -123,9 +123,12 @@ def check_against_reference(
         return None
 
 
-def offer_downloads(transcribe: Transcribe, emissions: Emissions | None, window: Window) -> None:
+def offer_downloads(
+    model: str, transcribe: Transcribe, emissions: Emissions | None, window: Window
+) -> None:
     audio = window.recording.name
-    stem = re.sub(r"[^\w-]+", "-", audio.rsplit(".", 1)[0]).strip("-")[:80] or "recording"
+    whole = file_stem(clip_name(window.recording), model)
+    part = file_stem(clip_name(window.clip, window.start), model)
 
     def export(kind: str) -> str:
         best_only = replace(transcribe(), alternatives=())  # as `asrcore transcribe` gives it
@@ -137,11 +140,11 @@ def offer_downloads(transcribe: Transcribe, emissions: Emissions | None, window:
         with st.container(horizontal=True, gap="xsmall"):
             for kind, (extension, _) in FORMATS.items():
                 label = _FORMAT_NAMES.get(kind, kind.upper())
-                download(label, partial(export, kind), f"{stem}.{extension}", kind)
+                download(label, partial(export, kind), f"{whole}-transcript.{extension}", kind)
         if emissions:
             st.caption("A row for each frame on the screen")
             with st.container(horizontal=True, gap="xsmall"):
                 features = partial(features_csv, emissions.features, window.start)
                 posteriors = partial(posteriors_csv, emissions, window.start)
-                download("Features as CSV", features, f"{stem}-features.csv")
-                download("Posteriors as CSV", posteriors, f"{stem}-posteriors.csv")
+                download("Features as CSV", features, f"{part}-features.csv")
+                download("Posteriors as CSV", posteriors, f"{part}-posteriors.csv")

@@ -32,6 +32,7 @@ def choose_predictor() -> Predictor:
         names,
         format_func=lambda name: _PREDICTORS.get(name, name),
         help="The small ones know only the commonest words, learnt in random order.",
+        width=260,
     )
     return load_predictor(name)
 

@@ -1,6 +1,6 @@
 """The Words page's results: this input's words and suspects, and the saved measurements."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import streamlit as st
@@ -25,6 +25,7 @@ from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart, rounded_table, table
 from asrcore.ui.shared.text import NothingToShow
 
+_TEST_SET = {"Test set": "test-clean"}
 _CLOSED = (
     "A closed vocabulary is the commonest words in random order, as in the talk, which does not "
     "give the size of its own. Open is ordinary unseen text."
@@ -74,6 +75,7 @@ def suspects(
     joint: Floats | None,
     threshold: float,
     notation: Notation,
+    about: Mapping[str, str],
 ) -> None:
     """List the phonemes that either indication suspects. Typed ones have no joint indication."""
     is_suspect = reading.e_indication > threshold
@@ -96,13 +98,13 @@ def suspects(
     if joint is not None:
         frame["Joint indication"] = joint.round(2)
     st.caption("A suspect may be right: E_indication is also high at the start of a rare word.")
-    table(frame[is_suspect], "suspects")
+    table(frame[is_suspect], "suspect-phonemes", about)
 
 
 def parsing(rows: Rows) -> None:
     st.caption(f"Missed plus false boundaries per true boundary, on true phonemes. {_CLOSED}")
-    chart(pprnn_scores.parsing_figure(rows))
-    rounded_table(delft_words.parsing_table(rows), "parsing")
+    chart(pprnn_scores.parsing_figure(rows), "parsing-errors")
+    rounded_table(delft_words.parsing_table(rows), "parsing-errors-by-vocabulary", about=_TEST_SET)
 
 
 def correction(rows: Rows) -> None:
@@ -111,8 +113,10 @@ def correction(rows: Rows) -> None:
         f"{_CLOSED} For a closed one, the output for each word is cut out of its sentence. The "
         "talk had TIMIT's 61 phones, and we have 39."
     )
-    chart(pprnn_scores.correction_figure(rows))
-    rounded_table(delft_words.correction_table(rows), "correction")
+    chart(pprnn_scores.correction_figure(rows), "errors-removed")
+    rounded_table(
+        delft_words.correction_table(rows), "errors-removed-by-vocabulary", about=_TEST_SET
+    )
 
 
 def detection(rows: Rows) -> None:
@@ -126,5 +130,5 @@ def detection(rows: Rows) -> None:
         for row in open_first
     }
     case = controls.one_of("case", "Vocabulary and network", cases, width=340)
-    chart(pprnn_scores.detection_figure(cases[case]))
-    rounded_table(delft_words.detection_table(rows), "detection")
+    chart(pprnn_scores.detection_figure(cases[case]), "precision-recall", name=case)
+    rounded_table(delft_words.detection_table(rows), "precision-at-finding-errors", about=_TEST_SET)
