@@ -5,25 +5,32 @@ therefore sends its sound again until a reply says that it came, and a reply rep
 that the browser has not shown it has seen. All of it is numbered, so repeats do no harm.
 """
 
+import time
 from base64 import b64decode, b64encode
 from collections import deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import wait
+from contextlib import suppress
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from asrcore.errors import InputError
-from asrcore.recognition.live import Frames, Line, Listener, LiveModels
+from asrcore.recognition.live import Line, Listener, LiveModels
+from asrcore.recognition.live_pass import Frames
 from asrcore.server.budget import BUDGET
+from asrcore.server.live_worker import WORKER
 from asrcore.sound.audio import SAMPLE_RATE, Samples, to_pcm
 from asrcore.sound.streams import Resampler
 
 KEPT_SECONDS = 300  # of sound, for the other pages; the words are all kept
 LONGEST_MESSAGE_SECONDS = 5
+_PACE_SECONDS, _SLOWEST_PACE_SECONDS = 0.05, 0.4
+_GONE_SECONDS = 3  # a take that has sent nothing for this long no longer counts as a speaker
 
 
 @dataclass(frozen=True)
@@ -48,13 +55,35 @@ class Message:
             raise InputError("the browser sent damaged sound; reload the page") from error
 
 
+class Speakers:
+    """Counts who is speaking, in order to tell each browser how much sound to put in a message.
+
+    A message costs much the same whatever its length: a rerun, and a reading of every weight. So
+    more speakers send longer messages, and together they send no more of them than one would.
+    """
+
+    def __init__(self) -> None:
+        self._heard_at: WeakKeyDictionary[object, float] = WeakKeyDictionary()
+        self._lock = Lock()
+
+    def pace(self, speaker: object, now: float) -> float:
+        """Note that this speaker has sent a message, and return the seconds for the next one."""
+        with self._lock:
+            self._heard_at[speaker] = now
+            speaking = sum(now - then < _GONE_SECONDS for then in self._heard_at.values())
+        return min(speaking * _PACE_SECONDS, _SLOWEST_PACE_SECONDS)
+
+
+_speakers = Speakers()
+
+
 class Take:
     def __init__(
         self, name: str, rate: int, models: LiveModels, earlier: Sequence[str] = ()
     ) -> None:
         self.name = name
         self.earlier = earlier  # the lines of the visitor's earlier takes
-        self.listener = Listener(models)
+        self.listener = Listener(models, WORKER.first_pass(models))
         self.finished = False
         self.samples = 0  # received so far, at our sample rate
         self._resampler = Resampler(rate)
@@ -76,13 +105,15 @@ class Take:
                 self._feed(self._resampler.feed(fresh), self._received)
         if message.last:
             self.finish()
-        return self.report(message.settled) | {"number": message.number}
+        pace = _speakers.pace(self, time.monotonic())
+        return self.report(message.settled) | {"number": message.number, "pace": pace}
 
     def finish(self) -> None:
         """End the take, and wait for the second pass of every line."""
         with self._lock:
             if not self.finished:
-                self._feed(self._resampler.finish(), self._received + 1, last=True)
+                with suppress(InputError):  # if the worker has stopped, the lines so far remain
+                    self._feed(self._resampler.finish(), self._received + 1, last=True)
                 self.finished = True
         wait([line.final for line in self.listener.lines])
 

@@ -99,6 +99,9 @@ class Visits:
     def add(self, visit: Visit, session: Session) -> None:
         self._sessions[visit] = session
 
+    def connected(self) -> int:
+        return sum(session.is_connected() for session in self._sessions.copy().values())
+
     def sweep(self, now: float) -> int:
         """Pause the work of visitors who are away, end their visits in time, and count those."""
         ended = 0

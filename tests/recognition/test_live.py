@@ -240,7 +240,7 @@ def test_the_search_of_a_long_stream_holds_one_line_at_most():
     for chunk in chunks(np.tile(np.concatenate([MORNING, GAP, GAP, GAP]), 4), 8000):
         listener.feed(chunk)
         assert isinstance(listener.draft, str)
-        held.append(len(listener._open_line) * listener.models.letters.hop)
+        held.append(len(listener._first_pass._open_line) * listener.models.letters.hop)
     assert len(listener.lines) == 4
     assert max(held) < len(MORNING) / SAMPLE_RATE + 3
 

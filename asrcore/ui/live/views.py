@@ -12,6 +12,7 @@ from asrcore.language.alphabet import FRAME_PHONES
 from asrcore.recognition.delft.smoother import load_smoother
 from asrcore.recognition.live import LiveModels, one_direction_models, smoothers
 from asrcore.server.budget import BUDGET
+from asrcore.server.live_worker import WORKER
 from asrcore.server.take import KEPT_SECONDS, Message, Take
 from asrcore.sound.audio import Recording
 from asrcore.sound.samples import clock
@@ -20,6 +21,7 @@ from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.choices import PRIVATE
 from asrcore.ui.shared.output import download
 from asrcore.ui.shared.recording import set_recording
+from asrcore.ui.shared.visit import has_company
 
 _STATIC = Path(__file__).parent / "static"
 _VIEW = {
@@ -62,6 +64,8 @@ def choose_models() -> LiveModels:
             name = models.choose_model(names, "live-smoother", "elman-1", "Smoother", **fixed)
             phonemes = [models.recogniser(networks[name]), load_smoother(name)]
     chosen = LiveModels.of(models.recogniser(letters), models.recogniser(best), *phonemes)
+    if has_company():
+        WORKER.start(chosen)
     _warm_up(chosen, models.version(letters), models.version(best))
     return chosen
 

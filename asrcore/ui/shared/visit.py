@@ -48,6 +48,11 @@ def current_visit() -> Visit:
     return st.session_state["visit"]
 
 
+def has_company() -> bool:
+    """Return whether more than one visitor is connected."""
+    return _visits.connected() > 1
+
+
 def as_this_visitor(work: Callable[[], T]) -> Callable[[], T]:
     """Wrap work that Streamlit will call outside any page run, such as making a download."""
     visit = current_visit()

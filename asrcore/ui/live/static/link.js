@@ -1,6 +1,5 @@
 // The browser's end of the live link. The rules are in take.py.
 
-const SEND_SECONDS = 0.05; // the least sound worth a message
 const LONGEST_MESSAGE_SECONDS = 2;
 const RESEND_MS = 1000;
 const UNANSWERED_MS = 2500; // then the connection counts as down
@@ -13,6 +12,7 @@ class Link {
   settled = 0;
   ended = false;
   number = 0;
+  pace = 0.05; // the least sound worth a message, in seconds; a busy server asks for more
   sentAt = -Infinity; // of the message that awaits its reply
   answeredAt = performance.now();
 
@@ -35,7 +35,8 @@ class Link {
     this.send();
   }
 
-  answered({ received, number }) {
+  answered({ received, number, pace }) {
+    this.pace = pace;
     this.answeredAt = performance.now();
     while (this.blocks.length && this.position + this.blocks[0].length <= received) {
       this.position += this.blocks.shift().length;
@@ -46,7 +47,7 @@ class Link {
 
   send() {
     const waiting = performance.now() - this.sentAt < RESEND_MS;
-    if (waiting || !window.asrLiveWire || (this.backlog < SEND_SECONDS && !this.ended)) return;
+    if (waiting || !window.asrLiveWire || (this.backlog < this.pace && !this.ended)) return;
     let bytes = "";
     for (const pcm of this.blocks) {
       if (bytes.length > 2 * LONGEST_MESSAGE_SECONDS * this.rate) break;
