@@ -3,7 +3,7 @@
     pip install -e ".[dev,benchmark]"
     python scripts/benchmark.py LibriSpeech/test-clean
 
-Run it on an idle machine. With an hour of speech it takes about twenty minutes.
+Run it on an idle machine. With an hour of speech it takes about twenty-five minutes.
 """
 
 import argparse

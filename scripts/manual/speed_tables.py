@@ -53,16 +53,35 @@ def summary() -> str:
 
 
 def classroom() -> str:
-    headings = {
+    """Return a table of the class's rounds, and one of its trials of Live if there were any."""
+    costs = {"cpu_seconds": "Server's CPU (s)", "server_megabytes": "Server (MB)"}
+    of_rounds = {
+        "pages": "Pages",
         "within_seconds": "All send within (s)",
         "right": "Right results",
         "median_seconds": "Median wait (s)",
         "slowest_seconds": "Slowest (s)",
-        "server_megabytes": "Server (MB)",
     }
-    rows = _rows("class")
-    rows["right"] = rows.right.astype(str) + " of " + rows.visitors.astype(str)
-    return markdown(rows[list(headings)].astype(str).rename(columns=headings))
+    of_live = {
+        "speakers": "Speaking to Live",
+        "others": "On mixed pages",
+        "median_delay": "Sound to screen, median (s)",
+        "high_delay": "95% within (s)",
+        "worst_delay": "Worst (s)",
+        "line_delay": "Final text, median (s)",
+        "slowest_seconds": "Slowest page (s)",
+    }
+    rows = json.loads(SPEED.read_bytes())["class"]
+    live = [row for row in rows if "speakers" in row]
+    rounds = [
+        row | {"right": "{right} of {visitors}".format(**row)} for row in rows if row not in live
+    ]
+    tables = [
+        pd.DataFrame(some, dtype=object).filter(items=headings).rename(columns=headings)
+        for some, headings in ((rounds, of_rounds | costs), (live, of_live | costs))
+        if some
+    ]
+    return "\n\n".join(markdown(table.fillna("").astype(str)) for table in tables)
 
 
 def live_delay() -> str:

@@ -1,89 +1,128 @@
-"""Time a class on one server, by clients that speak Streamlit's protocol without a browser."""
+"""Time a class on one server: on Transcribe, on mixed pages, and with some speaking to Live.
+
+The mixed pages are all those in the sidebar, so a page that is added to app.py is timed too.
+"""
 
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
-from html import unescape
-from re import sub
+from itertools import count
 from typing import Any
 
-import requests
-from streamlit.proto.BackMsg_pb2 import BackMsg
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
-from websockets.sync.client import ClientConnection, connect
+import numpy as np
+import psutil
 
 from asrcore.recognition.models import load_recogniser
-from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio, wav_bytes
+from asrcore.sound.audio import SAMPLE_RATE, Recording, Samples, read_audio, wav_bytes
+from timing.clients import Student, open_link, speak
 from timing.server import app
 
+Row = dict[str, Any]
+
 VISITORS, CLIP_SECONDS = 30, 5
-# For each round, the seconds within which all send: the last is a class that clicks on a signal.
-ROUNDS = (10,) * 7 + (0,)
+# For each round, the seconds within which all start: the last is a class that clicks on a signal.
+ROUNDS = (10, 10, 10, 0)
+SPEAKERS, SPEECH_SECONDS = 6, 60
+_PAUSE_SECONDS = 1  # between a speaker's sentences
 
 
-class Student:
-    """A visitor who has the Transcribe page open."""
+class Classroom:
+    """Students on one server, with a clip each. They pass the clips on after each round."""
 
-    def __init__(self, url: str, link: ClientConnection) -> None:
-        self.url, self.link, self.http = url, link, requests.Session()
-        self.http.trust_env = False  # no proxy stands between us and our own server
-        self.http.get(f"{url}/_stcore/health")
-        self.session = self.uploader = self.transcript = ""
-        self._run({})
+    def __init__(self, students: Sequence[Student], recordings: Sequence[Recording]) -> None:
+        self.students, self.recordings = students, recordings
+        self.clips = [wav_bytes(r.samples[: CLIP_SECONDS * SAMPLE_RATE]) for r in recordings]
+        model = load_recogniser()
+        self.transcripts = [model.transcribe(read_audio(clip)).text for clip in self.clips]
+        self.all_pages = list(students[0].pages)
+        self._rounds = count()
 
-    def send(self, clip: bytes, after: float) -> float:
-        """Upload a clip after a wait, and return the seconds until the page has come back."""
-        time.sleep(after)
-        began = time.perf_counter()
-        request = {"request_id": "1", "file_names": ["clip.wav"], "session_id": self.session}
-        self._request(file_urls_request=request)
-        urls = next(self._messages("file_urls_response")).file_urls_response.file_urls[0]
-        token = {"X-Xsrftoken": str(self.http.cookies["_streamlit_xsrf"])}
-        sent = self.http.put(self.url + urls.upload_url, files={"clip.wav": clip}, headers=token)
-        sent.raise_for_status()
-        file = {"name": "clip.wav", "size": len(clip), "file_id": urls.file_id, "file_urls": urls}
-        state = {"id": self.uploader, "file_uploader_state_value": {"uploaded_file_info": [file]}}
-        self._run({"widget_states": {"widgets": [state]}})
-        return time.perf_counter() - began
+    def round(self, students: Sequence[Student], pages: Sequence[str], spread: float) -> Row:
+        """Have each open one of the pages, and upload a new clip if that page takes one."""
+        turn = next(self._rounds)
 
-    def _request(self, **request: Any) -> None:
-        self.link.send(BackMsg(**request).SerializeToString())
+        def work(seat: int) -> tuple[float, bool]:
+            student, title = students[seat], pages[(seat + turn) % len(pages)]
+            clip = (seat + turn) % len(self.clips)
+            time.sleep(spread * seat / len(students))
+            began = time.perf_counter()
+            if student.page != student.pages[title]:
+                student.open(title)
+            if student.uploader:
+                student.upload(self.clips[clip])
+            is_right = title != "Transcribe" or student.transcript == self.transcripts[clip]
+            return time.perf_counter() - began, is_right and not student.failed
 
-    def _run(self, state: dict[str, Any]) -> None:
-        self._request(rerun_script=state)
-        for message in self._messages("new_session", "delta", "script_finished"):
-            if message.HasField("script_finished"):
-                return
-            element = message.delta.new_element
-            self.session = message.new_session.initialize.session_id or self.session
-            self.uploader = element.file_uploader.id or self.uploader
-            if 'data-decoder="' in element.html.body:
-                self.transcript = unescape(sub("<.*?>", "", element.html.body.split("</p>")[1]))
+        with ThreadPoolExecutor(len(students)) as pool:
+            waits, right = zip(*pool.map(work, range(len(students))), strict=True)
+        return {
+            "pages": pages[0] if len(pages) == 1 else "mixed",
+            "within_seconds": spread,
+            "visitors": len(students),
+            "right": sum(right),
+            "median_seconds": round(float(np.median(waits)), 2),
+            "slowest_seconds": round(max(waits), 2),
+        }
 
-    def _messages(self, *kinds: str) -> Iterator[Any]:
-        messages = (ForwardMsg.FromString(data) for data in self.link)
-        return (message for message in messages if message.WhichOneof("type") in kinds)
+    def live(self, speakers: int, others: int, seconds: float) -> Row:
+        """Have some speak to Live at once, while others go through the mixed pages."""
+        speaking, browsing = self.students[:speakers], self.students[speakers:][:others]
+        for student in speaking:
+            student.open("Live")
+        speeches = [self._speech(seat, seconds) for seat in range(speakers)]
+        rounds = []
+        with ThreadPoolExecutor(speakers) as pool:
+            takes = [pool.submit(speak, *pair) for pair in zip(speaking, speeches, strict=True)]
+            while browsing and wait(takes, timeout=0).not_done:
+                rounds.append(self.round(browsing, self.all_pages, ROUNDS[0]))
+        drawings = [delay for take in takes for delay in take.result().drawings]
+        lines = [delay for take in takes for delay in take.result().lines]
+        median, high, worst = np.percentile(drawings, [50, 95, 100]).round(2).tolist()
+        row: Row = {"speakers": speakers, "others": len(browsing), "median_delay": median}
+        row |= {"high_delay": high, "worst_delay": worst}
+        row["line_delay"] = round(float(np.median(lines)), 2)
+        if rounds:
+            row["slowest_seconds"] = max(done["slowest_seconds"] for done in rounds)
+        return row
+
+    def _speech(self, seat: int, seconds: float) -> Samples:
+        """Return sentences with pauses between them. Each seat gets other sentences."""
+        pause = np.zeros(_PAUSE_SECONDS * SAMPLE_RATE, np.float32)
+        sentences = self.recordings[seat::SPEAKERS]
+        joined = np.concatenate([part for said in sentences for part in (said.samples, pause)])
+        return np.resize(joined, round(seconds * SAMPLE_RATE))
 
 
-def time_class(recordings: Sequence[Recording]) -> Iterator[dict[str, Any]]:
-    clips = [wav_bytes(r.samples[: CLIP_SECONDS * SAMPLE_RATE]) for r in recordings]
-    model = load_recogniser()
-    expected = [model.transcribe(read_audio(clip)).text for clip in clips]
-    with app() as (url, server), ExitStack() as links, ThreadPoolExecutor(len(clips)) as pool:
-        address = f"{url.replace('http', 'ws')}/_stcore/stream"
-        options: dict[str, Any] = {"max_size": None, "proxy": None, "ping_interval": None}
-        students = [Student(url, links.enter_context(connect(address, **options))) for _ in clips]
-        for turn, spread in enumerate(ROUNDS):
-            order = [(i + turn) % len(clips) for i in range(len(clips))]  # a new clip each round
-            delays = [spread * i / len(clips) for i in range(len(clips))]
-            waits = sorted(pool.map(Student.send, students, [clips[i] for i in order], delays))
-            right = [s.transcript == expected[i] for s, i in zip(students, order, strict=True)]
-            yield {
-                "within_seconds": spread,
-                "visitors": len(students),
-                "right": sum(right),
-                "median_seconds": round(waits[len(waits) // 2], 2),
-                "slowest_seconds": round(waits[-1], 2),
-                "server_megabytes": round(server.memory_info().rss / 1e6),
-            }
+def time_class(
+    recordings: Sequence[Recording],
+    rounds: Sequence[float] = ROUNDS,
+    speech_seconds: float = SPEECH_SECONDS,
+) -> Iterator[Row]:
+    """Yield a row for each round and each trial of Live, with a visitor for each recording."""
+    with app() as (url, server), ExitStack() as links:
+        students = [Student(url, links.enter_context(open_link(url))) for _ in recordings]
+        room = Classroom(students, recordings)
+        for pages in (["Transcribe"], room.all_pages):
+            for spread in rounds:
+                before = _cpu_seconds(server)
+                yield room.round(students, pages, spread) | _costs(server, before)
+        for others in (0, len(students) - SPEAKERS):
+            before = _cpu_seconds(server)
+            yield room.live(SPEAKERS, others, speech_seconds) | _costs(server, before)
+
+
+def _processes(server: psutil.Process) -> list[psutil.Process]:
+    return [server, *server.children(recursive=True)]
+
+
+def _cpu_seconds(server: psutil.Process) -> float:
+    return float(sum(sum(process.cpu_times()[:2]) for process in _processes(server)))
+
+
+def _costs(server: psutil.Process, cpu_seconds_before: float) -> Row:
+    memory = sum(process.memory_info().rss for process in _processes(server))
+    return {
+        "cpu_seconds": round(_cpu_seconds(server) - cpu_seconds_before, 1),
+        "server_megabytes": round(memory / 1e6),
+    }
