@@ -1,5 +1,6 @@
 """What surrounds every page: the navigation, the address, the style sheet and errors."""
 
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from asrcore.cores import spare_a_core
 from asrcore.errors import InputError
 from asrcore.store import model_folders
 from asrcore.ui.shared.choices import finish_page, start_page
+from asrcore.ui.shared.invitation import offer_invitation, show_invitation
 from asrcore.ui.shared.recording import note_recording_in_address, open_linked_example
+from asrcore.ui.shared.serving import ask_no_other_host
 from asrcore.ui.shared.text import NothingToShow, plain, show_error
 from asrcore.ui.shared.uploads import guard_uploads
 from asrcore.ui.shared.visit import current_visit
@@ -18,8 +21,12 @@ from asrcore.ui.shared.visit import current_visit
 STATIC = Path(__file__).parent / "static"
 _SCRIPT = (STATIC / "frame.js").read_text(encoding="utf-8")
 
+ask_no_other_host()
 guard_uploads()
 spare_a_core()
+# A thread waits this long for the interpreter after each torch operation or socket call, whenever
+# another is building a page. Python's 5 ms would add up to seconds.
+sys.setswitchinterval(0.0005)
 
 
 def page(path: str, title: str, icon: str, default: bool = False) -> StreamlitPage:
@@ -40,6 +47,7 @@ def run_app(sections: dict[str, list[StreamlitPage]]) -> None:
     st.logo(str(STATIC / "logo.svg"), icon_image=icon, size="large")
     st.html(STATIC / "style.css")
     st.components.v2.component("frame", js=_SCRIPT)(key="frame-script")
+    invites = offer_invitation()
     _name_damaged_models()
     open_linked_example()
     try:
@@ -50,6 +58,8 @@ def run_app(sections: dict[str, list[StreamlitPage]]) -> None:
         st.info(str(reason))
     note_recording_in_address()
     finish_page()
+    if invites:  # only now are the page's choices known
+        show_invitation(current.url_path)
 
 
 def _with_address_of_default(

@@ -9,7 +9,7 @@ from asrcore.errors import InputError
 _FIRST_PAGE_SECONDS = 3  # the rest can wait while that is drawn
 
 
-def warm_up() -> None:
+def warm_up(for_class: bool) -> None:
     from asrcore.language.lexicon import pronounce
     from asrcore.lessons.prediction import TALK_SENTENCE, USUAL_HIDDEN, experiment, read_words
     from asrcore.recognition.delft.predictor import GATED, PPRNN, load_predictor
@@ -25,4 +25,15 @@ def warm_up() -> None:
             load_predictor(name)
         pronounce("a")
         experiment(read_words(TALK_SENTENCE), USUAL_HIDDEN)
+        if for_class:
+            _start_live_worker()
     gc.freeze()  # the models stay loaded, and searching them for garbage would halt every page
+
+
+def _start_live_worker() -> None:
+    from asrcore.recognition.live import LiveModels, one_direction_models
+    from asrcore.server.live_worker import WORKER
+    from asrcore.ui.shared.models import recogniser
+
+    letters = recogniser(one_direction_models()[0])
+    WORKER.start(LiveModels.of(letters, best=letters))
