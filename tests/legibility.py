@@ -9,8 +9,8 @@ Data frames are painted on a canvas, so their text is not seen.
 from pathlib import Path
 
 SIZES = {"laptop": (1280, 720), "projector": (1024, 768), "phone": (390, 844)}
-_FIND_FAULTS = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
-_SETTLE = """() => new Promise((settled) => {
+FIND_FAULTS = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+SETTLE = """() => new Promise((settled) => {
     const unfinished = `[data-stale=true], [data-testid=stSkeleton], [aria-busy=true],
         [class*=st-key-chart-]:not(:has(.asr-chart))`;
     const isBusy = () =>
@@ -37,14 +37,14 @@ _SETTLE = """() => new Promise((settled) => {
 
 def settle(page):
     """Wait until the page has run, and its figures and equations are drawn."""
-    assert page.evaluate(_SETTLE), f"{page.url} is still being drawn"
+    assert page.evaluate(SETTLE), f"{page.url} is still being drawn"
 
 
 def faults(page):
     """Return a line for each text that is cut off, overprinted, tiny or left out of a figure."""
     settle(page)
     page.evaluate("document.querySelector('[data-testid=stMain]').scrollTo(0, 0)")
-    return page.evaluate(_FIND_FAULTS)
+    return page.evaluate(FIND_FAULTS)
 
 
 def resize(page, size):
