@@ -27,14 +27,14 @@ _MOST_INPUTS = 2
 def layer_figure(
     blueprint: Blueprint, recorded: Activations, name: str, window: Window, centred: bool
 ) -> go.Figure:
-    """Draw what a layer gives, under what the model hears and above what the layer reads.
+    """Draw what a layer gives, then what the model makes of the sound, then what the layer reads.
 
     `centred` subtracts each unit's mean, which otherwise covers many layers in stripes.
     """
     rows = [("Output", blueprint.layers[name], 192)]
     if len(inputs := blueprint.inputs(name)) <= _MOST_INPUTS:
         rows += [(f"Input: {layer.full_title}", layer, 96) for layer in inputs]
-    panels = [_hypothesis(recorded.emissions)]
+    panels = []
     for title, layer, height in rows:
         activation = recorded.of.get(layer.name)
         if activation is None or layer.time_axis is None:
@@ -45,6 +45,7 @@ def layer_figure(
             panels.append(_symbols(title, layer, activation, recorded.emissions))
         else:
             panels.append(_units(title, activation, height, centred))
+    panels.insert(1, _hypothesis(recorded.emissions))
     return time_axis(panels, window.clip.duration, window.start)
 
 

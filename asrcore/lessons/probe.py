@@ -28,7 +28,7 @@ from asrcore.sound.features import FrontEnd
 
 MFCCS = "MFCCs"
 FRAME_SECONDS = 0.02  # every layer is read at the same times, whatever its own step
-# Beside a probe fitted on more speech, a gap between two layers can be off by this much.
+# Beside a probe fitted on more speech, a gap between two layers can be off by about this much.
 SMALLEST_GAP = 0.1
 _SHRINKAGE = 0.6  # of the covariance towards a sphere; the best on dev-clean for the example clips
 _PROBED = ("convolution", "recurrent", "attention", "other")

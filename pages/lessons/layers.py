@@ -24,7 +24,7 @@ from asrcore.ui.shared.output import chart
 from asrcore.ui.shared.reference import ask_reference
 from asrcore.ui.shared.text import plain
 
-VIEWS = {"Best for phonemes": attrgetter("by_probe"), "Most variance": attrgetter("by_variance")}
+VIEWS = {"By phoneme": attrgetter("by_probe"), "By variance": attrgetter("by_variance")}
 ACCURACY = attrgetter("accuracy")
 
 
@@ -34,13 +34,13 @@ def choose_view() -> str:
         "The picture's two directions",
         VIEWS,
         widget=controls.buttons,
-        help="Best for phonemes: those that parted the phonemes most in the probe's own clips. "
-        "Most variance: the first two principal components, which use no labels at all.",
+        help="By phoneme: those that parted the phonemes most in the probe's own clips. "
+        "By variance: the first two principal components, which use no labels at all.",
     )
 
 
-def show_frames(layer: Probed, view: str, speech: Speech, key: str) -> None:
-    chart(frames_figure(VIEWS[view](layer), layer, speech.labels, speech.start), key)
+def show_frames(layer: Probed, view: str, speech: Speech, key: str, height: int) -> None:
+    chart(frames_figure(VIEWS[view](layer), layer, speech.labels, speech.start, height), key)
 
 
 def show_colours() -> None:
@@ -55,7 +55,9 @@ def explain_method(speech: Speech, outcome: Outcome) -> None:
         f"from {probes.frames * FRAME_SECONDS:.0f} s of other, synthesised clips. The dotted "
         f"baseline, {outcome.baseline:.0%}, always guesses their commonest phoneme, "
         f"{FRAME_PHONES[probes.commonest]}. The 95% intervals are wide, since this clip has only "
-        f"{speech.labels.segments.max() + 1} phonemes. The frames are model-labelled: {ALIGNER} "
+        f"{speech.labels.segments.max() + 1} phonemes. With more speech to learn from, every layer "
+        "would score higher, so read the shape and not the height. "
+        f"The frames are model-labelled: {ALIGNER} "
         f"made a forced alignment with the English phonemes of {speech.reference.source}"
     )
 
@@ -84,7 +86,7 @@ def one_network() -> None:
         title = controls.one_of("layer", "Layer", layers, widget=st.select_slider, scope=scope)
         left, right = st.columns([1.5, 1])
         with left:
-            show_frames(layers[title], view, speech, "frames")
+            show_frames(layers[title], view, speech, "frames", height=330)
             show_colours()
         with right:
             chart(accuracy_bars(outcome.layers, layers[title], outcome.baseline), "accuracy")
@@ -161,7 +163,7 @@ def two_networks() -> None:
             layer = layers[min(depth, len(layers) - 1)]
             with column.container(gap="xxsmall"):
                 st.markdown(f"**{plain(network)}**  \n{plain(layer.title)}: {layer.accuracy:.0%}")
-                show_frames(layer, view, speech, f"frames-{side}")
+                show_frames(layer, view, speech, f"frames-{side}", height=260)
         show_colours()
         chart(accuracy_curves(networks, depth, outcome.baseline), "accuracy")
     if pretrained:

@@ -8,28 +8,35 @@ from asrcore.figures.network import layer_figure
 from asrcore.lessons.network.activations import record_for_drawing
 from asrcore.ui.network.diagram import boxes_of, choose_layer
 from asrcore.ui.network.subjects import open_subject, subject_names
-from asrcore.ui.network.views import explain_layer, explain_model
+from asrcore.ui.network.views import explain_layer, explain_model, explain_numbers
 from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.player import player
 from asrcore.ui.shared.recording import choose_recording, choose_window
 from asrcore.ui.shared.text import heading
 
+WIDTHS = [1, 1.6]  # of the diagram and of the activations
+
 heading("Network", "Click on a layer to see what it makes of the recording. Those with ▸ open up.")
-left, right = st.columns([1, 1.7], gap="small")
-with right:
+which_model, which_recording = st.columns(WIDTHS, gap="small")
+with which_recording:
     window = choose_window(choose_recording(compact=True))
-with left:
+with which_model:
     name = models.choose_model(subject_names(), label_visibility="collapsed")
-    subject, blueprint, version = open_subject(name)
-    record = partial(record_for_drawing, subject, blueprint, window.clip)
-    recorded = remember(window.clip, (version, "activations"), record)
-    boxes = remember(window.clip, (version, "boxes"), partial(boxes_of, blueprint, recorded))
+
+subject, blueprint, version = open_subject(name)
+record = partial(record_for_drawing, subject, blueprint, window.clip)
+recorded = remember(window.clip, (version, "activations"), record)
+boxes = remember(window.clip, (version, "boxes"), partial(boxes_of, blueprint, recorded))
+
+diagram, activations = st.columns(WIDTHS, gap="small")
+with diagram:
     layer = choose_layer(name, blueprint, boxes)
-with right:
-    explain_layer(blueprint, layer, recorded.of.get(layer.name))
+with activations:
+    explain_layer(blueprint, layer)
     picture = st.container()
     centred = controls.toggle("centred", "Centre each unit on its mean, to show what changes", True)
     with picture:
         player(window.clip, layer_figure(blueprint, recorded, layer.name, window, centred))
-explain_model(subject, blueprint, layer)
+    explain_numbers(blueprint, layer, recorded.of.get(layer.name))
+explain_model(subject, blueprint)

@@ -62,7 +62,7 @@ def test_the_probe_is_the_bayes_classifier_of_gaussians_with_one_covariance():
     assert (Probe.fit(x.astype(np.float32), labels, 0).guess(x) == bayes).mean() > 0.99
 
 
-def test_most_variance_is_the_plane_of_the_first_two_principal_components():
+def test_the_view_by_variance_is_the_plane_of_the_first_two_principal_components():
     clip = clip_of(0)
     rng = np.random.default_rng(0)
     x = rng.normal(size=(400, 2)) @ rng.normal(size=(2, 50)) + rng.normal(size=(400, 50))

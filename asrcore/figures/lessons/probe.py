@@ -34,11 +34,13 @@ CLASS_COLOURS = {
     "affricates": VIOLET,
     "fricatives": BLUE,
 }
-_LABEL_SIZE = np.array([0.11, 0.06])  # as shares of the narrowest picture
+_LABEL_SIZE = np.array([0.13, 0.075])  # as shares of the narrowest picture
 _PER_CENT = {"range": [0, 1], "tickformat": ".0%", "dtick": 0.25, "fixedrange": True}
 
 
-def frames_figure(points: Array, layer: Probed, labels: Labels, offset: float) -> go.Figure:
+def frames_figure(
+    points: Array, layer: Probed, labels: Labels, offset: float, height: int
+) -> go.Figure:
     """Draw a dot for each frame, and the name of each phoneme in the midst of its dots."""
     phonemes = np.array(FRAME_PHONES)[labels.phonemes]
     hover = [
@@ -62,12 +64,12 @@ def frames_figure(points: Array, layer: Probed, labels: Labels, offset: float) -
     low, high = points.min(axis=0), points.max(axis=0)
     margin = 0.07 * (high - low) + 1e-3
     low, high = low - margin, high + margin
-    frame = {"visible": True, "showticklabels": False, "showgrid": False, "zeroline": False}
-    frame |= {"showline": True, "mirror": True, "linecolor": faded(GREY, 0.5)}
+    frame = {"type": "rect", "xref": "paper", "yref": "paper", "x0": 0, "x1": 1, "y0": 0, "y1": 1}
     layout = {
-        "xaxis": HIDDEN | frame | {"range": [float(low[0]), float(high[0])]},
-        "yaxis": HIDDEN | frame | {"range": [float(low[1]), float(high[1])]},
-        "height": 330,
+        "xaxis": HIDDEN | {"range": [float(low[0]), float(high[0])]},
+        "yaxis": HIDDEN | {"range": [float(low[1]), float(high[1])]},
+        "height": height,
+        "shapes": [frame | {"line": {"color": faded(GREY, 0.5), "width": 1}}],
         "margin": dict.fromkeys("lrtb", 2),
         "showlegend": False,
         "hovermode": "closest",

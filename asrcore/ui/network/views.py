@@ -8,20 +8,26 @@ from asrcore.lessons.network.subjects import FRONT_END, SOUND, Subject
 from asrcore.ui.shared.text import plain
 
 
-def explain_layer(blueprint: Blueprint, layer: Layer, activation: Activation | None) -> None:
-    """Say where a layer is, what it does, and what the numbers on its box mean."""
+def explain_layer(blueprint: Blueprint, layer: Layer) -> None:
+    """Say where a layer is, and what it does."""
     path = " › ".join(part.full_title for part in blueprint.lineage(layer.name))
+    with st.container(key="network-layer"):
+        st.markdown(f"**{plain(path)}.** {plain(layer.sentence)}")
+
+
+def explain_numbers(blueprint: Blueprint, layer: Layer, activation: Activation | None) -> None:
+    """Say what the numbers on a layer's box mean, and where the layer is in the code."""
     facts = [_output(layer, activation)] if activation else []
     if layer.weights:
         share = layer.weights / blueprint.weights
         percent = f"{share:.0%}" if share >= 0.01 else "under 1%"
         facts.append(f"It has {layer.weights:,} weights, {percent} of the model's.")
-    with st.container(key="network-layer", gap="xxsmall"):
-        st.markdown(f"**{plain(path)}.** {plain(layer.sentence)}")
-        st.caption(" ".join(facts))
+    if layer.class_name:
+        facts.append(f"In the code it is `{layer.name}`, of the class `{layer.class_name}`.")
+    st.markdown(" ".join(facts))
 
 
-def explain_model(subject: Subject, blueprint: Blueprint, layer: Layer) -> None:
+def explain_model(subject: Subject, blueprint: Blueprint) -> None:
     """Say how to read the pictures, and what of this model they leave out or shift."""
     notes = [
         "In a box's small picture, orange is above a unit's mean and blue below. A learnt layer's "
@@ -40,8 +46,6 @@ def explain_model(subject: Subject, blueprint: Blueprint, layer: Layer) -> None:
             "Its posteriors are moved back to the sound that they speak of; the other layers "
             "stand where they are computed."
         )
-    if layer.class_name:
-        notes.append(f"In the code, this layer is `{layer.name}`, of class `{layer.class_name}`.")
     st.caption(" ".join(notes))
 
 
@@ -52,5 +56,7 @@ def _output(layer: Layer, activation: Activation) -> str:
         return f"{activation.shape[0]:,} samples go in."
     steps, numbers = f"{activation.shape[0]:,}", f"{activation.units:,} numbers"
     if activation.by_symbol:
-        return f"It gives {numbers} after each of {steps} symbols, drawn until the next one."
-    return f"It gives {numbers} every {1000 * activation.hop:.0f} ms, {steps} times."
+        return (
+            f"This layer gives {numbers} after each of {steps} symbols, drawn until the next one."
+        )
+    return f"This layer gives {numbers} every {1000 * activation.hop:.0f} ms, {steps} times."
