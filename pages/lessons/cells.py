@@ -77,7 +77,7 @@ def gates() -> None:
     with notes:
         lesson.equations(*equations)
         st.markdown(f"{explanation} A wire is as thick as its value is large.")
-    player(clip, gates_and_states(inside, unit, emissions, offset))
+    player(clip, gates_and_states(inside, unit, emissions, offset), f"{name} unit {unit + 1}")
     if half_life := inside.half_life(unit):
         lesson.finding(
             f"At the mean opening of its orange gate, unit {unit + 1} loses half of what it "

@@ -158,6 +158,7 @@ def two_networks() -> None:
     with picture:
         deepest = max(max(map(len, networks.values())) - 1, 1)
         depth = controls.number("depth", "Depth", 0, deepest, min(6, deepest))
+        chart(accuracy_curves(networks, depth, outcome.baseline), "accuracy")
         sides = zip(st.columns(len(networks)), networks.items(), strict=True)
         for side, (column, (network, layers)) in enumerate(sides):
             layer = layers[min(depth, len(layers) - 1)]
@@ -165,7 +166,6 @@ def two_networks() -> None:
                 st.markdown(f"**{plain(network)}**  \n{plain(layer.title)}: {layer.accuracy:.0%}")
                 show_frames(layer, view, speech, f"frames-{side}", height=260)
         show_colours()
-        chart(accuracy_curves(networks, depth, outcome.baseline), "accuracy")
     if pretrained:
         with notes:
             lesson.finding(compare(networks, speech))

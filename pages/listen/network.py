@@ -7,6 +7,7 @@ import streamlit as st
 from asrcore.figures.network import layer_figure
 from asrcore.lessons.network.activations import record_for_drawing
 from asrcore.ui.network.diagram import boxes_of, choose_layer
+from asrcore.ui.network.drawing import STATIC
 from asrcore.ui.network.subjects import open_subject, subject_names
 from asrcore.ui.network.views import explain_layer, explain_model, explain_numbers
 from asrcore.ui.shared import controls, models
@@ -29,7 +30,8 @@ record = partial(record_for_drawing, subject, blueprint, window.clip)
 recorded = remember(window.clip, (version, "activations"), record)
 boxes = remember(window.clip, (version, "boxes"), partial(boxes_of, blueprint, recorded))
 
-diagram, activations = st.columns(WIDTHS, gap="small")
+st.html(STATIC / "page.css")
+diagram, activations = st.container(key="network-columns").columns(WIDTHS, gap="small")
 with diagram:
     layer = choose_layer(name, blueprint, boxes)
 with activations:
@@ -37,6 +39,7 @@ with activations:
     picture = st.container()
     centred = controls.toggle("centred", "Centre each unit on its mean, to show what changes", True)
     with picture:
-        player(window.clip, layer_figure(blueprint, recorded, layer.name, window, centred))
+        figure = layer_figure(blueprint, recorded, layer.name, window, centred)
+        player(window.clip, figure, f"{name} {layer.name}")
     explain_numbers(blueprint, layer, recorded.of.get(layer.name))
 explain_model(subject, blueprint)

@@ -65,7 +65,8 @@ def test_a_click_or_a_key_chooses_a_layer_and_the_link_brings_it_back(visit):
     expect(page).to_have_url(re.compile(r"layer=blocks\.1\.recurrent\.backwards"))
     expect(page.locator(".js-plotly-plot .hm").first).to_be_in_viewport(ratio=0.9)
 
-    again = visit(page.url.rpartition("/")[2], viewport={"width": 1280, "height": 720})
+    again = visit(page.url.rpartition("/")[2], viewport={"width": 1024, "height": 768})
+    expect(again.locator(".js-plotly-plot .hm").first).to_be_in_viewport(ratio=0.9)
     chosen = again.locator('[data-layer][aria-current="true"]')
     expect(chosen).to_have_attribute("data-layer", "blocks.1.recurrent.backwards")
     expect(chosen).to_be_in_viewport()

@@ -108,7 +108,7 @@ def accuracy_bars(layers: Sequence[Probed], chosen: Probed, baseline: float) -> 
     titles = [f"{layer.title}: {layer.accuracy:.0%}" for layer in layers]
     names = texts([baseline + 0.01] * len(rows), np.add(rows, 0.13), titles, 13)
     chance = curve([baseline] * 2, [-0.5, len(rows)], RED, dash="dot", width=1.5)
-    x = _PER_CENT | {"title": "Frames named rightly", "showgrid": False, "range": [0, 1.08]}
+    x = _PER_CENT | {"title": "Accuracy", "showgrid": False, "range": [0, 1.08]}
     y = HIDDEN | {"range": [-0.4, len(rows) - 0.1]}
     traces = [bars, chance | {"hoverinfo": "skip"}, names | {"textposition": "top right"}]
     figure = plain_figure(traces, x | {"dtick": 0.5}, y, max(330, 30 * len(rows) + 60))
@@ -136,7 +136,7 @@ def accuracy_curves(
     deepest = max(map(len, networks.values())) - 1
     traces.append(curve([0, deepest], [baseline] * 2, RED, "baseline", dash="dot", width=1.5))
     x = {"title": "Depth (0 is the MFCCs)", "dtick": 1, "fixedrange": True}
-    return plain_figure(traces, x, _PER_CENT | {"title": "Frames named rightly"}, height=300)
+    return plain_figure(traces, x, _PER_CENT | {"title": "Accuracy"}, height=240)
 
 
 def _whiskers(layers: Sequence[Probed]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-_STATIC = Path(__file__).parent / "static"
+STATIC = Path(__file__).parent / "static"
 
 
 def drawing(name: str) -> Callable[..., Any]:
@@ -18,4 +18,4 @@ def drawing(name: str) -> Callable[..., Any]:
 
 @cache
 def _read(name: str) -> str:
-    return (_STATIC / name).read_text(encoding="utf-8")
+    return (STATIC / name).read_text(encoding="utf-8")
