@@ -328,3 +328,20 @@ def test_another_language_has_no_english_rules():
     assert normalise("Mr. 2", "en-GB") == "mister two"
     assert normalise("Hän on täällä 5") == "hän on täällä 5"
     assert compare_texts("5", "five", "nl").words.errors == 1
+
+
+def test_money_may_part_its_thousands_with_spaces():
+    assert as_spoken("$750 000") == as_spoken("$750,000")
+
+
+def numeral_soup(rng):
+    pieces = [*"$£€-./:,%x ", " ", " 000", ",000", "0", "00", "1", "7", "25", "1984", "9" * 14]
+    pieces += ["st", "th", "s", "k", "m", " million", " to ", " pm", " may ", " km", "½", "²", "٣"]
+    return "".join(rng.choices(pieces, k=rng.randint(2, 7)))
+
+
+def test_any_run_of_digits_and_signs_is_read_and_matches_itself():
+    rng = random.Random(0)
+    for _ in range(1500):
+        text = f"it is {numeral_soup(rng)}"
+        assert not compare_texts(text, text).words.errors, text

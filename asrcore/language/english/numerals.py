@@ -83,7 +83,7 @@ def integer(written: str) -> Readings:
 
 def amount(written: str, scale: str | None = None) -> Readings:
     """Return the readings of a quantity such as "1,500" or "2.5", with a scale like "million"."""
-    whole, _, decimals = written.replace(",", "").replace(" ", "").partition(".")
+    whole, decimals = _split_at_point(written)
     if len(whole) > MOST_DIGITS:
         point = f"point {digit_by_digit(decimals)}" if decimals else ""
         return sequence(digit_by_digit(whole), point, scale or "")
@@ -102,7 +102,7 @@ def number(written: str, scale: str | None) -> Readings:
     """Return the readings of any number in digits."""
     if scale:
         return amount(written, scale)
-    whole, _, decimals = written.partition(".")
+    whole, decimals = _split_at_point(written)
     if len(decimals) == 2 and len(whole) in (1, 2) and int(decimals):  # a price, or a British time
         return either(amount(written), loosely(f"{cardinal(int(whole))} {_pair(decimals)}"))
     return integer(written)
@@ -127,7 +127,7 @@ def money(
     """Return the readings of "$2.50" or "$5-10 million". In "$5 to $10" a unit is optional."""
     name = unicodedata.name(sign).lower().removesuffix(" sign").split()[-1]
     many = name if name in ("yen", "won") else f"{name}s"
-    whole, _, decimals = written.replace(",", "").partition(".")
+    whole, decimals = _split_at_point(written)
     is_one = whole == "1" and not (scale or up_to)
     unit = either(name) if is_one else either(many, name)  # "a five dollar bill"
     if optional:
@@ -240,6 +240,12 @@ def digit_groups(written: str) -> Readings:
         each = [either(readings.usual) for readings in each]
     as_range = [sequence(each[0], "to", each[1])] if len(groups) == 2 else []
     return either(digits, sequence(*each), *as_range)
+
+
+def _split_at_point(written: str) -> tuple[str, str]:
+    """Return the digits before and after the point, without what parts the thousands."""
+    whole, _, decimals = written.replace(",", "").replace(" ", "").partition(".")
+    return whole, decimals
 
 
 def _quantity(count: int) -> Readings:
