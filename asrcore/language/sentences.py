@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ _AFTER_UNSPACED_PUNCTUATION = re.compile(r"(?<=[。！？，、])")
 _NOT_AN_END = re.compile(r"\W*(mr|mrs|ms|dr|st|[b-hj-z]|(\w\.)+\w)\.", re.IGNORECASE)
 # A full stop ends a sentence only after this many words: people say "Yes. I know." in one breath.
 _SHORTEST = 6
+_LONGEST_PARAGRAPH = 1000  # lines; a file with no blank line would otherwise be held whole
 _LONGEST_KEPT_TOKEN = 20  # longer ones, such as clauses of Chinese, seldom come again
 
 
@@ -57,10 +58,10 @@ def number_words(
 def _paragraphs(lines: Iterable[str]) -> Iterator[str]:
     """Yield each paragraph of prose as one text, and each line of unpunctuated text by itself."""
     for _, group in groupby(lines, lambda line: not line.strip()):
-        block = list(group)
-        text = " ".join(block)
-        is_prose = sum(map(text.count, ".,。，।")) >= len(block) / 4
-        yield from [text] if is_prose else block
+        while block := list(islice(group, _LONGEST_PARAGRAPH)):
+            text = " ".join(block)
+            is_prose = sum(map(text.count, ".,。，।")) >= len(block) / 4
+            yield from [text] if is_prose else block
 
 
 class _Tokens(dict[str, tuple[int, ...]]):
