@@ -14,7 +14,7 @@ def app_template() -> go.layout.Template:
     theme = tomllib.loads((ROOT / ".streamlit" / "config.toml").read_text("utf-8"))["theme"]
     light = theme["light"]
     axis = dict.fromkeys(["gridcolor", "linecolor", "tickcolor"], light["borderColor"])
-    axis["automargin"] = True
+    axis |= {"automargin": True, "title": {"standoff": 12}}
     layout = {
         "font": {"family": "Source Sans, sans-serif", "color": light["textColor"]},
         "paper_bgcolor": light["backgroundColor"],
@@ -22,6 +22,7 @@ def app_template() -> go.layout.Template:
         "colorway": theme["chartCategoricalColors"],
         "colorscale": {
             "sequential": make_colorscale(light["chartSequentialColors"]),
+            "sequentialminus": make_colorscale(light["chartSequentialColors"]),
             "diverging": make_colorscale(light["chartDivergingColors"]),
         },
         "xaxis": axis,
