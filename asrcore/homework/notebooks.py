@@ -18,7 +18,10 @@ SOURCES = Path(__file__).parent / "sources"
 HOMEWORK = ("mfccs", "gru", "ctc", "experiment")  # in the order of the course
 
 _SOLUTION = re.compile(r"^( *)# BEGIN SOLUTION\n(.*?)\n *# END SOLUTION$", re.DOTALL | re.MULTILINE)
-_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+_METADATA = {
+    "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
+    "language_info": {"name": "python"},
+}
 
 
 def build_notebook(name: str, solutions: bool = False) -> NotebookNode:
@@ -31,7 +34,7 @@ def build_notebook(name: str, solutions: bool = False) -> NotebookNode:
             cell.source = f"**Answer.** {cell.source}" if solutions else "*Your answer:*"
         placeholder = r"\1raise NotImplementedError  # Write your code here."
         cell.source = _SOLUTION.sub(r"\2" if solutions else placeholder, cell.source)
-    return nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": _KERNEL})
+    return nbformat.v4.new_notebook(cells=cells, metadata=_METADATA)
 
 
 def write_notebooks(folder: Path, solutions: bool = False) -> dict[Path, bool]:

@@ -43,7 +43,7 @@ def curves(
         }
         for name, y in lines.items()
     ]
-    y_axis = {"title": y_title, "type": "log" if log else "linear", "exponentformat": "power"}
+    y_axis = {"title": y_title} | ({"type": "log", "exponentformat": "power"} if log else {})
     _show(plain_figure(traces, {"title": x_title}, y_axis, height=320))
 
 
@@ -65,7 +65,7 @@ def coverage(intervals: Sequence[tuple[float, float]], truth: float, title: str)
     holds = (low <= 100 * truth) & (100 * truth <= high)
     kinds = {"hold the true WER": (holds, GREY), "miss it": (~holds, RED)}
     traces = [
-        _bars((low[rows] + high[rows]) / 2, low[rows], high[rows], colour, size=1)
+        _bars((low[rows] + high[rows]) / 2, low[rows], high[rows], colour, size=4)
         | {"x": np.flatnonzero(rows) + 1, "name": f"{rows.sum()} {name}"}
         for name, (rows, colour) in kinds.items()
     ]
@@ -77,11 +77,12 @@ def _bars(
     middle: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, size: int = 10
 ) -> dict[str, object]:
     above, below = np.subtract(high, middle), np.subtract(middle, low)
+    symbols = np.where(np.isnan(above), "circle-open", "circle")  # hollow without an interval
     return {
         "type": "scatter",
         "mode": "markers",
         "y": np.asarray(middle),
-        "marker": {"color": colour, "size": size},
+        "marker": {"color": colour, "size": size, "symbol": symbols.tolist()},
         "error_y": {"array": above.tolist(), "arrayminus": below.tolist(), "width": 0},
     }
 

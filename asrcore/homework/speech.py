@@ -66,7 +66,7 @@ def load_speech(
 
     print(*found.account.lines(), sep="\n")
     table = table.loc[list(recordings)].assign(recording=list(recordings.values()))
-    if table.speaker.nunique() < 2:
+    if not (table.groupby("group").speaker.nunique() >= 2).any():
         raise InputError(f"{found.name}: too little speech is left to train on some and test more")
     return table[_COLUMNS].reset_index(drop=True)
 

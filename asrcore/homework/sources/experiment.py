@@ -122,7 +122,8 @@ check(split_by_speaker)
 
 # %% [markdown]
 # From the training speakers we make two sets with equally many speakers: a *narrow* one from a
-# single group, and a *mixed* one that takes from the groups in turn.
+# single group, and a *mixed* one that takes from the groups in turn. If your corpus has only one
+# group, they are the same.
 
 # %%
 if check.passed(split_by_speaker):
@@ -297,7 +298,7 @@ if check.passed(bootstrap_interval):
 # ## 5. The report
 #
 # Give each group its size, its WER and its interval. A bootstrap over fewer than five speakers says
-# nothing, so such a group gets `np.nan` for both ends.
+# nothing, so such a group gets `np.nan` for both ends, and a hollow dot in the picture.
 
 
 # %%
@@ -327,7 +328,7 @@ if check.passed(word_errors, split_by_speaker, training_step, report_by_group):
     random = np.random.default_rng(SEED)
     reports = {name: report_by_group(table, RESAMPLES, random) for name, table in results.items()}
     pictures.error_rates(reports)
-    print(pd.concat(reports).round(3))
+    print(pd.concat(reports).round(3).to_string())
 
 # %% [markdown]
 # ## 6. Is one system better?

@@ -2,7 +2,7 @@
 # # Homework 2: a GRU cell and its gradient
 #
 # One frame of sound seldom settles a letter, so a recogniser needs a memory. A simple recurrent
-# network rewrites its whole state at every step, and its gradient fades within a few steps. The
+# network rewrites its whole state at every step, and its gradient soon fades or explodes. The
 # gated recurrent unit (Cho et al., 2014) lets each unit choose how much of its state to keep:
 #
 # $$\begin{aligned}
@@ -336,14 +336,15 @@ if check.passed(backpropagate):
     pictures.curves(seconds_back, sizes, "Seconds before the loss", "Size of g", log=True)
 
 # %% [markdown]
-# **Question 3.** Which term of your `state_gradient` lets a gradient last? Why are the curves
-# roughly straight on this axis?
+# **Question 3.** Which term of your `state_gradient` keeps a gradient steady? What happens without
+# it, and why is that curve roughly straight on this axis?
 
 # %% [markdown] tags=["answer"]
 # The term $z \odot \texttt{dh}$. It passes through no matrix and no slope of a nonlinearity, so
-# with $z$ near 1 the gradient arrives almost whole. With $z = 0$ only the way through $U_h$ and the
-# tanh is left. Each step back multiplies the gradient by a similar factor, so it changes
-# exponentially, which a logarithmic axis shows as a line.
+# with $z$ near 1 the gradient arrives almost unchanged. With $z = 0$ only the way through $U_h$ and
+# the tanh is left. Each step back multiplies the gradient by a similar factor, which draws a line
+# on a logarithmic axis. Below 1 the gradient vanishes, and above 1 it explodes. Clipping its norm
+# guards against an explosion, but nothing brings back a gradient that has vanished.
 
 # %% [markdown]
 # ## 7. Train it
@@ -379,7 +380,7 @@ if check.passed(gru_states, backpropagate):
     pictures.curves(np.arange(span, UPDATES + 1), means, "Updates", f"Mean of {span} losses")
 
 # %% [markdown]
-# **Question 4.** Both cells could represent the same solution. Why does one find it so much sooner?
+# **Question 4.** Both cells could represent the same solution. Why does only one of them find it?
 # Estimate the share of the gradient that reaches the first step in each, before any training.
 
 # %% [markdown] tags=["answer"]

@@ -101,7 +101,7 @@ if check.passed(split_into_frames, power_spectrum):
     spectrograms = {}
     for length in (80, LENGTH):
         power = power_spectrum(split_into_frames(speech, length, HOP))
-        decibels = 10 * np.log10(power / power.max() + 1e-7)
+        decibels = 10 * np.log10(np.maximum(power / power.max(), 1e-7))
         spectrograms[f"Your spectrogram, with frames of {1000 * length // RATE} ms"] = decibels
     pictures.over_time(spectrograms, HOP / RATE, axis="bin", height=170)
 
