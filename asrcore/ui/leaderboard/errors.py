@@ -19,7 +19,7 @@ from asrcore.ui.leaderboard.views import columns
 from asrcore.ui.shared import controls
 from asrcore.ui.shared.choices import PRIVATE, set_choice
 from asrcore.ui.shared.models import ready_models
-from asrcore.ui.shared.output import chart, long_table
+from asrcore.ui.shared.output import long_table, wide_chart
 from asrcore.ui.shared.recording import set_recording
 from asrcore.ui.shared.text import error_rates, plain, show_diff, show_error
 
@@ -59,14 +59,11 @@ def show_errors(
     breakdown = evaluation.breakdown(scores, column)
     about = {"Test set": test_set, "System": scores.system.label}
     title = f"WER by {column}"
-    figure, numbers = st.columns([2, 3])
-    with figure:
-        chart(wer_by_group([breakdown]), "own-groups", name=" ".join([*about.values(), title]))
-        st.caption("Bars are 95% intervals. A hollow dot was not compared with the others.")
-    with numbers:
-        groups = leaderboard.groups(breakdown)
-        height = min(38 + 35 * len(groups), 420)
-        long_table(groups, title, about, column_config=columns(groups.columns), height=height)
+    wide_chart(wer_by_group([breakdown]), "own-groups", name=" ".join([*about.values(), title]))
+    st.caption("Bars are 95% intervals. A hollow dot was not compared with the others.")
+    groups = leaderboard.groups(breakdown)
+    height = min(38 + 35 * len(groups), 420)
+    long_table(groups, title, about, column_config=columns(groups.columns), height=height)
     st.markdown("  \n".join(map(plain, breakdown.findings())))
 
     by_name = {group.name: group.scores for group in breakdown.groups}

@@ -28,6 +28,8 @@ async function svgText(plot, background) {
   for (const layer of plot.querySelectorAll(".main-svg > *")) svg.append(layer.cloneNode(true));
   for (const node of svg.querySelectorAll(".draglayer, .hoverlayer, .zoomlayer")) node.remove();
   for (const node of svg.querySelectorAll("[data-crowded], [data-away]")) node.setAttribute("visibility", "hidden");
+  // Lines must grow with the rest when the picture is enlarged.
+  for (const node of svg.querySelectorAll("[style*=vector-effect]")) node.style.removeProperty("vector-effect");
   return new XMLSerializer().serializeToString(svg);
 }
 
