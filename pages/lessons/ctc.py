@@ -83,9 +83,8 @@ def lattice() -> None:
     picture, notes = lesson.beside()
     with picture:
         stops = int(clip.duration / LATTICE_STRIDE) + 1
-        start = int(
-            ctc_paths.first_symbol_step(emissions.log_probs) * emissions.hop / LATTICE_STRIDE
-        )
+        speech_starts = ctc_paths.first_symbol_step(emissions.log_probs) * emissions.hop
+        start = round(speech_starts / LATTICE_STRIDE)
         at = (
             choose_step("look-at", "Look at", window, stops, start, LATTICE_STRIDE) * LATTICE_STRIDE
         )

@@ -41,7 +41,7 @@ def counting() -> None:
     n, rate = ErrorCounts.of(grid.edits), "CER" if unit == "Letters" else "WER"
     picture, notes = lesson.beside()
     with picture:
-        chart(grid_figure(grid), "grid")
+        chart(grid_figure(grid), "grid", least_width=70 + 16 * len(grid.hypothesis))
         show_diff(grid.edits)
     with notes:
         lesson.equations(
@@ -114,26 +114,27 @@ def sounding_alike() -> None:
         contest = labels[
             controls.one_of("word", "Which word?", labels, first, scope=about_window(window))
         ]
-        label = f"Language weight λ (the decoder's own is {model.beam.language_weight:.2g})"
+        label = f"Language weight λ (usually {model.beam.language_weight:.2g})"
         weight = controls.number("weight", label, 0.0, MOST_WEIGHT, 0.0, 0.1, widget=stepped_slider)
         chart(contest_figure(contest, weight, MOST_WEIGHT), "contest")
-        beam = replace(model.beam, language_weight=weight)
-        hypothesis = models.transcript(name, clip, "beam", beam).text
-        outcome = homophones.outcome(scorer, words, contest, weight, hypothesis.split())
-        agreement = against_the_decoder(contest.winner(weight), outcome)
-        lesson.finding(f"{verdict(contest, weight)} {agreement}")
+    beam = replace(model.beam, language_weight=weight)
+    hypothesis = models.transcript(name, clip, "beam", beam).text
+    outcome = homophones.outcome(scorer, words, contest, weight, hypothesis.split())
     with notes:
         lesson.equations(
             r"\text{score} &= \ln P(\text{text} \mid \text{sound})",
             r"&\quad + \lambda \ln P(\text{text})",
         )
-        st.markdown(
-            "Each line is the reference with one spelling of this word, scored as the decoder "
-            "scores, less the reference's own score. Its height at λ = 0 is the network's opinion, "
-            "less a penalty if the word is unknown. Its slope is that of an n-gram model, which "
-            "has counted in text which words follow which. Below is the whole decoder at this λ."
-        )
+        agreement = against_the_decoder(contest.winner(weight), outcome)
+        lesson.finding(f"{verdict(contest, weight)}\n\n{agreement}")
+    st.markdown("The whole decoder at this weight:")
     word_diff(reference.text, hypothesis)
+    st.markdown(
+        "Each line in the picture is the reference with one spelling of this word. It is scored "
+        "as the decoder scores, less the reference's own score. Its height at λ = 0 is the "
+        "network's opinion, less a penalty if the word is unknown. Its slope is that of an n-gram "
+        "model, which has counted in text which words follow which."
+    )
     lesson.questions(
         {
             "The words sound the same. How can the network prefer one at all?": (

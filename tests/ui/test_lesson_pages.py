@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import jiwer
+import legibility
 import numpy as np
 import pytest
 from conftest import follow_link, labelled
@@ -174,6 +175,31 @@ def test_a_student_collapses_a_path_and_goes_on_to_the_next_part(visit):
     page.get_by_role("button", name="Next: Best path, best text").click()
     expect(page.get_by_text("spells nothing, but “a” is the likeliest text")).to_be_visible()
     assert page.locator(".katex").count() and not page.locator(".katex-error").count()
+
+
+@pytest.mark.parametrize(
+    ("path", "lowest"),
+    [
+        ("mfccs?", "Spectrogram"),
+        ("directions?", "bigru: cut off"),
+        ("ctc?tab=the-lattice&", "Both, γ"),
+        ("ctc?tab=the-beam&", "step "),
+        ("viterbi?tab=real-frames&", "Recnet"),
+    ],
+)
+def test_a_long_clip_is_legible_and_a_tap_moves_a_picture_that_is_in_sight(visit, path, lowest):
+    from playwright.sync_api import expect
+
+    page = visit(f"{path}example=river", has_touch=True)
+    slider, forward = page.get_by_test_id("stSlider").first, page.get_by_role("button", name="→")
+    picture = page.locator(".js-plotly-plot", has_text=lowest)
+    for size, (_, height) in legibility.SIZES.items():
+        assert legibility.faults_at_each_size(page, [size]) == []
+        top, box = slider.bounding_box()["y"], picture.bounding_box()
+        assert box["y"] + box["height"] - top <= height - 60, size  # the app's header takes 60
+    before = slider.inner_text()
+    forward.tap()
+    expect(slider).not_to_have_text(before, use_inner_text=True)
 
 
 def test_a_phone_is_told_that_a_wide_picture_scrolls(visit):

@@ -100,23 +100,24 @@ def _row_names(symbols: list[str]) -> dict[int, str]:
 def piles(paths: Mapping[str, Mapping[str, float]]) -> go.Figure:
     """Draw a bar for each text, made of its paths. The likeliest paths are orange."""
     likeliest = leaders(pair for pile in paths.values() for pair in pile.items())
+    totals = [sum(pile.values()) for pile in paths.values()]
+    top = 1.15 * max(totals)
     traces, names = [], [f"“{text}”" if text else "no text" for text in paths]
     for name, pile in zip(names, paths.values(), strict=True):
         below = 0.0
         for path, p in sorted(pile.items(), key=lambda item: -item[1]):
             colour = ORANGE if path in likeliest else BLUE
-            label = f"{' '.join(path)}   {p:.3f}"
+            label = f"{' '.join(path)}  {p:.3f}"
             marker = {"color": faded(colour, 0.45), "line": {"color": colour, "width": 1.5}}
             look = {"marker": marker, "hovertext": [label], "hoverinfo": "text"}
             traces.append(bars([name], [p], colour) | look)
-            if p > 0.045:  # tall enough for its label
-                traces.append(texts([name], [below + p / 2], [label], 15))
+            if p > 0.065 * top:  # tall enough for its label
+                traces.append(texts([name], [below + p / 2], [label], 14))
             below += p
-    totals = [sum(pile.values()) for pile in paths.values()]
-    traces.append(texts(names, [t + 0.05 for t in totals], [f"{t:.3f}" for t in totals], 17))
+    traces.append(texts(names, [t + 0.05 * top for t in totals], [f"{t:.3f}" for t in totals], 17))
     x = {"title": "Text", "showgrid": False, "tickfont": {"size": 17}}
-    figure = plain_figure(traces, x, {"title": "Probability", "range": [0, 1.1]}, height=340)
-    figure.layout.barmode = "stack"
+    figure = plain_figure(traces, x, {"title": "Probability", "range": [0, top]}, height=340)
+    figure.layout.barmode, figure.layout.bargap = "stack", 0.08
     return figure
 
 

@@ -21,11 +21,11 @@ _EDITS = {
 
 
 def grid_figure(grid: Grid) -> go.Figure:
-    path, cell = grid.path, 44 if len(grid.reference) < 12 else 28
+    path, cell = grid.path, 44 if len(grid.reference) < 10 else 23
     traces = [curve([0, *path[:, 1]], [0, *path[:, 0]], faded(GREY, 0.35), width=3)]
     for kind, (colour, symbol) in _EDITS.items():
         cells = path[[edit.kind == kind for edit in grid.edits]]
-        marker = {"symbol": symbol, "size": 0.7 * cell, "color": faded(colour, 0.45)}
+        marker = {"symbol": symbol, "size": 0.75 * cell, "color": faded(colour, 0.45)}
         look = {"mode": "markers", "marker": marker}
         traces.append(curve(cells[:, 1], cells[:, 0], colour, kind) | look)
     rows, columns = np.indices(grid.costs.shape).reshape(2, -1)

@@ -10,7 +10,7 @@ from asrcore.ui.lessons import layout as lesson
 from asrcore.ui.lessons.stepper import stepped_slider
 from asrcore.ui.lessons.sums import choose_sum
 from asrcore.ui.shared import controls
-from asrcore.ui.shared.output import chart, wide_chart
+from asrcore.ui.shared.output import chart
 
 MAXIMISING = (r"\delta_j(t) &= b_j(t)", r"&\ \cdot \max_i \delta_i(t{-}1)\, a_{ij}")
 SUMMING = (
@@ -19,7 +19,8 @@ SUMMING = (
     r"&\qquad \cdot \beta_j(t{+}1)",
     r"\gamma_j(t) &= \alpha_j(t)\, \beta_j(t) \,/\, P",
 )
-_MOST_FRAMES, _FRAMES_ON_A_PHONE = 5, 3
+_MOST_FRAMES = 5
+_COLUMN_WIDTH = 74  # pixels that a frame's numbers need
 _PATHS_LISTED, _TIES_NAMED = 8, 3
 
 
@@ -122,10 +123,7 @@ def _choose_trellis() -> Trellis:
 
 
 def _draw(figure: go.Figure, trellis: Trellis, key: str) -> None:
-    if len(trellis.emissions) > _FRAMES_ON_A_PHONE:
-        wide_chart(figure, key)
-    else:
-        chart(figure, key)
+    chart(figure, key, least_width=_COLUMN_WIDTH * len(trellis.delta))
 
 
 def _spelled(path: list[int]) -> str:
