@@ -43,7 +43,7 @@ def _lstm(peepholes: bool) -> list[str]:
         _peephole(f"M{_OLD} {_TOP + _HALF_HEIGHT} V114 H{forget - 18} V{_ABOVE_GATES}"),
         _peephole(f"M{forget - 18} 114 H{write - 18} V{_ABOVE_GATES}"),
         _peephole(f"M{output - 18} {_TOP} V{_ABOVE_GATES}"),
-        _text(_OLD - 2, 130, "peephole"),
+        _text(_OLD - 6, 130, "peephole"),
     ]
     return [
         *_bus([forget, write, candidate, output]),

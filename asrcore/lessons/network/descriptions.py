@@ -91,7 +91,8 @@ def describe(call: Call) -> Description:
         kind, title, sentence = _WITHOUT_MODULE[call.what]
     elif call.labels and not call.is_group:
         kind, title = "output", "Phonemes" if set(PHONES) <= set(call.labels) else "Letters"
-        sentence = f"A linear layer gives a score to each of {len(call.labels):,} symbols."
+        which = "symbols that may come next" if call.by_symbol else "symbols"
+        sentence = f"A linear layer gives a score to each of {len(call.labels):,} {which}."
     else:
         kind, title, sentence = _describe_module(call.what, call.name.rpartition(".")[2])
     return Description(kind, title, f"{sentence} {_FUNCTIONS.get(call.function, '')}".strip())

@@ -1,5 +1,6 @@
 """Lesson 8's probes: fitted on the example clips once for everybody, and tested on a visitor's."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -66,6 +67,12 @@ def run_probes(name: str, speech: Speech) -> Outcome:
 
     key = ("frames", opened.version, models.version(ALIGNER))
     return remember(speech.clip, (key, "probed", speech.reference.text), test)
+
+
+def fit_ahead(names: Iterable[str]) -> None:
+    """Fit these networks' probes, so that the lesson's first visitor need not wait for them."""
+    for name in names:
+        run_probes(name, _examples()[0])
 
 
 def _examples() -> list[Speech]:
