@@ -1,6 +1,6 @@
 """Lesson 8's probes: fitted on the example clips once for everybody, and tested on a visitor's."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -54,25 +54,36 @@ def labelled_speech(window: Window, reference: Reference) -> Speech:
 
 def run_probes(name: str, speech: Speech) -> Outcome:
     """Test a network's probes on the speech. If that is an example, they are fitted without it."""
-    opened, clips = open_subject(name), _examples()
-    others = [it for it in clips if not np.array_equal(it.clip.samples, speech.clip.samples)]
-
-    def fit() -> Probes:
-        return Probes.fit([remember(it.clip, key, partial(_read, opened, it)) for it in others])
+    opened = open_subject(name)
+    others = [it for it in _examples() if not np.array_equal(it.clip.samples, speech.clip.samples)]
 
     def test() -> Outcome:
-        probes = remember(clips[0].clip, (key, *(it.clip.name for it in others)), fit)
+        probes = _fitted(opened, others)
         baseline = float((speech.labels.phonemes == probes.commonest).mean())
         return Outcome(probe_layers(probes, _read(opened, speech)), probes, baseline)
 
-    key = ("frames", opened.version, models.version(ALIGNER))
-    return remember(speech.clip, (key, "probed", speech.reference.text), test)
+    return remember(speech.clip, (_versions(opened), "probed", speech.reference.text), test)
 
 
 def fit_ahead(names: Iterable[str]) -> None:
     """Fit these networks' probes, so that the lesson's first visitor need not wait for them."""
     for name in names:
+        _fitted(open_subject(name), _examples())
         run_probes(name, _examples()[0])
+
+
+def _fitted(opened: Opened, clips: list[Speech]) -> Probes:
+    """Return probes fitted on example clips. Everybody shares those, and so their results."""
+    key = (_versions(opened), "frames")
+
+    def fit() -> Probes:
+        return Probes.fit([remember(it.clip, key, partial(_read, opened, it)) for it in clips])
+
+    return remember(clips[0].clip, (key, *(it.clip.name for it in clips)), fit)
+
+
+def _versions(opened: Opened) -> Hashable:
+    return opened.version, models.version(ALIGNER)
 
 
 def _examples() -> list[Speech]:
