@@ -68,6 +68,7 @@ class Student:
 
     def _note(self, message: Any) -> None:
         self.session = message.new_session.initialize.session_id or self.session
+        self.page = message.navigation.page_script_hash or self.page
         for page in message.navigation.app_pages:
             if not page.is_hidden:
                 self.pages[page.page_name] = page.page_script_hash
@@ -77,7 +78,7 @@ class Student:
             self.uploader = element.file_uploader.id
         if element.bidi_component.component_name == "live-wire":
             self.wire = message.delta
-        if 'data-decoder="' in element.html.body:
+        if 'data-decoder="' in element.html.body and not self.transcript:  # the best is first
             self.transcript = unescape(sub("<.*?>", "", element.html.body.split("</p>")[1]))
 
     def _request(self, **request: Any) -> None:

@@ -1,6 +1,7 @@
 """What surrounds every page: the navigation, the address, the style sheet and errors."""
 
 import sys
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from asrcore.cores import spare_a_core
 from asrcore.errors import InputError
+from asrcore.server.page_turns import PAGE_TURNS
 from asrcore.store import model_folders
 from asrcore.ui.shared.choices import finish_page, start_page
 from asrcore.ui.shared.invitation import offer_invitation, show_invitation
@@ -20,13 +22,14 @@ from asrcore.ui.shared.visit import current_visit
 
 STATIC = Path(__file__).parent / "static"
 _SCRIPT = (STATIC / "frame.js").read_text(encoding="utf-8")
+_LIVE = "live"  # the page that takes no turn, since a speaker cannot wait
 
 ask_no_other_host()
 guard_uploads()
 spare_a_core()
 # A thread waits this long for the interpreter after each torch operation or socket call, whenever
 # another is building a page. Python's 5 ms would add up to seconds.
-sys.setswitchinterval(0.0005)
+sys.setswitchinterval(0.001)
 
 
 def page(path: str, title: str, icon: str, default: bool = False) -> StreamlitPage:
@@ -37,7 +40,7 @@ def page(path: str, title: str, icon: str, default: bool = False) -> StreamlitPa
 
 
 def run_app(sections: dict[str, list[StreamlitPage]]) -> None:
-    current_visit()
+    visit = current_visit()
     icon = str(STATIC / "icon.svg")
     # Unless the tab has its icon first, the navigation fetches the page's own from Google.
     st.set_page_config(page_icon=icon, layout="wide", initial_sidebar_state=250)
@@ -51,7 +54,8 @@ def run_app(sections: dict[str, list[StreamlitPage]]) -> None:
     _name_damaged_models()
     open_linked_example()
     try:
-        current.run()
+        with nullcontext() if current.url_path == _LIVE else PAGE_TURNS.turn(visit):
+            current.run()
     except InputError as error:
         show_error(error)
     except NothingToShow as reason:
