@@ -34,7 +34,7 @@ def certificate_for(hosts: Iterable[str]) -> Path:
     An earlier one is used if it will do, because a browser warns again of a new one. Those for
     other addresses are kept until they expire, for a laptop that goes home and comes back.
     """
-    names = [_alternative_name(host) for host in dict.fromkeys(hosts)]
+    names = {_alternative_name(host) for host in hosts}
     _folder().mkdir(parents=True, exist_ok=True)
     _folder().chmod(0o700)  # before a key is written into it
     now = datetime.now(UTC)
@@ -42,7 +42,7 @@ def certificate_for(hosts: Iterable[str]) -> Path:
         certificate = _read_if_whole(path)
         if not certificate or certificate.not_valid_after_utc < now + _MARGIN:
             path.unlink()
-        elif certificate.not_valid_before_utc < now and set(names) <= _names_in(certificate):
+        elif certificate.not_valid_before_utc < now and names <= set(_names_in(certificate)):
             return path
 
     key = ec.generate_private_key(ec.SECP256R1())
@@ -65,6 +65,13 @@ def fingerprint(path: Path) -> str:
     return certificate.fingerprint(SHA256()).hex(":").upper()
 
 
+def domain_names(path: Path) -> list[str]:
+    """Return the names in a certificate that a visitor can type: no wildcard, and not localhost."""
+    names = _names_in(x509.load_pem_x509_certificate(path.read_bytes()))
+    domains = [name.value for name in names if isinstance(name, x509.DNSName)]
+    return [name for name in domains if "*" not in name and name != "localhost"]
+
+
 def _folder() -> Path:
     return home().absolute() / "certificates"
 
@@ -76,8 +83,9 @@ def _alternative_name(host: str) -> x509.GeneralName:
         return x509.DNSName(host.encode("idna").decode())
 
 
-def _names_in(certificate: x509.Certificate) -> set[x509.GeneralName]:
-    return set(certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value)
+def _names_in(certificate: x509.Certificate) -> list[x509.GeneralName]:
+    values = (extension.value for extension in certificate.extensions)
+    return [name for v in values if isinstance(v, x509.SubjectAlternativeName) for name in v]
 
 
 def _read_if_whole(path: Path) -> x509.Certificate | None:
@@ -90,7 +98,7 @@ def _read_if_whole(path: Path) -> x509.Certificate | None:
 
 
 def _sign(
-    key: ec.EllipticCurvePrivateKey, names: list[x509.GeneralName], start: datetime
+    key: ec.EllipticCurvePrivateKey, names: set[x509.GeneralName], start: datetime
 ) -> x509.Certificate:
     subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "asrcore class")])
     return (

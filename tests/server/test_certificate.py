@@ -10,6 +10,7 @@ from cryptography import x509
 
 from asrcore.server import certificate
 from asrcore.server.certificate import certificate_for
+from asrcore.ui.shared import serving
 
 HALL, HOME = ["192.0.2.7", "localhost", "::1"], ["198.51.100.7", "localhost", "::1"]
 
@@ -73,3 +74,13 @@ def test_it_is_remade_when_it_is_about_to_expire_or_is_damaged(monkeypatch):
     assert list(new.parent.iterdir()) == [new] != [old]
     new.write_bytes(new.read_bytes()[:-60])
     shake_hands(certificate_for(HALL), HALL[0])
+
+
+def test_a_class_is_given_the_name_in_the_users_own_certificate(tmp_path, monkeypatch):
+    own = certificate_for(["*.class.example", "class.example", "localhost"]).rename(
+        tmp_path / "own"
+    )
+    options = {"address": "192.0.2.7", "port": 8501, "baseUrlPath": "", "sslCertFile": str(own)}
+    monkeypatch.setattr("streamlit.get_option", lambda name: options[name.removeprefix("server.")])
+    assert serving.class_urls() == ["https://class.example:8501/", "https://192.0.2.7:8501/"]
+    assert serving.own_fingerprint() is None

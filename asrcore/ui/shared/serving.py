@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit import net_util
 
 from asrcore.server.addresses import LOOPBACK, proxy_url, reachable_hosts
-from asrcore.server.certificate import fingerprint, is_self_made
+from asrcore.server.certificate import domain_names, fingerprint, is_self_made
 
 WARNING_EXPECTED = (
     "Your browser will warn that the connection is not private, because this machine made its own "
@@ -35,7 +35,11 @@ def class_urls() -> list[str]:
     """Return the front page's addresses for other machines, the likeliest first."""
     if url := proxy_url():
         return [f"{url.rstrip('/')}/"]
-    return [url_at(host) for host in reachable_hosts(st.get_option("server.address") or "::")]
+    hosts = reachable_hosts(st.get_option("server.address") or "::")
+    certificate = st.get_option("server.sslCertFile")
+    if certificate and not is_self_made(certificate):  # any other name would bring a warning
+        hosts = [*domain_names(Path(certificate)), *hosts]
+    return [url_at(host) for host in dict.fromkeys(hosts)]
 
 
 def url_at(host: str) -> str:
