@@ -92,7 +92,7 @@ def lattice() -> None:
             {"alpha": summed.alpha, "beta": summed.beta, "gamma": summed.gamma}
         )
         draw = partial(figures.lattice, summed, shares, title, emissions, window.start)
-        close_up_player(clip, Excerpt.around(at, clip.duration, before=0.2, after=1.0), draw)
+        close_up_player(clip, Excerpt.around(at, clip.duration, before=0.2, after=0.7), draw)
     with notes:
         lesson.equations(
             r"\alpha_t(s) &= y_t(s)\,\big[\alpha_{t-1}(s)",

@@ -45,7 +45,7 @@ STEPS = (
     ),
     (
         "DCT",
-        r"c_j \propto \textstyle\sum_m \tilde L_m \cos\frac{\pi j (m + 1/2)}{M}",
+        r"c_j \propto \textstyle\sum_m \tilde L_m \cos(\pi j (m + \tfrac12) / M)",
         "The first coefficients hold the spectrum's outline, and the last its fine detail.",
     ),
 )

@@ -29,7 +29,8 @@ from asrcore.lessons.excerpt import Excerpt
 from asrcore.lessons.ties import leaders
 from asrcore.recognition.results import Emissions
 
-_ROW, _TALLEST = 12, 384  # pixels for the name of a symbol, and for the lattice
+_ROW = 12  # pixels for the name of a symbol
+_TALLEST, _TALLEST_ALONE = 300, 396  # the lattice, so that its slider stays on the screen
 _LETTERS_FIT = 2.5  # seconds
 _PREFIX_TAIL = 5
 
@@ -69,14 +70,16 @@ def lattice(
     symbols = summed.symbols[first : states.max() // 2 + 2]
     shares = shares[:, 2 * first : 2 * (first + len(symbols)) + 1]
 
-    names, height = _row_names(symbols), min(max(_ROW * len(symbols), 200), _TALLEST)
+    is_close_up = excerpt.duration <= _LETTERS_FIT
+    height = min(max(_ROW * len(symbols), 200), _TALLEST if is_close_up else _TALLEST_ALONE)
+    names = _row_names(symbols, height)
     panel = probabilities(title, shares, hop, None, height=height)
     axis = {"tickvals": [2 * i + 1 for i in names], "ticktext": list(names.values())}
     panel = replace(panel, yaxis=axis | {"range": [shares.shape[1] - 0.5, -0.5]})
     best = line("", best_states - 2 * first, hop, name="best path", colour=ORANGE)
     best.traces[0]["line"]["width"] = 1
     panels = [panel + best]
-    if excerpt.duration <= _LETTERS_FIT:
+    if is_close_up:
         panels.insert(0, spikes(excerpt.of_emissions(emissions), "Posteriors", BLUE))
     figure = time_axis(panels, excerpt.duration, offset + excerpt.start)
     if len(names) < len(symbols):
@@ -84,10 +87,10 @@ def lattice(
     return figure
 
 
-def _row_names(symbols: list[str]) -> dict[int, str]:
+def _row_names(symbols: list[str], height: int) -> dict[int, str]:
     """Name each symbol by its position. Where they do not fit, a name is of one word or more."""
-    apart = (_ROW + 2) * len(symbols) / _TALLEST  # symbols from one name to the next
-    if _ROW * len(symbols) <= _TALLEST:
+    apart = (_ROW + 2) * len(symbols) / height  # symbols from one name to the next
+    if _ROW * len(symbols) <= height:
         return {i: literal(shown(symbol)) for i, symbol in enumerate(symbols)}
     names, start = {0: ""}, 0
     for i, symbol in enumerate(symbols):
