@@ -133,6 +133,14 @@ def model_paths() -> list[Path]:
     return [path for path in paths if _is_model(path)]
 
 
+def model_path(name: str | Path) -> Path | None:
+    """Return the folder of the model with this name, without looking into the other folders."""
+    for place in (SHIPPED, home() / "models"):
+        if place.is_dir() and name in os.listdir(place) and _is_model(place / name):
+            return place / name
+    return None
+
+
 def model_folders() -> tuple[list[ModelFolder], dict[Path, str]]:
     """Return the folders that open, and for each other one the reason why it does not."""
     folders, damaged = [], {}
@@ -146,15 +154,13 @@ def model_folders() -> tuple[list[ModelFolder], dict[Path, str]]:
 
 def find_model(name: str | Path) -> ModelFolder:
     """Open the model with this name, or else the folder at this path."""
-    known = model_paths()
-    for path in known:
-        if path.name == name:
-            return open_model(path)
+    if known := model_path(name):
+        return open_model(known)
     if _is_model(Path(name)):
         return open_model(Path(name).resolve())
     if is_from_transformers(Path(name)):
         raise InputError(f"{name}: this is a Hugging Face model, and one of asrcore's is needed")
-    names = ", ".join(path.name for path in known if (path / WEIGHTS).is_file())
+    names = ", ".join(path.name for path in model_paths() if (path / WEIGHTS).is_file())
     raise InputError(f"{name}: neither a model folder nor one of {names}")
 
 

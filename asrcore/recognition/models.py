@@ -14,7 +14,7 @@ from asrcore.recognition.baselines.catalogue import named_model, outside_names
 from asrcore.recognition.baselines.outside import OutsideModel, TransformersModel
 from asrcore.recognition.model_info import ModelInfo
 from asrcore.registry import front_end_kind, network_kind, task_kind
-from asrcore.store import ModelFolder, find_model, is_from_transformers, model_folders, model_paths
+from asrcore.store import ModelFolder, find_model, is_from_transformers, model_folders, model_path
 
 if TYPE_CHECKING:
     from asrcore.recognition.interfaces import Recogniser
@@ -47,8 +47,7 @@ def model_info(name: str | Path, language: str | None = None) -> ModelInfo:
     """Describe a recogniser without loading it. Never touches the network."""
     if outside := outside_model(name):
         return (replace(outside, language=language) if language else outside).info
-    is_ours = any(path.name == name for path in model_paths())
-    if not (is_ours or os.path.exists(name)):
+    if not (model_path(name) or os.path.exists(name)):
         raise InputError(f"{name}: {_why_not_found(Path(name))}")
     return describe_folder(find_model(name))
 
@@ -58,7 +57,7 @@ def outside_model(name: str | Path) -> OutsideModel | None:
     if isinstance(name, str):
         if model := named_model(name):
             return model
-        if any(path.name == name for path in model_paths()):
+        if model_path(name):
             return None
     path = Path(os.path.abspath(os.path.expanduser(name)))
     if is_from_transformers(path):

@@ -26,7 +26,7 @@ from asrcore.recognition.results import Emissions, Features, Progress, Transcrip
 from asrcore.server.result_cache import RESULTS
 from asrcore.server.work_queue import timed
 from asrcore.sound.audio import SAMPLE_RATE, Recording
-from asrcore.store import WEIGHTS, model_paths
+from asrcore.store import WEIGHTS, model_path
 from asrcore.ui.shared import controls
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.visit import current_visit, wait_for
@@ -51,11 +51,6 @@ def ready_models(task: str | None = None) -> list[str]:
     return [name for name in dict.fromkeys(names) if not model_info(name).missing()]
 
 
-def _with_summary(name: str) -> str:
-    is_recogniser = name in recogniser_names() or name in outside_names()
-    return f"{name}: {model_info(name).summary}" if is_recogniser else name
-
-
 def choose_model(
     names: Sequence[str] | None = None,
     key: str = "model",
@@ -68,7 +63,9 @@ def choose_model(
     if not names:
         raise InputError("no trained model was found")
     default = default or (default_model() if model_names("ctc") else None)
-    return controls.one_of(key, label, names, default, format_func=_with_summary, **options)
+    recognisers = {*recogniser_names(), *outside_names()}
+    titles = {n: f"{n}: {model_info(n).summary}" if n in recognisers else n for n in names}
+    return controls.one_of(key, label, names, default, format_func=titles.__getitem__, **options)
 
 
 def recogniser(name: str) -> Recogniser:
@@ -93,9 +90,8 @@ def version(name: str) -> tuple[str, Hashable]:
     """Return the name and a value that changes with the weights, for the key of a cached result."""
     if outside := named_model(name):
         return name, outside.revision
-    for path in model_paths():
-        if path.name == name:
-            return name, file_version(path / WEIGHTS)
+    if path := model_path(name):
+        return name, file_version(path / WEIGHTS)
     raise InputError(f"{name}: there is no such model")
 
 
