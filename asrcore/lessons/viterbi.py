@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asrcore.decoding.forward_backward import PathSums, forward_backward
-from asrcore.decoding.viterbi import Floats, split_states, transition_probabilities, viterbi
+from asrcore.decoding.viterbi import Floats, viterbi
 from asrcore.lessons.ties import leaders
 from asrcore.recognition.delft.recnet import FrameRecogniser, HmmSettings
 from asrcore.recognition.results import Emissions
@@ -102,12 +102,7 @@ class PhoneSums(NamedTuple):
 
 def sum_real_paths(model: FrameRecogniser, emissions: Emissions, hmm: HmmSettings) -> PhoneSums:
     """Sum the paths of the HMM through which `model.smooth` finds the best one."""
-    scores = hmm.emission_weight * model.scaled(emissions, hmm.prior_weight)
-    between_phones = transition_probabilities(model.transitions, hmm.self_loop_weight)
-    with np.errstate(divide="ignore"):
-        moves = np.log(split_states(between_phones, hmm.states))
-    start = np.where(np.arange(len(moves)) == 0, 0, -np.inf)
-    inputs = scores.repeat(hmm.states, axis=1), moves, start
+    inputs = model.hmm_inputs(emissions, hmm)
     sums, (path, log_best) = forward_backward(*inputs), viterbi(*inputs)
 
     def by_phone(shares: Floats) -> Floats:

@@ -78,14 +78,18 @@ class FrameRecogniser(NeuralRecogniser):
     def smooth(self, emissions: Emissions, hmm: HmmSettings | None = None) -> NDArray[np.int64]:
         """Return the label of each frame on the HMM's likeliest path, which starts in silence."""
         hmm = hmm or self.hmm
+        path, _ = viterbi(*self.hmm_inputs(emissions, hmm))
+        return path // hmm.states
+
+    def hmm_inputs(self, emissions: Emissions, hmm: HmmSettings) -> tuple[Floats, Floats, Floats]:
+        """Return the log scores of the HMM's states in each frame, of its moves and its start."""
         scores = hmm.emission_weight * self.scaled(emissions, hmm.prior_weight)
         between_phones = transition_probabilities(self.transitions, hmm.self_loop_weight)
         with np.errstate(divide="ignore"):  # a move that skips a state has a log of -inf
             moves = np.log(split_states(between_phones, hmm.states))
         start = np.where(np.arange(len(moves)) == 0, 0, -np.inf)
         # The network has one output for a phone, so all its states emit the same score.
-        path, _ = viterbi(scores.repeat(hmm.states, axis=1), moves, start)
-        return path // hmm.states
+        return scores.repeat(hmm.states, axis=1), moves, start
 
     def search_inputs(self, emissions: Emissions) -> tuple[Floats, None, Topology]:
         """Return scaled likelihoods and self-loops. The lexicon says which phone may come next."""
