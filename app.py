@@ -11,8 +11,9 @@ SECTIONS = {
         page("listen/compare", "Compare", "compare_arrows"),
         page("listen/network", "Network", "account_tree"),
     ],
-    "Lessons": [page(f"lessons/{name}", it.title, it.icon) for name, it in LESSONS.items()],
-    "The Delft chain": [
+    "Learn": [
+        page("guide/lessons", "Lessons", "school"),
+        *(page(f"lessons/{name}", it.title, it.icon) for name, it in LESSONS.items()),
         page("delft/phonemes", "Phonemes", "graphic_eq"),
         page("delft/words", "Words", "spellcheck"),
     ],

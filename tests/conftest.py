@@ -80,7 +80,7 @@ def run_page(monkeypatch):
     # AppTest cannot look into our component, so `app.get("plotly_chart")` finds the figures.
     monkeypatch.setattr(charts, "draw_figure", lambda it, key, **_: st.plotly_chart(it, key=key))
 
-    def run(path, host=True, recording=None, **link):
+    def run(path, /, host=True, recording=None, **link):
         monkeypatch.setattr(type(st.context), "ip_address", None if host else "192.0.2.7")
         app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=PATIENCE_MS / 1000)
         app.session_state["choices"] = Choices({})

@@ -138,7 +138,7 @@ def _differences(beam: BeamSettings, own: BeamSettings) -> dict[str, str]:
         changes["beam width"] = str(beam.width)
     if beam.language_weight != own.language_weight:
         changes["language weight"] = f"{beam.language_weight:g}"
-    if beam.language_model and beam.language_model != own.language_model:
+    if isinstance(beam.language_model, Path) and beam.language_model != own.language_model:
         folder = beam.language_model.resolve()
         changes["language model"] = f"{folder.name[:30]} {_folder_hash(folder)}"
     if beam.own_words != own.own_words:

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from asrcore.networks.whisper import Attention, WhisperFile
+from asrcore.networks.whisper import HEAD_SIZE, Attention, WhisperFile, split_heads
 
 MOST_POSITIONS = 448
 
@@ -29,6 +29,7 @@ class LayerCache:
     sound_values: Tensor
     keys: Tensor
     values: Tensor
+    questions: Tensor | None = None  # what the newest nodes asked of the sound
 
 
 # Attribute names follow the published weights.
@@ -54,9 +55,14 @@ class DecoderLayer(nn.Module):
         cache.keys = torch.cat([cache.keys, keys], dim=2)
         cache.values = torch.cat([cache.values, values], dim=2)
         x = x + self.self_attn.attend(text, cache.keys, cache.values, ancestors)
-        question = self.encoder_attn_layer_norm(x)
-        x = x + self.encoder_attn.attend(question, cache.sound_keys, cache.sound_values)
+        cache.questions = self.encoder_attn_layer_norm(x)
+        x = x + self.encoder_attn.attend(cache.questions, cache.sound_keys, cache.sound_values)
         return x + self.fc2(gelu(self.fc1(self.final_layer_norm(x))))
+
+    def cross_attention(self, cache: LayerCache) -> Tensor:
+        """Return the weights of the last pass, (heads, nodes, frames). Its kernel keeps none."""
+        queries = split_heads(self.encoder_attn.q_proj(cache.questions)).float()
+        return (queries @ cache.sound_keys.float().mT * HEAD_SIZE**-0.5).softmax(dim=-1)[0]
 
 
 class WhisperDecoder(nn.Module):
@@ -119,3 +125,8 @@ class TokenTree:
         tokens, positions = [s[-1] for s in new], [len(s) - 1 for s in new]
         states = self.decoder(tokens, positions, self.caches, torch.from_numpy(ancestors))
         self.logits.update(zip(new, self.decoder.output(states), strict=True))
+
+    def cross_attention(self) -> Tensor:
+        """Return where the last `grow`'s nodes looked, as (layers, heads, nodes, frames)."""
+        pairs = zip(self.decoder.layers, self.caches, strict=True)
+        return torch.stack([cast(DecoderLayer, layer).cross_attention(c) for layer, c in pairs])

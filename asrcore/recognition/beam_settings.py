@@ -13,7 +13,7 @@ from asrcore.errors import InputError
 from asrcore.language.alphabet import ENGLISH, Alphabet
 from asrcore.language.sentences import vocabulary_words
 from asrcore.recognition.word_search.language_model import FILE as LANGUAGE_MODEL_FILE
-from asrcore.recognition.word_search.language_model import can_spell
+from asrcore.recognition.word_search.language_model import LanguageModel, can_spell
 from asrcore.store import ModelFolder
 
 FILE = "decoder.json"
@@ -55,7 +55,8 @@ class BeamSettings:
     late: float = 0.0  # seconds by which it ends after its last symbol
     n_best: int = 0  # readings to return for each passage
     own_words: tuple[str, ...] = ()  # from `read_own_words`
-    language_model: Path | None = None  # a folder from `asrcore lm`, or else the model's usual one
+    # A folder from `asrcore lm`, or a model that is only in memory, or else the usual one.
+    language_model: Path | LanguageModel | None = None
     language: str = ENGLISH  # the model's; own words are normalised by its rules
 
     def __post_init__(self) -> None:

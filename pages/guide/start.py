@@ -4,6 +4,7 @@ import streamlit as st
 
 from asrcore.studies import works
 from asrcore.ui.lessons.contents import LESSONS
+from asrcore.ui.shared.cards import link_cards
 from asrcore.ui.shared.text import heading
 
 ROUTE = {
@@ -13,10 +14,8 @@ ROUTE = {
         "listen/compare": "Give one recording to several networks, then add noise.",
         "listen/network": "See a network's layers, and click on one to watch it at work.",
     },
-    "Then learn how it works (about an hour)": {
-        f"lessons/{name}": lesson.lead for name, lesson in LESSONS.items()
-    },
-    "See the parts work together, as in the talk": {
+    "Then learn how it works": {
+        "guide/lessons": f"{len(LESSONS)} short lessons, from MFCCs to attention.",
         "delft/phonemes": "Recnet's phonemes, steadied by Viterbi or an Elman network (lesson 5).",
         "delft/words": "A predicting network finds word starts and mends errors (lesson 6).",
     },
@@ -38,9 +37,5 @@ st.markdown(
 st.caption(f"The app repeats the experiments of a paper and a talk. {works.PAPER} {works.TALK}")
 for title, pages in ROUTE.items():
     st.subheader(title, anchor=False)
-    grid = st.grid(4, min_column_width=230)
-    for path, what in pages.items():
-        with grid.container(border=True, gap="xxsmall", height="stretch"):
-            st.page_link(f"pages/{path}.py", icon=":material/arrow_forward:", icon_position="right")
-            st.caption(what)
-st.caption("Teaching with it? `docs/teaching.md` has a route through a lecture and a lab.")
+    link_cards(pages)
+st.caption("Teaching with it? `docs/teaching.md` has six weeks of lectures, labs and homework.")

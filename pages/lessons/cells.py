@@ -11,6 +11,7 @@ from asrcore.networks.build import expect
 from asrcore.networks.rnn import CtcRnn
 from asrcore.server.work_queue import QUEUE
 from asrcore.ui.lessons import layout as lesson
+from asrcore.ui.lessons.stepper import choose_step
 from asrcore.ui.network.cell import show_cell
 from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.memory import remember
@@ -134,7 +135,7 @@ def gradient() -> None:
     first, reaches = outputs[chosen[0]], {}
     with picture:
         label, steps = "Time of the answer, T", len(first.log_probs)
-        at = lesson.choose_step("answer", label, window, steps, 4 * steps // 5, first.hop)
+        at = choose_step("answer", label, window, steps, 4 * steps // 5, first.hop)
         for name, emissions in outputs.items():
             network, hop = expect(models.network(name).network, CtcRnn), emissions.hop
             step = min(round(at * first.hop / hop), len(emissions.log_probs) - 1)

@@ -6,23 +6,18 @@ from functools import partial
 import streamlit as st
 
 from asrcore.figures.lessons import ctc_paths as figures
-from asrcore.language.alphabet import Alphabet
-from asrcore.language.normaliser import as_spoken
 from asrcore.lessons import ctc_paths
 from asrcore.lessons.excerpt import Excerpt
 from asrcore.lessons.ties import leaders
-from asrcore.lessons.typed import MAX_LETTERS, read_text
-from asrcore.server.window import Window
 from asrcore.ui.lessons import layout as lesson
 from asrcore.ui.lessons.close_up import close_up_player
+from asrcore.ui.lessons.inputs import ask_any_text
 from asrcore.ui.lessons.stepper import choose_step, stepped_slider
 from asrcore.ui.lessons.sums import choose_sum
 from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.choices import EVERYWHERE
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart
-from asrcore.ui.shared.recording import about_window
-from asrcore.ui.shared.reference import known_reference
 from asrcore.ui.shared.text import plain
 
 LATTICE_STRIDE = 0.48  # seconds
@@ -59,17 +54,6 @@ def by_hand() -> None:
             )
         }
     )
-
-
-def ask_any_text(window: Window, alphabet: Alphabet) -> str:
-    """Ask for a text to try. It starts as the reference, which a change here leaves alone."""
-    reference = known_reference(window)
-    start = as_spoken(reference.text, alphabet.language)[:MAX_LETTERS]
-    scope = about_window(window)
-    typed = controls.text("text", "Any text", start, scope=scope, max_chars=MAX_LETTERS)
-    if reference.model and typed == start:
-        st.caption(f"This is **{plain(reference.model)}**'s transcript, which may itself be wrong.")
-    return read_text(typed, alphabet)
 
 
 def lattice() -> None:

@@ -1,21 +1,25 @@
 """Every part of every lesson, on the example and on awkward recordings."""
 
 import re
+import shutil
 from dataclasses import replace
+from urllib.parse import parse_qsl
 
 import jiwer
 import legibility
 import numpy as np
 import pytest
 from conftest import follow_link, labelled
+from live_models import random_model
 
 from asrcore.language.normaliser import normalise
 from asrcore.lessons.directions import cut_future
-from asrcore.recognition.models import default_model, load_recogniser
+from asrcore.recognition.models import default_model, load_recogniser, model_info
 from asrcore.sound.audio import SAMPLE_RATE, Recording, read_audio
 from asrcore.store import ROOT
 from asrcore.studies.works import PAPER, TALK
 from asrcore.ui.lessons.contents import LESSONS
+from asrcore.ui.lessons.reading import READING
 
 SPEECH = read_audio(ROOT / "asrcore" / "examples" / "morning.flac")
 AWKWARD = {
@@ -23,11 +27,30 @@ AWKWARD = {
     "a click": SPEECH.samples[8000:8100],
     "long": np.tile(SPEECH.samples, 8),
 }
+NO_SPEECH = {
+    "errors": "no word here sounds like another",
+    "language": "no words",
+    "transducer": "say",
+    "attention": "no English speech",
+}
 REFUSALS = {
-    "silence": {"errors": "no word here sounds like another"},
-    "a click": {"errors": "no word here sounds like another", "directions": "too short to cut"},
+    "silence": NO_SPEECH,
+    "a click": NO_SPEECH | {"directions": "too short to cut"},
     "long": {},
 }
+
+
+@pytest.fixture(scope="module", autouse=True)
+def tiny_transducer(asrcore_home):
+    small = [f"network.{key}=16" for key in ("width", "units", "prediction_units", "joiner_width")]
+    folder = random_model(asrcore_home / "models" / "tiny-transducer", "stream-rnn", *small)
+    yield
+    shutil.rmtree(folder.path)
+
+
+def skip_without_whisper(name):
+    if name == "attention" and model_info("whisper-rnn").missing():
+        pytest.skip("needs Whisper's weights")
 
 
 def each_part(run_page, name, **state):
@@ -42,6 +65,8 @@ def each_part(run_page, name, **state):
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_every_part_has_a_picture_and_a_question_and_its_sliders_reach_their_ends(run_page, name):
+    skip_without_whisper(name)
+    assert READING[name]
     pictures = []
     for app in each_part(run_page, name):
         assert app.expander and not app.error
@@ -55,18 +80,16 @@ def test_every_part_has_a_picture_and_a_question_and_its_sliders_reach_their_end
     assert all(pictures) and len(set(pictures)) == len(pictures)
 
 
+@pytest.mark.parametrize("name", [name for name in LESSONS if name != "prediction"])
 @pytest.mark.parametrize("kind", AWKWARD)
-def test_an_awkward_recording_is_drawn_unless_a_part_has_its_reason(run_page, kind):
-    recording, refusals = Recording(AWKWARD[kind]), {}
-    for name in LESSONS.keys() - {"prediction"}:
-        for app in each_part(run_page, name, recording=recording):
-            if app.error:
-                refusals[name] = app.error[0].value
-            else:
-                assert app.get("plotly_chart") and app.expander, name
-    assert refusals.keys() == REFUSALS[kind].keys()
-    for name, reason in REFUSALS[kind].items():
-        assert reason in refusals[name]
+def test_an_awkward_recording_is_drawn_unless_a_part_has_its_reason(run_page, kind, name):
+    skip_without_whisper(name)
+    refusals = []
+    for app in each_part(run_page, name, recording=Recording(AWKWARD[kind])):
+        refusals += [error.value for error in app.error]
+        assert app.error or (app.get("plotly_chart") and app.expander)
+    assert bool(refusals) == (name in REFUSALS[kind])
+    assert all(REFUSALS[kind][name] in refusal for refusal in refusals)
 
 
 def test_only_two_directions_feel_the_cut():
@@ -150,8 +173,9 @@ def test_buttons_step_a_slider_and_stop_at_its_end(run_page, page, tab):
         assert app.slider[0].value == pytest.approx(slider.min + steps * slider.step)
 
 
-def test_the_start_page_links_to_every_other_page(run_page):
-    links = run_page("pages/guide/start.py").get("page_link")
+def test_the_start_page_and_the_contents_link_to_every_other_page(run_page):
+    links = [*run_page("pages/guide/start.py").get("page_link")]
+    links += run_page("pages/guide/lessons.py").get("page_link")
     assert len(links) == len(list((ROOT / "pages").glob("*/*.py"))) - 1
 
 
@@ -210,3 +234,16 @@ def test_a_phone_is_told_that_a_wide_picture_scrolls(visit):
     page.wait_for_function(f"{hint}.includes('sideways')")
     page.set_viewport_size({"width": 1440, "height": 800})
     page.wait_for_function(f"{hint} == 'none'")
+
+
+GUIDE = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("link", sorted(set(re.findall(r"8501/(\w*\?[^)]*)\)", GUIDE))))
+def test_each_link_of_the_guide_is_taken_whole(run_page, link):
+    name, _, query = link.partition("?")
+    skip_without_whisper("attention" if "whisper-rnn" in link else name)
+    asked = {key: value.split(",") for key, value in parse_qsl(query)}
+    (page,) = ROOT.glob(f"pages/*/{name or 'transcribe'}.py")
+    app = run_page(str(page.relative_to(ROOT)), **asked)
+    assert not app.toast and not app.error and not app.session_state["choices"].link

@@ -8,6 +8,7 @@ up many n-grams is one binary search. With h' the history h less its oldest word
                backoff(h) * P(w | h')    otherwise.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -49,6 +50,16 @@ class NGram:
     @property
     def unigrams(self) -> Floats:
         return self.log_probs[1 : self.vocabulary + 1]
+
+    def find(self, words: Sequence[int]) -> int | None:
+        """Return the row of an n-gram, or None if it is not stored."""
+        row = 0
+        for word in words:
+            key = row * self.vocabulary + word
+            row = int(self.keys[:-1].searchsorted(key))
+            if self.keys[row] != key:
+                return None
+        return row
 
     def step(self, histories: Ints, words: Ints) -> tuple[Floats, Ints]:
         """Return log P(word | history) in nats, and the history that follows.

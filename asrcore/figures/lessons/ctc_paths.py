@@ -72,7 +72,7 @@ def lattice(
 
     is_close_up = excerpt.duration <= _LETTERS_FIT
     height = min(max(_ROW * len(symbols), 200), _TALLEST if is_close_up else _TALLEST_ALONE)
-    names = _row_names(symbols, height)
+    names = row_names(symbols, height)
     panel = probabilities(title, shares, hop, None, height=height)
     axis = {"tickvals": [2 * i + 1 for i in names], "ticktext": list(names.values())}
     panel = replace(panel, yaxis=axis | {"range": [shares.shape[1] - 0.5, -0.5]})
@@ -87,7 +87,7 @@ def lattice(
     return figure
 
 
-def _row_names(symbols: list[str], height: int) -> dict[int, str]:
+def row_names(symbols: list[str], height: int) -> dict[int, str]:
     """Name each symbol by its position. Where they do not fit, a name is of one word or more."""
     apart = (_ROW + 2) * len(symbols) / height  # symbols from one name to the next
     if _ROW * len(symbols) <= height:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from asrcore.decoding.attention.ctc_prefix import PrefixScorer
 from asrcore.decoding.attention.search import joint_search
@@ -49,6 +50,7 @@ class PieceText:
     words: list[PlacedWord]
     features: Floats  # for their confidences
     language: str  # if not English, there are no words
+    tokens: tuple[int, ...]  # as the search found them, before own words are put in
 
 
 class WhisperRecogniser(CtcRecogniser):
@@ -111,7 +113,12 @@ class WhisperRecogniser(CtcRecogniser):
         elif own_words:
             written = own_words.insert(written, scorer)
         words = place_words(written, scorer)
-        return PieceText(words, confidence_features(words, greedy), language)
+        tokens = best.tokens if written else ()
+        return PieceText(words, confidence_features(words, greedy), language, tokens)
+
+    def last_layer(self, features: Array) -> NDArray[np.float16]:
+        """Return the part of the network's features that Whisper's decoder reads."""
+        return features[:, -features.shape[1] // self.front_end.layers :].astype(np.float16)
 
     def _encoded(
         self, samples: Samples, start: float, features: Array, log_probs: Array
@@ -123,8 +130,7 @@ class WhisperRecogniser(CtcRecogniser):
             lead = _LEAD_SECONDS
             padded = np.pad(samples, (int(lead * SAMPLE_RATE), int(_TAIL_SECONDS * SAMPLE_RATE)))
             features, (log_probs, *_) = self._run(padded, self._count_steps(len(padded)))
-        last_layer = features[:, -features.shape[1] // self.front_end.layers :]
-        return EncodedPiece(start, start + seconds, lead, last_layer.astype(np.float16), log_probs)
+        return EncodedPiece(start, start + seconds, lead, self.last_layer(features), log_probs)
 
     def _timed(self, piece: EncodedPiece, text: PieceText, beam: BeamSettings) -> list[Word]:
         steps = [TimedWord(word.word, word.start, word.end) for word in text.words]

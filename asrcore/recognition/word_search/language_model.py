@@ -158,9 +158,12 @@ class LanguageModel:
             ) from error
 
 
-def language_model(folder: Path | None = None, own_words: tuple[str, ...] = ()) -> LanguageModel:
-    """Return the model in this folder, or else the shipped one, with the user's own words."""
-    model = _load((folder or SHIPPED_LANGUAGE_MODEL) / FILE)
+def language_model(
+    source: Path | LanguageModel | None = None, own_words: tuple[str, ...] = ()
+) -> LanguageModel:
+    """Return this model, or the one in this folder, or the shipped one, with the user's words."""
+    source = source or SHIPPED_LANGUAGE_MODEL
+    model = source if isinstance(source, LanguageModel) else _load(source / FILE)
     return _with_words(model, own_words) if own_words else model
 
 

@@ -57,4 +57,20 @@ LESSONS = {
         "scatter_plot",
         "Follow the frames up through a network, and watch the phonemes draw apart.",
     ),
+    "language": Lesson(
+        "9. Language models",
+        "menu_book",
+        "See which word an n-gram expects next, then build one that changes the transcript.",
+    ),
+    "transducer": Lesson(
+        "10. The transducer",
+        "stairs",
+        "A network that also reads what it has written, and can still follow a stream.",
+        works.TALK,
+    ),
+    "attention": Lesson(
+        "11. Attention",
+        "center_focus_strong",
+        "A decoder that may look anywhere in the sound, and what keeps it from losing its place.",
+    ),
 }

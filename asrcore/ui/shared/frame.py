@@ -32,11 +32,18 @@ spare_a_core()
 sys.setswitchinterval(0.001)
 
 
-def page(path: str, title: str, icon: str, default: bool = False) -> StreamlitPage:
+def page(
+    path: str, title: str, icon: str, default: bool = False, listed: bool = True
+) -> StreamlitPage:
     """Return the page in pages/`path`.py, with a Material icon. Its address is the file's name."""
-    address = "front" if default else None  # it stands at `/`, and leaves its name free
-    icon = f":material/{icon}:"
-    return st.Page(f"pages/{path}.py", title=title, icon=icon, url_path=address, default=default)
+    return st.Page(
+        f"pages/{path}.py",
+        title=title,
+        icon=f":material/{icon}:",
+        url_path="front" if default else None,  # it stands at `/`, and leaves its name free
+        default=default,
+        visibility="visible" if listed else "hidden",
+    )
 
 
 def run_app(sections: dict[str, list[StreamlitPage]]) -> None:

@@ -71,6 +71,13 @@ def word_diff(reference: str, hypothesis: str, language: str = "en") -> None:
         error_rates(errors.words.rate, errors.characters.rate)
 
 
+def titled_diff(title: str, reference: str, hypothesis: str, language: str = "en") -> None:
+    """Show the differences under a line of Markdown and the WER, for a narrow column."""
+    errors = compare_texts(reference, hypothesis, language)
+    st.markdown(f"{title} WER **{errors.words.rate:.0%}**")
+    show_diff(errors.edits)
+
+
 def error_rates(wer: float, cer: float) -> None:
     with st.container(horizontal=True, width=220):
         st.metric("WER", f"{wer:.1%}", help=WER_HELP, width=100)

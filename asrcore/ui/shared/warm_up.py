@@ -14,6 +14,7 @@ def warm_up(for_class: bool) -> None:
     from asrcore.lessons.prediction import TALK_SENTENCE, USUAL_HIDDEN, experiment, read_words
     from asrcore.recognition.delft.predictor import GATED, PPRNN, load_predictor
     from asrcore.recognition.models import PAPER_MODELS, default_model
+    from asrcore.ui.lessons.probing import fit_ahead
     from asrcore.ui.shared.models import recogniser
 
     with suppress(InputError):  # the page that needs it will say what is wrong
@@ -25,6 +26,7 @@ def warm_up(for_class: bool) -> None:
             load_predictor(name)
         pronounce("a")
         experiment(read_words(TALK_SENTENCE), USUAL_HIDDEN)
+        fit_ahead(["bigru", "conv-rnn", default_model()])
         if for_class:
             _start_live_worker()
     gc.freeze()  # the models stay loaded, and searching them for garbage would halt every page
