@@ -88,8 +88,8 @@ def _with_a_recording(visitor: Visitor, titles: list[str], recording: Path) -> I
     for title in titles:
         yield {"page": title, "what": "switch"} | visitor.open(title)
         yield from _sliders(visitor, title)
-        tabs = visitor.page.get_by_role("tablist").first.get_by_role("tab")
-        for tab in tabs.all()[1:]:
+        tablists = visitor.page.get_by_role("tablist").all()
+        for tab in [tab for tabs in tablists for tab in tabs.get_by_role("tab").all()[1:]]:
             row = {"page": title, "what": "tab", "name": tab.inner_text()}
             yield row | visitor.timed(tab.click)
             yield from _sliders(visitor, title)
