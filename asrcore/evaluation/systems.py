@@ -71,7 +71,8 @@ def _describe_network(info: ModelInfo, folder: ModelFolder, decoder: str) -> Sys
     if decoder == "beam":
         files.append(folder.path / beam_settings.FILE)
         own = beam_settings.BeamSettings.of(folder).language_model
-        files.append((own or language_model.SHIPPED_LANGUAGE_MODEL) / language_model.FILE)
+        place = own if isinstance(own, Path) else language_model.SHIPPED_LANGUAGE_MODEL
+        files.append(place / language_model.FILE)
     files_hash = _hash_files(tuple(files), tuple(map(file_version, files)))
     front_end = front_end_kind(folder.recipe["features"])
     modules = _modules(

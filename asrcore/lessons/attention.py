@@ -80,7 +80,8 @@ def with_guard(model: WhisperRecogniser, emissions: Emissions) -> Attended | Non
 def without_guard(model: WhisperRecogniser, emissions: Emissions) -> Attended | None:
     """Take the decoder's likeliest token again and again, until it is the end."""
     decoder, states = model.attention_decoder, model.last_layer(emissions.features.values)
-    tree, tokens = TokenTree(decoder.network, torch.from_numpy(states)), PROMPT
+    tree = TokenTree(decoder.network, torch.from_numpy(states))
+    tokens: tuple[int, ...] = PROMPT
     # A token has some four letters, so this leaves room to say everything twice.
     letters = len(greedy_text(emissions.log_probs, emissions.alphabet))
     most = min(len(PROMPT) + letters // 2 + _SPARE_TOKENS, MOST_POSITIONS)

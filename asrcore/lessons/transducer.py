@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torchaudio.functional import rnnt_loss
 
@@ -119,7 +120,7 @@ class Surprise(NamedTuple):
 
     symbols: list[str]
     bits: Floats
-    starts_word: Floats
+    starts_word: NDArray[np.bool_]
 
     @property
     def at_starts(self) -> float:
