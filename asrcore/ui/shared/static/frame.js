@@ -5,6 +5,7 @@ export default function ({ parentElement }) {
   if (window.asrFrame) return;
   window.asrFrame = true;
   keepOneHistoryEntryAPage();
+  sendTypedTextFirst();
   measureEquations();
 }
 
@@ -15,6 +16,27 @@ function keepOneHistoryEntryAPage() {
     const samePage = new URL(address, location.href).pathname === location.pathname;
     return samePage ? history.replaceState(state, title, address) : pushState(state, title, address);
   };
+}
+
+// A box sends its text a moment after it loses the focus. A tap on a page's link comes at once,
+// and the new page could be built before the text arrived, which would lose it.
+function sendTypedTextFirst() {
+  const MOMENT = 150; // ms
+  let sending = null;
+  const noteLeaving = ({ target }) => {
+    if (!target.matches("input[type=text], input[type=number], textarea")) return;
+    sending = new Promise((sent) => requestAnimationFrame(() => setTimeout(sent, MOMENT)));
+    sending.then(() => (sending = null));
+  };
+  const holdBack = (event) => {
+    const link = event.target.closest("[data-testid=stSidebarNavLink], [data-testid=stPageLink-NavLink]");
+    if (!link || !sending || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+    sending.then(() => link.click());
+  };
+  addEventListener("focusout", noteLeaving, true);
+  addEventListener("click", holdBack, true);
 }
 
 // Tell style.css how wide each equation is, so that it gets the room or else shrinks to fit.
