@@ -13,7 +13,8 @@ SECTIONS = {
     ],
     "Learn": [
         page("guide/lessons", "Lessons", "school"),
-        *(page(f"lessons/{name}", it.title, it.icon) for name, it in LESSONS.items()),
+        # One entry stands for all the lessons, so that the sidebar fits a projector.
+        *(page(f"lessons/{name}", it.title, it.icon, listed=False) for name, it in LESSONS.items()),
         page("delft/phonemes", "Phonemes", "graphic_eq"),
         page("delft/words", "Words", "spellcheck"),
     ],

@@ -97,6 +97,10 @@
   }
 
   const faults = new Set();
+  for (const equation of document.querySelectorAll(".katex-display")) {
+    const isDrawn = equation.firstChild.getBoundingClientRect().height > SMALLEST;
+    if (equation.checkVisibility() && !isDrawn) faults.add(`left out: ${quote(equation.querySelector("annotation").textContent)}`);
+  }
   const texts = [];
   for (const node of textNodes(document.querySelector("[data-testid=stMain]") ?? document.body)) {
     const element = parent(node);

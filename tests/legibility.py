@@ -72,12 +72,20 @@ def faults_at_each_size(page, sizes=tuple(SIZES)):
 
 
 def each_view(page):
-    """Open every page in the app's list and every tab on it, and yield a name for each."""
-    links = page.get_by_test_id("stSidebarNavLink")
-    for address in links.evaluate_all("links => links.map((link) => link.href)"):
-        links.and_(page.locator(f'[href="{address}"]')).dispatch_event("click")
-        page.wait_for_url(lambda url, address=address: url.split("?")[0] == address)
-        yield from _each_tab(page, address.rsplit("/", 1)[1] or "transcribe")
+    """Open every page in the app's list, every lesson and every tab, and yield a name for each."""
+    for name in _follow(page, page.get_by_test_id("stSidebarNavLink")):
+        yield from _each_tab(page, name or "transcribe")
+        if name == "lessons":  # this page and each lesson have a link to every lesson
+            for lesson in _follow(page, page.get_by_test_id("stPageLink-NavLink")):
+                yield from _each_tab(page, lesson)
+
+
+def _follow(page, links):
+    for address in links.evaluate_all("links => links.map((link) => link.getAttribute('href'))"):
+        links.and_(page.locator(f'[href="{address}"]')).first.dispatch_event("click")
+        name = address.rpartition("/")[2]
+        page.wait_for_url(lambda url, name=name: url.split("?")[0].rpartition("/")[2] == name)
+        yield name
 
 
 def _each_tab(page, name):

@@ -81,15 +81,6 @@ def time_axis(panels: Sequence[Panel], duration: float, offset: float = 0.0) -> 
     return quick_figure(traces, layout)
 
 
-def keep_in_view(figure: go.Figure, x: float) -> go.Figure:
-    """Name the place on the x axis to stay in sight when the figure has to scroll sideways.
-
-    Without one, that is the figure's first upright line from top to bottom, if it has any.
-    """
-    figure.layout.meta = {"in_view": x}
-    return figure
-
-
 def _above(x: int, top: float) -> dict[str, Any]:
     """Return the position of a heading (x = 0) or a legend (x = 1) just above a panel."""
     side = "right" if x else "left"

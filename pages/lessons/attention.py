@@ -142,7 +142,7 @@ def guard_off() -> None:
             st.info("It writes nothing.")
             player(sound, figures.three_ways(sound, window.start, emissions, None, None))
         else:
-            with st.container(height=90, border=False):
+            with st.container(height=90 if attended.repeats > 1 else "content", border=False):
                 big_text(attended.text if attended.ended else f"{attended.text}…")
             # A decoder that is lost cannot show which heads align, so the clean clip does.
             heads = (attend(name, window.clip) or attended).aligning_heads()

@@ -111,7 +111,6 @@ def step_by_step() -> None:
     with picture:
         middle = heard.written[len(letters) // 2].step if letters else 0
         step = choose_step("step", "Step", window, len(heard.encoded), middle, heard.hop)
-        chart(figures.step_in_clip(heard, emissions, step, window.start), "letters")
         made = transducer.decisions(transducer_network(name).network.transducer, heard, step)
         grid = st.grid(3, min_column_width=190)
         for number, (count, chances, label) in enumerate(made):
@@ -119,6 +118,7 @@ def step_by_step() -> None:
                 st.markdown(f"After {plain(quoted(letters[:count]))}")
                 figure = figures.likeliest_labels(chances, emissions.labels, label)
                 chart(figure, f"choice-{number + 1}")
+        chart(figures.step_in_clip(heard, emissions, step, window.start), "letters")
     with notes:
         lesson.equations(JOINER, r"g_u &= \mathrm{LSTM}(y_1 \dots y_u)")
         st.markdown(

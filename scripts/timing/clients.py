@@ -70,7 +70,7 @@ class Student:
         self.session = message.new_session.initialize.session_id or self.session
         self.page = message.navigation.page_script_hash or self.page
         for page in message.navigation.app_pages:
-            if not page.is_hidden:
+            if page.url_pathname != "transcribe":  # that one only leads to the front page
                 self.pages[page.page_name] = page.page_script_hash
         element = message.delta.new_element
         self.failed |= element.HasField("exception")

@@ -8,6 +8,7 @@ from typing import Any
 from playwright.sync_api import Browser, Locator
 
 from asrcore.corpora.examples import example_clips
+from asrcore.ui.lessons.contents import LESSONS
 from timing.server import app, chromium
 from timing.speech import Speech
 
@@ -42,7 +43,11 @@ class Visitor:
         }
 
     def open(self, title: str) -> Row:
-        return self.timed(self.links.get_by_text(title, exact=True).click)
+        link = self.links.get_by_text(title, exact=True)
+        if not link.count():  # a lesson, which the sidebar does not list
+            self.open("Lessons")
+            link = self.page.get_by_role("link").get_by_text(title, exact=True)
+        return self.timed(link.click)
 
     def upload(self, path: Path) -> Row:
         return self.timed(lambda: self.page.locator("input[type=file]").set_input_files(path))
@@ -72,6 +77,7 @@ def time_pages(speeches: Mapping[str, Speech]) -> Iterator[Row]:
             seconds = visitor.drawn()["at"] / 1000 - began
             yield {"page": "Transcribe", "what": "start", "seconds": round(seconds, 2)}
             titles = [text.splitlines()[-1] for text in visitor.links.all_inner_texts()]
+            titles += [lesson.title for lesson in LESSONS.values()]
             for title in titles:  # the first visitor of each page also waits for its models
                 yield {"page": title, "what": "first visit"} | visitor.open(title)
             for length, speech in speeches.items():

@@ -1,5 +1,6 @@
 """The main job in Firefox, driven by Marionette, since Playwright needs a build of its own."""
 
+import os
 import shutil
 import socket
 
@@ -45,7 +46,8 @@ def firefox(tmp_path):
     """Firefox, whose microphone gives a tone, and which can reach nothing but this machine."""
     program = shutil.which("firefox-esr") or shutil.which("firefox")
     if program is None:
-        pytest.skip("this test needs Firefox")
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up("this test needs Firefox")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]

@@ -30,7 +30,9 @@ def test_no_text_is_cut_off_or_overprinted_on_any_page_or_tab(visit):
         found += [f"{view}: {fault}" for fault in faults_at_each_size(page, sizes)]
         views.append(view)
         sizes.reverse()  # the next view starts at the size that this one ends with
-    assert {"transcribe", "leaderboard, Head to head", "phonemes, Elman"} <= set(views)
+    assert {"transcribe", "leaderboard, Head to head", "phonemes, Elman", "ctc, The beam"} <= set(
+        views
+    )
     assert found == []
 
 

@@ -69,7 +69,7 @@ def test_every_part_has_a_picture_and_a_question_and_its_sliders_reach_their_end
     assert READING[name]
     pictures = []
     for app in each_part(run_page, name):
-        assert app.expander and not app.error
+        assert len(app.expander) > 1 and not app.error  # a question, and the reading
         for end in ("min", "max"):
             for slider in app.slider:
                 slider.set_value(getattr(slider, end))
@@ -227,7 +227,7 @@ def test_a_long_clip_is_legible_and_a_tap_moves_a_picture_that_is_in_sight(visit
 
 
 def test_a_phone_is_told_that_a_wide_picture_scrolls(visit):
-    page = visit("directions", viewport={"width": 390, "height": 800})
+    page = visit("phonemes", viewport={"width": 390, "height": 800})
     page.locator(".js-plotly-plot").wait_for()
     wide = "document.querySelector('.st-key-asr-wide-player-chart')"
     hint = f"getComputedStyle({wide}, '::before').content"

@@ -5,13 +5,11 @@ import streamlit as st
 from asrcore.recognition.baselines.catalogue import outside_names
 from asrcore.recognition.models import PAPER_MODELS, model_info, recogniser_names
 from asrcore.sound.audio import Recording, wav_bytes
-from asrcore.sound.augment import degrade
 from asrcore.ui.compare.results import EVERY_DECODER
 from asrcore.ui.shared import controls
 from asrcore.ui.shared.control_bar import control_bar
+from asrcore.ui.shared.degraded import choose_snr, degraded
 from asrcore.ui.shared.fetching import Picker, offer_outside_models
-from asrcore.ui.shared.file_names import clip_name
-from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.text import plain
 
 
@@ -49,14 +47,8 @@ def degrade_controls(clip: Recording) -> Recording:
     """Draw the controls for noise, room and telephone, and return the clip as they degrade it."""
     bar = control_bar(4)
     player, noise, room, phone = (bar.container() for _ in range(4))
-    snr = controls.one_of(
-        "noise",
-        "Noise",
-        ["none", 30, 25, 20, 15, 10, 5, 0, -5],
-        format_func=lambda level: "none" if level == "none" else f"{level} dB SNR",
-        widget=noise.select_slider,
-        help="Pink noise, by signal-to-noise ratio: at 0 dB it is as loud as the speech.",
-    )
+    with noise:
+        snr = choose_snr([30, 25, 20, 15, 10, 5, 0, -5])
     seconds = controls.number(
         "reverberation",
         "Reverberation",
@@ -70,20 +62,6 @@ def degrade_controls(clip: Recording) -> Recording:
     )
     with phone:
         telephone = controls.toggle("telephone", "Telephone", help="Keep only 300 to 3,400 Hz.")
-    settings = (snr if isinstance(snr, int) else None, seconds, telephone)
-    sound = clip if settings == (None, 0, False) else _degraded(clip, *settings)
+    sound = degraded(clip, snr, seconds, telephone)
     player.audio(wav_bytes(sound.samples), "audio/wav")
     return sound
-
-
-def _degraded(clip: Recording, snr: int | None, seconds: float, telephone: bool) -> Recording:
-    settings = (snr, seconds, telephone)
-    changes = {
-        f"{snr} dB SNR": snr is not None,
-        f"{seconds:g} s echo": seconds,
-        "telephone": telephone,
-    }
-    name = ", ".join([clip_name(clip), *(change for change, is_on in changes.items() if is_on)])
-    return remember(
-        clip, ("degraded", settings), lambda: Recording(degrade(clip.samples, *settings), name)
-    )

@@ -7,10 +7,9 @@ from asrcore.language.normaliser import as_spoken
 from asrcore.lessons.typed import MAX_LETTERS, read_text
 from asrcore.server.window import Window
 from asrcore.sound.audio import Recording
-from asrcore.sound.augment import degrade
 from asrcore.ui.shared import controls
 from asrcore.ui.shared.choices import Scope
-from asrcore.ui.shared.memory import remember
+from asrcore.ui.shared.degraded import choose_snr, degraded
 from asrcore.ui.shared.recording import about_window
 from asrcore.ui.shared.reference import known_reference
 from asrcore.ui.shared.text import plain
@@ -29,15 +28,4 @@ def ask_any_text(window: Window, alphabet: Alphabet = ENGLISH_LETTERS) -> str:
 
 def choose_noise(clip: Recording) -> Recording:
     """Draw a slider for pink noise, and return the clip with that noise."""
-    snr = controls.one_of(
-        "noise",
-        "Noise",
-        ["none", 20, 10, 5, 0, -5, -10, -20],
-        widget=st.select_slider,
-        scope=Scope("lessons"),
-        format_func=lambda level: "none" if level == "none" else f"{level} dB SNR",
-        help="Pink noise, by signal-to-noise ratio: at 0 dB it is as loud as the speech.",
-    )
-    if not isinstance(snr, int):
-        return clip
-    return remember(clip, ("noisy", snr), lambda: Recording(degrade(clip.samples, snr), clip.name))
+    return degraded(clip, choose_snr([20, 10, 5, 0, -5, -10, -20], Scope("lessons")))

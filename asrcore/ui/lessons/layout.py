@@ -12,10 +12,10 @@ from asrcore.lessons.memory import plain_rnns
 from asrcore.recognition.results import Emissions
 from asrcore.server.window import Window
 from asrcore.ui.lessons.contents import LESSONS
+from asrcore.ui.lessons.reading import READING
 from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.choices import Scope, set_choice
 from asrcore.ui.shared.recording import (
-    about_window,
     choose_recording,
     choose_window,
 )
@@ -25,9 +25,8 @@ from asrcore.ui.shared.text import heading, show_error
 def run_lesson(name: str, parts: Mapping[str, Callable[[], None]]) -> None:
     """Show a tab for each part, run the open one, and link to what comes next."""
     lesson = LESSONS[name]
+    _link_to_each_lesson(name)
     heading(lesson.title, lesson.lead)
-    if lesson.citation:
-        st.caption(lesson.citation)
     if len(parts) == 1:
         ((shown, show),) = parts.items()
         try:
@@ -37,6 +36,11 @@ def run_lesson(name: str, parts: Mapping[str, Callable[[], None]]) -> None:
     else:
         shown = controls.tabs(Scope(name), parts)
 
+    if lesson.citation:
+        st.caption(lesson.citation)
+    with st.expander("Further reading", icon=":material/menu_book:"):
+        for authors, year, title, venue in READING[name]:
+            st.markdown(f"{authors} ({year}). *{title}*. {venue}.")
     arrow = ":material/arrow_forward:"
     if later := list(parts)[list(parts).index(shown) + 1 :]:
         turn = partial(set_choice, "tab", later[0], Scope(name))
@@ -44,6 +48,15 @@ def run_lesson(name: str, parts: Mapping[str, Callable[[], None]]) -> None:
     elif later := list(LESSONS)[list(LESSONS).index(name) + 1 :]:
         title = LESSONS[later[0]].title
         st.page_link(f"pages/lessons/{later[0]}.py", label=f"Next: {title}", icon=arrow)
+
+
+def _link_to_each_lesson(current: str) -> None:
+    """Draw the lessons' numbers, since the sidebar has no room for their titles."""
+    st.sidebar.caption("Go to lesson")
+    with st.sidebar.container(key="asr-lessons", horizontal=True, gap=None):
+        for number, (name, lesson) in enumerate(LESSONS.items(), 1):
+            label = f"**{number}**" if name == current else str(number)
+            st.page_link(f"pages/lessons/{name}.py", label=label, icon="", help=lesson.title)
 
 
 def beside() -> tuple[DeltaGenerator, DeltaGenerator]:
@@ -98,13 +111,3 @@ def choose_and_emit() -> Emitted:
             default="bigru", scope=Scope("lessons"), label_visibility="collapsed"
         )
     return Emitted(name, window, models.emissions(name, window.clip))
-
-
-def choose_step(key: str, label: str, window: Window, steps: int, start: int, hop: float) -> int:
-    """Show a slider in seconds, and return a step's number. Each clip has its own."""
-    offset, scope = window.start, about_window(window)
-    first, last, at = (round(offset + step * hop, 3) for step in (0, max(steps - 1, 1), start))
-    seconds = controls.number(
-        key, label, first, last, at, round(hop, 3), scope=scope, format="%.2f s"
-    )
-    return max(min(round((seconds - offset) / hop), steps - 1), 0)

@@ -19,6 +19,7 @@ from asrcore.sound.samples import clock
 from asrcore.sound.streams import PAUSE_SECONDS
 from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.choices import PRIVATE
+from asrcore.ui.shared.file_names import file_stem
 from asrcore.ui.shared.output import download
 from asrcore.ui.shared.recording import set_recording
 from asrcore.ui.shared.visit import has_company
@@ -160,7 +161,8 @@ def send_on(take: Take) -> None:
                 set_recording(recording)
                 st.switch_page(page)
         if text := "".join(f"{line}\n" for line in take.transcript()):
-            download("Transcript", lambda: text, "live.txt")
+            model = take.listener.models.best.name
+            download("Transcript", lambda: text, f"{file_stem(model, 'live transcript')}.txt")
 
 
 def why_they_wait(chosen: LiveModels) -> None:

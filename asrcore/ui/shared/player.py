@@ -5,7 +5,9 @@ import streamlit as st
 
 from asrcore.sound.audio import Recording, wav_bytes
 from asrcore.ui.shared.file_names import clip_name
-from asrcore.ui.shared.output import wide_chart
+from asrcore.ui.shared.output import chart, wide_chart
+
+_FITS_A_PHONE = 2.0  # seconds
 
 
 def player(clip: Recording, figure: go.Figure, about: str = "") -> None:
@@ -16,7 +18,8 @@ def player(clip: Recording, figure: go.Figure, about: str = "") -> None:
     name = f"{clip_name(clip, figure.layout.xaxis.minallowed or 0)} {about}"
     with st.container(key="asr-player", gap="xsmall"):
         st.audio(wav_bytes(clip.samples), "audio/wav")
-        wide_chart(figure, "player-chart", name=name, player=True)
+        draw = wide_chart if clip.duration > _FITS_A_PHONE else chart
+        draw(figure, "player-chart", name=name, player=True)
     st.caption(
         "Click to move the playhead, or click a box to hear it. "
         '<span class="asr-with-mouse">Drag to zoom, and drag with Shift to move along.</span>',

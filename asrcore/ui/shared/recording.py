@@ -96,7 +96,7 @@ def choose_recording(compact: bool = False) -> Recording:
             place = row.popover("Change the recording", icon=":material/mic:")
         else:
             row = place = st.container(gap="xsmall")
-        sources = place.grid(3, min_column_width=230, key="asr-sources")
+        sources = place.grid(3, min_column_width=220, key="asr-sources")
         with sources:
             _offer_microphone()
             _offer_upload()

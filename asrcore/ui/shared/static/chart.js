@@ -98,7 +98,7 @@ class Chart {
     if (isNew) this.#listen();
     this.#finish();
     const line = layout.shapes?.find((it) => it.type === "line" && it.yref === "paper" && it.x0 === it.x1);
-    const inView = layout.meta?.in_view ?? line?.x0;
+    const inView = line?.x0;
     if (inView !== undefined && layout.width > room) this.reveal(inView);
   }
 
