@@ -16,18 +16,23 @@ from timing.speech import Speech
 
 ASRCORE = (sys.executable, "-m", "asrcore")
 WITHOUT_SPEECH = ("--help", "models")
+ONE_EPOCH = "--train CORPUS --valid SMALL --out DIR --set training.epochs=1"
 WITH_SPEECH = (
     "transcribe FILE",
     "transcribe FILE --model conv-rnn",
     "transcribe FILE --model bigru",
+    "transcribe FILE --model facebook/wav2vec2-base-960h",
     "phonemes FILE",
     "evaluate CORPUS --model conv-rnn",
     "evaluate CORPUS --model conv-rnn --by length",
     "evaluate CORPUS --model conv-rnn --noise none --noise 10 --beam-width 8 --beam-width 64",
     "align CORPUS --out DIR",
     "lm TEXT --out DIR",
-    "train bigru --train CORPUS --valid SMALL --out DIR --set training.epochs=1",
+    f"train bigru {ONE_EPOCH}",
+    f"train adapt --from conv-rnn {ONE_EPOCH} --set training.minutes=60",
+    f"train adapt --from whisper-rnn --language nl {ONE_EPOCH} --set training.minutes=60",
 )
+FIRST_CELL = "asrcore.load('bigru').transcribe(FILE)._repr_html_()"
 TURNS, ENOUGH_SECONDS = 3, 8
 
 
@@ -42,6 +47,9 @@ def time_commands(speeches: Mapping[str, Speech]) -> Iterator[dict[str, Any]]:
             words = [sys.executable, "-P", peer.__file__, peer.convert(), os.cpu_count()]
             seconds = _quickest([*words, speech.recording])
             yield {"what": peer.PEER, "speech": length, "seconds": seconds}
+        program = f"import sys, asrcore; FILE = sys.argv[1]; {FIRST_CELL}"
+        seconds = _quickest([sys.executable, "-c", program, speech.recording])
+        yield {"what": "a notebook's first cell", "speech": length, "seconds": seconds}
         for command in WITH_SPEECH:
             words = [*ASRCORE, *(places.get(word, word) for word in command.split())]
             yield {"what": command, "speech": length, "seconds": _quickest(words)}
