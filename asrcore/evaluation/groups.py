@@ -1,5 +1,6 @@
 """Sort a corpus's utterances into groups, by one of its columns or by their length."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -15,7 +16,8 @@ from asrcore.evaluation.scores import Scores
 
 LENGTH = "length"
 NO_VALUE = "(no value)"
-_MOST_FRACTIONS = 12  # a column with more different fractions than this is a measurement
+_MOST_NUMBERS = 12  # a column with more different numbers than this is a measurement
+_IDENTIFIER = re.compile(r"speaker|spk|client|(^|[\W_])id$")  # its numbers are names
 
 
 def column_names(corpus: Corpus) -> list[str]:
@@ -48,7 +50,7 @@ def group_utterances(corpus: Corpus, column: str, scored: Sequence[Scores]) -> p
     given = values[values != ""]
     numbers = pd.to_numeric(given, errors="coerce")
     are_numbers = np.isfinite(numbers).all()
-    if are_numbers and numbers[numbers % 1 != 0].nunique() > _MOST_FRACTIONS:
+    if are_numbers and numbers.nunique() > _MOST_NUMBERS and not _IDENTIFIER.search(column):
         groups = _quarters(numbers, "")
     elif are_numbers:
         groups = given.astype(pd.CategoricalDtype(given.iloc[numbers.argsort()].unique()))

@@ -24,7 +24,7 @@ def as_json(transcript: PhonemeTranscript, audio: str) -> str:
         "phonemes": [rounded(phoneme) for phoneme in transcript.phonemes],
         "words": [rounded(word) for word in transcript.words],
     }
-    return json.dumps(record) + "\n"
+    return json.dumps(record, ensure_ascii=False) + "\n"
 
 
 def as_textgrid(transcript: PhonemeTranscript, audio: str) -> str:

@@ -91,7 +91,7 @@ def as_json(transcript: Transcript, audio: str) -> str:
         record["notices"] = transcript.notices
     if transcript.alternatives:
         record["alternatives"] = [rounded(reading) for reading in transcript.alternatives]
-    return json.dumps(record) + "\n"
+    return json.dumps(record, ensure_ascii=False) + "\n"
 
 
 def as_csv(transcript: Transcript, audio: str, header: bool = True) -> str:

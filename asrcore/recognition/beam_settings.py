@@ -62,7 +62,8 @@ class BeamSettings:
     def __post_init__(self) -> None:
         for name, (least, most) in _RANGES.items():
             if not least <= getattr(self, name) <= most:
-                raise InputError(f"{name.replace('_', ' ')}: must be from {least} to {most}")
+                setting = "beam width" if name == "width" else name.replace("_", " ")
+                raise InputError(f"{setting}: must be from {least} to {most}")
         _ = self.spoken_own_words  # refuses those that the language cannot have
 
     @property

@@ -52,3 +52,10 @@ class BatchRecogniser(Recogniser, Protocol):
     batch_size: int
 
     def texts(self, recordings: Sequence[Recording]) -> list[str]: ...
+
+
+@runtime_checkable
+class LanguageDetector(Protocol):
+    """A model that leaves out speech in other languages, unless it is told that there is none."""
+
+    detects_language: bool

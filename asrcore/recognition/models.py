@@ -31,9 +31,15 @@ def load_recogniser(
 ) -> "Recogniser":
     """Load the model with this name, in this folder or at OWNER/NAME, or else the default one.
 
-    `language` is an ISO 639 code for an outside model. Our own networks remember theirs.
+    `language` is an ISO 639 code for an outside model. Our own networks remember theirs, and
+    naming it only stops them from taking an accent for another language.
     """
-    return model_info(name or default_model(), language).load(device)
+    from asrcore.recognition.interfaces import LanguageDetector
+
+    model = model_info(name or default_model(), language).load(device)
+    if language == model.info.language and isinstance(model, LanguageDetector):
+        model.detects_language = False
+    return model
 
 
 def require(model: "Recogniser", kind: type[Model], use: str) -> Model:

@@ -33,6 +33,15 @@ class Recording(Displayed):
     declipped: bool = False  # it was recorded far too loud, and its peaks have been restored
     tracks_left_out: tuple[str, ...] = ()  # the file's other sound tracks, such as "track 2 (deu)"
 
+    def __post_init__(self) -> None:
+        samples = np.asarray(self.samples)
+        if samples.ndim != 1 or samples.dtype.kind != "f":
+            raise InputError(
+                f"{self.name}: a recording is one row of floats from -1 to 1, at {SAMPLE_RATE} Hz, "
+                f"but this is {samples.dtype} of shape {samples.shape}; `read_audio` reads any file"
+            )
+        object.__setattr__(self, "samples", samples.astype(np.float32, copy=False))
+
     @property
     def duration(self) -> float:
         return len(self.samples) / SAMPLE_RATE

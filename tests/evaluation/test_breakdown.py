@@ -12,7 +12,7 @@ from asrcore.cli import main
 from asrcore.corpora.corpus import Corpus, Utterance
 from asrcore.errors import InputError
 from asrcore.evaluation.gaps import holm, significantly_worse, two_sided_p
-from asrcore.evaluation.groups import NO_VALUE
+from asrcore.evaluation.groups import NO_VALUE, group_utterances
 from asrcore.evaluation.outcome import Evaluation
 from asrcore.evaluation.result import Result
 from asrcore.evaluation.scores import Output, Scores, System
@@ -147,3 +147,10 @@ def test_an_unknown_column_is_answered_with_the_known_ones(evaluate):
     printed = evaluate("--by", "dialect")
     assert not printed.out
     assert printed.err.endswith("has no column 'dialect'; it has speaker, accents, length\n")
+
+
+def test_ages_in_years_are_cut_into_quarters_but_numbered_speakers_are_not():
+    fields = [{"age": str(20 + n), "speaker": str(n)} for n in range(40)]
+    utterances = [Utterance(str(n), Path("a.wav"), "a", fields=f) for n, f in enumerate(fields)]
+    groups = [group_utterances(Corpus("c", utterances), name, []) for name in ("age", "speaker")]
+    assert [group.nunique() for group in groups] == [4, 40]

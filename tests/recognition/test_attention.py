@@ -141,6 +141,8 @@ def test_another_language_is_named_in_place_of_words(model, monkeypatch, capsys)
     out, errors = capsys.readouterr()
     assert json.loads(out)["text"] == ""
     assert "this sounds like Dutch" in errors and "no speech" not in errors
+    assert main(["transcribe", MORNING, "--language", "en"]) == 0
+    assert "little boy" in capsys.readouterr().out
     pieces = [(0, 15, "English"), (15, 61, "Dutch"), (61, 75, "Dutch"), (75, 90, "English")]
     (notice,) = checks.language_notices(pieces)
     assert notice.startswith("0:15 to 1:15 sounds like Dutch")

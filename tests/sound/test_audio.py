@@ -8,7 +8,7 @@ import pytest
 
 from asrcore.errors import InputError
 from asrcore.sound import tracks
-from asrcore.sound.audio import TooLongError, read_audio, to_pcm, wav_bytes
+from asrcore.sound.audio import Recording, TooLongError, read_audio, to_pcm, wav_bytes
 from asrcore.store import ROOT
 
 SPEECH = read_audio(ROOT / "asrcore/examples/listening.flac").samples
@@ -266,3 +266,10 @@ def test_the_hiss_of_eight_bits_is_lowered():
         eight_bits.writeframes((rounded + 128).astype(np.uint8).tobytes())
     before, after = rounded / 128 - clean, read_audio(file.getvalue()).samples - clean
     assert np.mean(after**2) < 0.8 * np.mean(before**2)
+
+
+def test_a_recording_takes_any_floats_and_refuses_other_arrays():
+    assert Recording(np.zeros(5, np.float64)).samples.dtype == np.float32
+    for samples in (np.zeros(5, np.int16), np.zeros((5, 2))):
+        with pytest.raises(InputError, match="one row of floats"):
+            Recording(samples)

@@ -74,6 +74,6 @@ def language_notices(pieces: Sequence[tuple[float, float, str]]) -> tuple[str, .
             where = "this" if whole else f"{clock(starts[0])} to {clock(ends[-1])}"
             notices.append(
                 f"{where} sounds like {mode(languages)}, and the model writes only English, so it "
-                "is left out; the beam decoder writes it anyway"
+                "is left out; the beam decoder, or --language en, writes it anyway"
             )
     return tuple(notices)

@@ -54,6 +54,8 @@ class PieceText:
 
 
 class WhisperRecogniser(CtcRecogniser):
+    detects_language = True
+
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         super().__init__(folder, device)
         self._weights = WhisperWeights(folder.recipe["features"].get("encoder", WHISPER))
@@ -107,7 +109,7 @@ class WhisperRecogniser(CtcRecogniser):
         )
         written = join_tokens([predictor.pieces.texts[t] for t in best.tokens], best.log_probs)
         evidence = checks.Evidence.of(best, greedy, predictor, piece.end - piece.start)
-        language = evidence.language()
+        language = evidence.language() if self.detects_language else checks.ENGLISH_NAME
         if language != checks.ENGLISH_NAME or not evidence.is_speech():
             written = []
         elif own_words:

@@ -1,6 +1,7 @@
 """Show an adapted model beside its parent. The sentences are private, so this is for the host."""
 
 from collections.abc import Hashable
+from math import sqrt
 from pathlib import Path
 
 import streamlit as st
@@ -76,11 +77,14 @@ def _show_rates(title: str, source: str, comparison: Comparison) -> None:
 
 def _show_change(label: str, before: ErrorCounts, after: ErrorCounts, explanation: str) -> None:
     change = 100 * (after.rate - before.rate)
+    # Errors come and go by chance, by about the square root of their number.
+    is_clear = abs(after.errors - before.errors) > 2 * sqrt(before.errors + after.errors)
+    verdict = f"{change:+.1f} points" + ("" if is_clear else ", within chance")
     st.metric(
         label,
         f"{before.rate:.0%} → {after.rate:.0%}",
-        f"{change:+.1f} points" if change else "no change",
-        delta_color="inverse" if change else "off",
+        verdict if change else "no change",
+        delta_color="inverse" if is_clear else "off",
         delta_arrow="auto" if change else "off",
         help=explanation,
         width="content",
