@@ -91,8 +91,10 @@ def test_stream_rnn_is_small_and_looks_155_ms_ahead():
         assert (changed_within[step] - same[step]).abs().max() > 1e-5
 
 
-def test_the_six_recipes_differ_in_cell_and_direction_only():
+def test_the_six_recipes_differ_only_in_cell_direction_and_the_cells_rate():
     recipes = [read_recipe(name) for name in PAPER_MODELS]
+    rates = {(r["network"]["cell"], r["training"].pop("learning_rate")) for r in recipes}
+    assert len(rates) == 3
     kinds = {(r["network"].pop("cell"), r["network"].pop("bidirectional")) for r in recipes}
     assert len(kinds) == 6
     assert all(recipe == recipes[0] for recipe in recipes)
