@@ -146,9 +146,11 @@ def _proxy_options(typed: str) -> Options:
 def _share_clips(folder: Path) -> None:
     from asrcore.server.examples import SHARED_FOLDER, shared_clips
 
-    clips = shared_clips(folder)
+    clips, notes = shared_clips(folder)
     transcribed = sum(bool(clip.utterance.text) for clip in clips)
     print(f"Sharing {len(clips)} clips, {transcribed} with a transcript.", file=sys.stderr)
+    for note in notes:
+        print(note, file=sys.stderr)
     os.environ[SHARED_FOLDER] = str(folder)
 
 

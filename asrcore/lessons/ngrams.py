@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asrcore.decoding.ngram.model import BOUNDARY, UNKNOWN
+from asrcore.decoding.ngram.scorer import LONGEST_WORD, SPELLING_COST
 from asrcore.errors import InputError
 from asrcore.recognition.word_search.language_model import LanguageModel
 from asrcore.recognition.word_search.language_model_training import build_language_model
@@ -32,8 +33,13 @@ class Estimate(NamedTuple):
     lookups: tuple[Lookup, ...]
 
     @property
+    def spelling(self) -> float:
+        """The chance of these very letters. All unknown words share one entry in the model."""
+        return 1.0 if self.is_known else exp(-SPELLING_COST * min(len(self.word), LONGEST_WORD))
+
+    @property
     def probability(self) -> float:
-        return float(np.prod([lookup.factor for lookup in self.lookups]))
+        return float(np.prod([lookup.factor for lookup in self.lookups])) * self.spelling
 
     @property
     def bits(self) -> float:

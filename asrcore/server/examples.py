@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from textwrap import shorten
+from typing import NamedTuple
 
 from asrcore.corpora.corpus import Utterance, spread
 from asrcore.corpora.examples import example_clips
 from asrcore.corpora.files import Files
 from asrcore.corpora.layouts import read_corpus
+from asrcore.corpora.listing import Listing
 from asrcore.corpora.names import is_recording
+from asrcore.corpora.pairs import find_pairs, read_pairs
 from asrcore.errors import InputError
 from asrcore.files import cached_until_changed
 from asrcore.sound.audio import Recording
@@ -33,7 +36,11 @@ class Example:
     @cached_property
     def recording(self) -> Recording:
         # A copy, because a segment's samples would keep its whole file in memory.
-        return Recording(self.utterance.read().samples.copy(), Path(self.utterance.id).name)
+        name = Path(self.utterance.id).name
+        try:
+            return Recording(self.utterance.read().samples.copy(), name)
+        except InputError as error:  # visitors read this, and should not learn the server's paths
+            raise InputError(str(error).replace(str(self.utterance.audio), name)) from error
 
 
 def examples(with_corpora: bool) -> dict[str, Example]:
@@ -41,14 +48,19 @@ def examples(with_corpora: bool) -> dict[str, Example]:
     found = list(_synthesised())
     if folder := os.environ.get(SHARED_FOLDER):
         with suppress(InputError):  # the folder was checked at the start, and has changed since
-            found += shared_clips(Path(folder))
+            found += shared_clips(Path(folder)).clips
     if with_corpora:
         found += [clip for path in sorted(home().glob("corpora/[!.]*/")) for clip in _real(path)]
     return {example.name: example for example in found}
 
 
+class SharedFolder(NamedTuple):
+    clips: list[Example]
+    notes: list[str]  # for the teacher: what was left out, and why
+
+
 @cached_until_changed(1)
-def shared_clips(folder: Path) -> list[Example]:
+def shared_clips(folder: Path) -> SharedFolder:
     """Return every recording in the teacher's folder, with its transcript if it has one."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
@@ -59,17 +71,34 @@ def shared_clips(folder: Path) -> list[Example]:
         raise InputError(
             f"{folder}: has {len(recordings):,} recordings; share at most {MOST_SHARED}"
         )
-    clips: list[Utterance] = []
-    with suppress(InputError):  # transcripts are optional
-        clips += read_corpus(folder, "any").utterances
+    clips, notes = _transcribed(folder)
     transcribed = {clip.audio for clip in clips}
     for path in recordings:
-        if path not in transcribed:
-            clips.append(Utterance(path.relative_to(folder).as_posix(), path, ""))
-    return [
+        name = path.relative_to(folder).as_posix()
+        if not path.stat().st_size:
+            notes.append(f"{name} is empty, and is left out")
+        elif path not in transcribed:
+            clips.append(Utterance(name, path, ""))
+    offered = [
         Example(u, f"class/{u.id}", "shared by the teacher", f"Class: {u.id} {_opening(u)}".strip())
         for u in sorted(clips, key=lambda clip: clip.id)
+        if u.audio.stat().st_size
     ]
+    return SharedFolder(offered, notes)
+
+
+def _transcribed(folder: Path) -> tuple[list[Utterance], list[str]]:
+    """Return the clips that have a transcript. The folder need not be a corpus."""
+    try:
+        return list(read_corpus(folder, "any").utterances), []
+    except InputError as error:
+        why = str(error)
+    # A table about something else must not hide the text files beside some of the recordings.
+    listing = Listing(folder.name, Files(folder), "any", None)
+    with suppress(InputError):
+        read_pairs(listing, find_pairs(listing.files, only_beside=False))
+        return list(listing.corpus().utterances), []
+    return [], [f"No transcripts were read: {why}"]
 
 
 @lru_cache

@@ -25,7 +25,7 @@ from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import chart, table
 from asrcore.ui.shared.player import player
 from asrcore.ui.shared.recording import about_window
-from asrcore.ui.shared.reference import ask_reference
+from asrcore.ui.shared.reference import Reference, ask_reference
 from asrcore.ui.shared.text import WER_HELP, NothingToShow, big_text, plain
 
 ALIGNING = "aligning"
@@ -77,8 +77,12 @@ def where_it_looks() -> None:
         chances, taken = np.array(list(rivals.values())), list(rivals).index(token)
         st.markdown("**What it expected here**")
         chart(likeliest_labels(chances, names, taken), "tokens")
-        peak = window.start + (weights[place].argmax() + 0.5) * attended.hop - attended.lead
-        lesson.finding(f"For “{plain(token)}” it looks hardest at {max(peak, 0):.2f} s.")
+        peak = (weights[place].argmax() + 0.5) * attended.hop - attended.lead
+        is_inside = 0 <= peak <= window.clip.duration
+        where = (
+            f"{window.start + peak:.2f} s" if is_inside else "the silence that pads a short clip"
+        )
+        lesson.finding(f"For “{plain(token)}” it looks hardest at {where}.")
     lesson.questions(
         {
             "What makes the band run from the top left to the bottom right?": (
@@ -122,9 +126,10 @@ def choose_end(window: Window) -> Recording:
 def guard_off() -> None:
     name, window = attending_model(), lesson.choose_clip()
     picture, notes = lesson.beside()
-    with notes:
+    with picture, st.grid(3, min_column_width=140):
         guard = controls.toggle("guard", "CTC's guard")
         sound = choose_noise(choose_end(window))
+    with notes:
         lesson.equations(
             r"\text{score} &= \ln P_\text{attention}(\text{text})",
             r"&\quad + \lambda \ln P_\text{CTC}(\text{text} \dots)",
@@ -162,9 +167,10 @@ def guard_off() -> None:
     )
 
 
-def cost(name: str, decoder: str, sound: Recording, reference: str) -> dict[str, object]:
+def cost(name: str, decoder: str, sound: Recording, reference: Reference) -> dict[str, object]:
     """Return a row of the table: what one decoder gets wrong, computes and waits for."""
     transcript, seconds = models.timed_transcript(name, sound, decoder)
+    said = reference.to_score(transcript)
     wait = mean([sound.duration - word.end for word in transcript.words] or [0])
     if model_info(name).streams and transcript.words:
         heard = hear(name, sound)
@@ -172,7 +178,7 @@ def cost(name: str, decoder: str, sound: Recording, reference: str) -> dict[str,
     return {
         "Way": WAYS[decoder],
         "Encoder": name,
-        "WER": compare_texts(reference, transcript.text).words.rate,
+        "WER": compare_texts(said, transcript.text).words.rate if said else None,
         "Time": seconds,
         "Delay": wait,
         "Transcript": transcript.text,
@@ -183,8 +189,9 @@ def three_ways() -> None:
     name, window = attending_model(), lesson.choose_clip()
     streaming = next((n for n in transducer_models() if model_info(n).language == "en"), None)
     picture, notes = lesson.beside()
-    with notes:
+    with picture:
         sound = choose_noise(window.clip)
+    with notes:
         lesson.equations(
             r"\text{CTC:}\ & P(\pi_t \mid f_t)",
             r"\text{transducer:}\ & P(\pi_i \mid f_t,\ y_1 \dots y_u)",
@@ -213,12 +220,12 @@ def three_ways() -> None:
             format="%.2f s",
         ),
     }
-    rows = [cost(model, decoder, sound, reference.text) for model, decoder in systems]
-    table(pd.DataFrame(rows), "three-ways-to-align", column_config=columns)
+    rows = [cost(model, decoder, sound, reference) for model, decoder in systems]
+    table(pd.DataFrame(rows), "three-ways-to-align", column_config=columns, placeholder="")
     missing = (
         "" if streaming else " No transducer is installed: `asrcore train stream-rnn` makes one."
     )
-    st.caption(f"Errors are counted against {reference.source}{missing}")
+    st.caption(f"{reference.note}{missing}")
     lesson.questions(
         {
             "Which would you choose for live captions, and which for a podcast's transcript?": (

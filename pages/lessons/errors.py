@@ -35,8 +35,8 @@ def counting() -> None:
     with left:
         unit = controls.one_of("count", "Count", EXAMPLES, widget=controls.buttons)
     ask = partial(controls.text, scope=Scope(unit), max_chars=MAX_LETTERS)
-    reference = ask("reference", "What was said", EXAMPLES[unit][0], widget=middle.text_input)
-    hypothesis = ask("hypothesis", "What was heard", EXAMPLES[unit][1], widget=right.text_input)
+    reference = ask("reference", "A reference", EXAMPLES[unit][0], widget=middle.text_input)
+    hypothesis = ask("hypothesis", "A hypothesis", EXAMPLES[unit][1], widget=right.text_input)
     grid = fill_grid(reference, hypothesis, letters=unit == "Letters")
     n, rate = ErrorCounts.of(grid.edits), "CER" if unit == "Letters" else "WER"
     picture, notes = lesson.beside()

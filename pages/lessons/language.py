@@ -39,6 +39,8 @@ def back_off(found: ngrams.Estimate) -> str:
         outcome = "stored" if lookup.is_stored else "no, so α"
         words = plain(" ".join([*lookup.context, found.word]))
         rows.append(f"|*{words}*: {outcome}|{lookup.factor:.2g}|")
+    if not found.is_known:
+        rows.append(f"|It was found only as “unknown”, so it is spelled|{found.spelling:.2g}|")
     return "\n".join([*rows, f"|**Probability**|**{found.probability:.2g}**|"])
 
 
@@ -72,7 +74,6 @@ def next_word() -> None:
             st.markdown("**Along the text**")
             first = place // WORDS_DRAWN * WORDS_DRAWN
             chart(figures.surprises(found[first : first + WORDS_DRAWN], place - first), "surprise")
-        st.html(f"<small>Found as a {figures.KEY}</small>")
     with notes:
         lesson.equations(
             r"P(w \mid u\,v) &= \begin{cases} p(w \mid u\,v) \ \text{ if stored} \\"
@@ -80,8 +81,6 @@ def next_word() -> None:
             r"\text{perplexity} &= 2^{-\frac1N \sum \log_2 P}",
         )
         st.markdown(back_off(came))
-        if not came.is_known:
-            st.caption("The model lacks this word, so this is the chance of any unknown word.")
         alone = ngrams.perplexity(ngrams.estimates(model, words, 0))
         against = f", against {alone:,.0f} with no context" if length else ""
         lesson.finding(
@@ -109,18 +108,20 @@ def build_one() -> None:
     model = models.network(name)
     if emissions.alphabet.language != ENGLISH:
         raise InputError("this part needs an English model")
-    picture, notes = lesson.beside()
-    with notes:
-        pasted = controls.text(
-            "pasted",
-            "Text to learn from",
-            RECIPE,
-            widget=st.text_area,
-            max_chars=ngrams.MAX_PASTED,
-            height=130,
-        )
+    left, right = lesson.beside()
+    pasted = controls.text(
+        "pasted",
+        "Text to learn from",
+        RECIPE,
+        widget=left.text_area,
+        max_chars=ngrams.MAX_PASTED,
+        height=100,
+    )
+    with right:
         cheats = controls.toggle("cheat", "Also learn from the reference")
         sound = choose_noise(window.clip)
+    picture, notes = lesson.beside()
+    with notes:
         lesson.equations(
             r"\text{score} &= \ln P(\text{text} \mid \text{sound})",
             r"&\quad + \lambda \ln P(\text{text})",
@@ -129,10 +130,10 @@ def build_one() -> None:
             "Paste a text on the subject of your recording. Its n-grams are counted as "
             "`asrcore lm` counts them, and everyday English words fill the gaps."
         )
-    with picture:
         reference = ask_reference(window)
         if reference.model:
-            st.caption(f"Errors are counted against {reference.source}")
+            st.caption(reference.note)
+    with picture:
         words = read_text(reference.text).split()
         if not words:
             raise InputError("there are no words: say a few")

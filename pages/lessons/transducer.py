@@ -112,7 +112,7 @@ def step_by_step() -> None:
         middle = heard.written[len(letters) // 2].step if letters else 0
         step = choose_step("step", "Step", window, len(heard.encoded), middle, heard.hop)
         made = transducer.decisions(transducer_network(name).network.transducer, heard, step)
-        grid = st.grid(3, min_column_width=190)
+        grid = st.grid(2, min_column_width=250)
         for number, (count, chances, label) in enumerate(made):
             with grid.container(gap=None):
                 st.markdown(f"After {plain(quoted(letters[:count]))}")
@@ -191,8 +191,9 @@ def before_it_hears() -> None:
 def against_ctc() -> None:
     name, window = choose()
     picture, notes = lesson.beside()
-    with notes:
+    with picture:
         sound = choose_noise(window.clip)
+    with notes:
         lesson.equations(
             r"\text{CTC:}\ & \textstyle\prod_t P(\pi_t \mid f_t)",
             r"\text{transducer:}\ & \textstyle\prod_i P(\pi_i \mid f_t,\ y_1 \dots y_u)",
@@ -211,7 +212,7 @@ def against_ctc() -> None:
         player(sound, figures.both_heads(heard, emissions, window.start))
         for title, hypothesis in hypotheses.items():
             titled_diff(f"**{title}.**", reference.text, hypothesis, emissions.alphabet.language)
-        st.caption(f"Errors are counted against {reference.source}")
+        st.caption(reference.note)
     if emissions.alphabet.language == "en":
         ctc, other = (sum(not is_known(w) for w in text.split()) for text in hypotheses.values())
         with notes:

@@ -22,7 +22,7 @@ SPEECH = read_audio(EXAMPLES / "listening.flac")
 def test_the_lookups_multiply_to_the_decoders_probabilities():
     model, words = (
         language_model(),
-        ["we", "walked", "down", "to", "the", "xylophone", "river", "of", "the"],
+        ["we", "walked", "down", "to", "the", "xylophone", "blorf", "river", "of", "the"],
     )
     found = ngrams.estimates(model, words, model.ngram.order - 1)
     assert [-each.bits * math.log(2) for each in found] == pytest.approx(
@@ -32,10 +32,18 @@ def test_the_lookups_multiply_to_the_decoders_probabilities():
     assert ngrams.perplexity(found) < ngrams.perplexity(ngrams.estimates(model, words, 0))
 
 
+def test_gibberish_is_more_perplexing_than_english():
+    english, gibberish = (
+        ngrams.perplexity(ngrams.estimates(language_model(), text.split(), 2))
+        for text in ("the cat sat on the mat", "xqzt blorf wug znarp")
+    )
+    assert gibberish > 10 * english
+
+
 def test_the_likeliest_words_are_those_that_trying_every_word_finds():
     model = ngrams.from_pasted("The cat sat on the mat. The cat ran to the dog.", 3)
     tried = [ngrams.estimate(model, ("the", "cat"), word or ngrams.END) for word in model.words]
-    assert sum(each.probability for each in tried) == pytest.approx(1, abs=0.01)
+    assert sum(each.probability / each.spelling for each in tried) == pytest.approx(1, abs=0.01)
     best = sorted((each for each in tried if each.is_known), key=lambda each: each.bits)[:4]
     assert set(ngrams.likeliest(model, ("the", "cat"), 4)) == set(best)
 

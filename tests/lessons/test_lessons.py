@@ -383,7 +383,7 @@ def test_on_the_examples_the_simple_rnns_gradient_fades_first(clip):
     [
         (lambda: read_text("a" * 501), "limit"),
         (lambda: read_text("777777 " * 40), "limit"),
-        (lambda: read_text("привет"), "no output"),
+        (lambda: read_text("привет"), "no letter"),
         (lambda: ctc_paths.read_path(""), "from 1"),
         (lambda: ctc_paths.read_path("a<b"), "no symbol"),
         (lambda: ctc_paths.forward_backward(posteriors(2), ENGLISH_LETTERS, "aa"), "fit"),

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from conftest import EXAMPLES, follow_link, labelled
+from legibility import settle
 from playwright.sync_api import expect
 
 from asrcore.errors import InputError
@@ -38,7 +39,7 @@ def test_every_control_is_drawn_by_the_module_that_keeps_it():
             if is_widget and ast.unparse(called.value) != "controls":
                 drawn.append(path.name)
     # Picking an example is an action, and the recording is what is kept.
-    assert set(drawn) == {"controls.py", "recording.py"}
+    assert set(drawn) == {"controls.py", "stepper.py", "recording.py"}
 
 
 def test_choices_outlast_another_model_and_page_and_untouched_ones_follow_the_model(run_page):
@@ -97,9 +98,12 @@ def test_the_teachers_clips_reach_visitors_with_or_without_a_transcript(
     for name in ("river", "letters"):
         shutil.copy(EXAMPLES / f"{name}.flac", tmp_path)
     (tmp_path / "river.txt").write_text("when the rain had stopped")
+    shutil.copy(EXAMPLES / "morning.flac", tmp_path)
+    (tmp_path / "grades.csv").write_text("name,grade\nA,7\n")
+    (tmp_path / "failed.wav").touch()
     monkeypatch.setenv(SHARED_FOLDER, str(tmp_path))
-    texts = [clip.utterance.text for clip in shared_clips(tmp_path)]
-    assert texts == ["", "when the rain had stopped"]
+    texts = [clip.utterance.text for clip in shared_clips(tmp_path).clips]
+    assert texts == ["", "", "when the rain had stopped"]
     app = run_page(TRANSCRIBE, host=False, model="gru", example="class/river")
     assert labelled(app.text_input, "What was said").value == "when the rain had stopped"
     assert address(app)["example"] == "class/river"
@@ -149,3 +153,43 @@ def test_text_is_kept_when_a_link_is_clicked_without_enter(visit):
         page.locator('[data-test-script-state="notRunning"]').wait_for()
         box = page.get_by_role("textbox", name="What was said")
         expect(box).to_have_value(f"try {number}", timeout=20_000)
+
+
+def test_text_is_kept_when_back_is_pressed_without_enter(visit):
+    page = visit("?model=gru&models=gru")
+    page.get_by_role("link", name="Compare").click()
+    page.get_by_role("heading", name="Compare").wait_for()
+    settle(page)
+    page.get_by_role("textbox", name="What was said").fill("not yet sent")
+    page.keyboard.press("End")  # a browser lets a page delay Back only after a real key or click
+    page.evaluate("history.back()")
+    page.get_by_role("heading", name="Transcribe").wait_for()
+    settle(page)
+    expect(page.get_by_role("textbox", name="What was said")).to_have_value("not yet sent")
+
+
+def test_no_text_is_in_the_address_beside_a_private_recording(run_page):
+    app = run_page("pages/lessons/errors.py", recording=PRIVATE)
+    labelled(app.text_input, "A reference").set_value("my secret").run()
+    assert address(app) == {"example": "private"}
+
+
+def test_a_link_says_that_it_lacks_a_private_text(run_page):
+    app = run_page(TRANSCRIBE, model="gru")
+    labelled(app.text_input, "Your own words and names").set_value("Delft").run()
+    assert "Delft" not in str(address(app))
+    assert "typed text" in run_page(TRANSCRIBE, **address(app)).toast[0].value
+
+
+def test_a_text_over_its_limit_is_kept_and_refused_aloud(run_page):
+    app = run_page("pages/lessons/ctc.py")
+    assert not app.text_input[0].proto.max_chars
+    app.text_input[0].set_value("a" * 41).run()
+    assert "41 characters" in app.error[0].value and app.text_input[0].value == "a" * 41
+
+
+def test_a_stand_in_reference_is_not_scored_against_itself(run_page):
+    best = default_model()
+    app = run_page(COMPARE, recording=PRIVATE, models=[best, "srnn"], decoder="all")
+    rates = app.dataframe[0].value["wer"]
+    assert rates.isna()[0] and rates.iloc[-1] > 0

@@ -160,17 +160,13 @@ def test_a_student_finds_an_s_and_keeps_it_through_a_change_of_window(run_page):
         assert "hears **S**" in finding(app.run())
 
 
-@pytest.mark.parametrize(
-    ("page", "tab"),
-    [("mfccs", ""), ("directions", ""), ("ctc", "The beam"), ("viterbi", "Real frames")],
-)
-def test_buttons_step_a_slider_and_stop_at_its_end(run_page, page, tab):
-    app = run_page(f"pages/lessons/{page}.py", **({"tab": tab} if tab else {}))
-    slider = app.slider[0]
-    slider.set_value(slider.min).run()
-    for arrow, steps in (("←", 0), ("→", 1), ("→", 2), ("←", 1)):
-        labelled(app.button, arrow).click().run()
-        assert app.slider[0].value == pytest.approx(slider.min + steps * slider.step)
+def test_every_quick_click_steps_a_slider_until_its_end(visit):
+    page = visit("language")
+    for arrow in "←←←←←→→→→→→←":  # from word 3, and the first stops it
+        page.get_by_role("button", name=arrow).click()
+    page.wait_for_url("**word=6**")
+    legibility.settle(page)
+    assert page.get_by_role("slider", name="Word").input_value() == "6"
 
 
 def test_the_start_page_and_the_contents_link_to_every_other_page(run_page):
@@ -247,3 +243,13 @@ def test_each_link_of_the_guide_is_taken_whole(run_page, link):
     (page,) = ROOT.glob(f"pages/*/{name or 'transcribe'}.py")
     app = run_page(str(page.relative_to(ROOT)), **asked)
     assert not app.toast and not app.error and not app.session_state["choices"].link
+
+
+def test_on_a_phone_the_sidebar_leads_to_a_lesson_and_then_gives_way(visit):
+    from playwright.sync_api import expect
+
+    page = visit("ctc", viewport={"width": 390, "height": 800}, has_touch=True)
+    page.get_by_test_id("stExpandSidebarButton").tap()
+    page.get_by_role("link", name="7", exact=True).first.tap()
+    page.get_by_role("heading", name="7. Errors").wait_for()
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")

@@ -69,7 +69,7 @@ def test_a_typed_sentence_takes_errors_and_gives_its_words_back(run_page):
 @pytest.mark.parametrize("method", ["none", "rule", "search"])
 def test_faultless_phonemes_give_their_own_words(run_page, method):
     app = run_page(PAGE, **TYPED, correction=method)
-    for sentence in "the quick brown fox", "she sells sea shells", "my laptop needs a charger":
+    for sentence in "the quick brown fox", "she sells fresh fish", "my laptop needs a charger":
         app.text_input("sentence").set_value(sentence).run()
         assert f">{sentence}<" in shown(app)
         assert not gaps(app)

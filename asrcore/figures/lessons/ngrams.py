@@ -9,8 +9,10 @@ from asrcore.figures.plain import plain_figure
 from asrcore.figures.style import BLUE, GREEN, ORANGE, RED, literal
 from asrcore.lessons.ngrams import Estimate
 
-_ORDERS = {3: ("trigram", GREEN), 2: ("bigram", BLUE), 1: ("unigram", ORANGE)}
-KEY = " ".join(f'<span style="color:{colour}">■</span> {name}' for name, colour in _ORDERS.values())
+_ORDERS = {3: ("3-gram", GREEN), 2: ("2-gram", BLUE), 1: ("1-gram", ORANGE)}
+_KEY = " ".join(
+    f'<span style="color:{colour}">■</span> {name}' for name, colour in _ORDERS.values()
+)
 _ROW = 24  # pixels
 
 
@@ -52,4 +54,7 @@ def _by_order(
     }
     figure = plain_figure(traces, axis | {"fixedrange": True}, words, 90 + _ROW * len(rows))
     figure.layout.barmode = "overlay"
+    # A legend would stack its entries in so narrow a figure.
+    corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 1, "xanchor": "right"}
+    figure.layout.annotations = [corner | {"text": _KEY, "yanchor": "bottom", "showarrow": False}]
     return figure

@@ -114,10 +114,17 @@ def show_costs(results: Sequence[Result], reference: Reference, recording: str) 
         "text": "Transcript",
     }
     rows = [
-        cost_row(*version(name), transcript, seconds, reference.text)
+        cost_row(*version(name), transcript, seconds, reference.to_score(transcript))
         for name, transcript, seconds in results
     ]
-    if reference.model and reference.text:
-        st.caption(f"Errors are counted against {reference.source}")
+    if reference.model:
+        st.caption(reference.note)
     about = {"recording": recording}
-    table(pd.DataFrame(rows), "models-compared", about, column_config=columns, row_height=30)
+    table(
+        pd.DataFrame(rows),
+        "models-compared",
+        about,
+        column_config=columns,
+        row_height=30,
+        placeholder="",
+    )

@@ -8,13 +8,15 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from asrcore.errors import InputError
+from asrcore.language.alphabet import ENGLISH
 from asrcore.lessons.memory import plain_rnns
+from asrcore.recognition.models import model_info
 from asrcore.recognition.results import Emissions
 from asrcore.server.window import Window
 from asrcore.ui.lessons.contents import LESSONS
 from asrcore.ui.lessons.reading import READING
 from asrcore.ui.shared import controls, models
-from asrcore.ui.shared.choices import Scope, set_choice
+from asrcore.ui.shared.choices import Scope, chosen, set_choice
 from asrcore.ui.shared.recording import (
     choose_recording,
     choose_window,
@@ -53,7 +55,7 @@ def run_lesson(name: str, parts: Mapping[str, Callable[[], None]]) -> None:
 def _link_to_each_lesson(current: str) -> None:
     """Draw the lessons' numbers, since the sidebar has no room for their titles."""
     st.sidebar.caption("Go to lesson")
-    with st.sidebar.container(key="asr-lessons", horizontal=True, gap=None):
+    with st.sidebar.grid(6, min_column_width=30, key="asr-lessons", gap=None):
         for number, (name, lesson) in enumerate(LESSONS.items(), 1):
             label = f"**{number}**" if name == current else str(number)
             st.page_link(f"pages/lessons/{name}.py", label=label, icon="", help=lesson.title)
@@ -101,6 +103,13 @@ class Emitted(NamedTuple):
     emissions: Emissions
 
 
+def _first_model() -> str:
+    """Return a small network, unless the visitor works with a model of another language."""
+    in_use = chosen("model")
+    is_foreign = in_use in models.ready_models("ctc") and model_info(in_use).language != ENGLISH
+    return str(in_use) if is_foreign else "bigru"
+
+
 def choose_and_emit() -> Emitted:
     """Choose a clip and a CTC network, and run the one through the other."""
     left, right = beside()
@@ -108,6 +117,6 @@ def choose_and_emit() -> Emitted:
         window = choose_clip()
     with right:
         name = models.choose_model(
-            default="bigru", scope=Scope("lessons"), label_visibility="collapsed"
+            default=_first_model(), scope=Scope("lessons"), label_visibility="collapsed"
         )
     return Emitted(name, window, models.emissions(name, window.clip))

@@ -1,6 +1,6 @@
 """Sliders between two buttons that move them by one step, since a phone has no arrow keys."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,21 +15,13 @@ def stepped_slider(
     label: str, low: float, high: float, value: float, step: float | None, **options: Any
 ) -> None:
     """Draw `st.slider` with step buttons. It is a `widget` for `controls.number`."""
-
-    def moved(now: float, by: int) -> float:
-        return min(max(round(now + by * (step or 1), 6), low), high)
-
-    with _between_buttons(moved, options["key"], options["on_change"]):
+    with _between_buttons(options["key"]):
         st.slider(label, low, high, value, step, **options)
 
 
 def stepped_select(label: str, offered: Sequence[Any], value: Any, **options: Any) -> None:
     """Draw `st.select_slider` with step buttons. It is a `widget` for `controls.one_of`."""
-
-    def moved(now: Any, by: int) -> Any:
-        return offered[min(max(offered.index(now) + by, 0), len(offered) - 1)]
-
-    with _between_buttons(moved, options["key"], options["on_change"]):
+    with _between_buttons(options["key"]):
         st.select_slider(label, offered, value, **options)
 
 
@@ -49,15 +41,9 @@ def seconds_at(window: Window, step: int, hop: float) -> float:
 
 
 @contextmanager
-def _between_buttons(
-    moved: Callable[[Any, int], Any], key: str, on_change: Callable[[], None]
-) -> Iterator[None]:
-    def move(by: int) -> None:
-        # It starts from the slider's own state, so that a tap before the page is redrawn counts.
-        st.session_state[key] = moved(st.session_state[key], by)
-        on_change()
-
+def _between_buttons(key: str) -> Iterator[None]:
+    """Draw the two buttons. They do their work in the browser: see shared/static/frame.js."""
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        st.button("←", key=f"back {key}", on_click=move, args=(-1,), width=44)
+        st.button("←", key=f"asr-step-back {key}", width=44)
         yield
-        st.button("→", key=f"forward {key}", on_click=move, args=(1,), width=44)
+        st.button("→", key=f"asr-step-forward {key}", width=44)

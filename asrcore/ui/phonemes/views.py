@@ -87,7 +87,7 @@ def ask_phonemes(window: Window) -> tuple[str, Reference | None]:
     if not (text := said.text).strip():
         return "", None
     if said.model:
-        st.caption(f"Errors are counted against {said.source}")
+        st.caption(said.note)
     reference = remember(clip, ("phone reference", text), lambda: Reference.of(clip, text))
     if not 0 < len(reference.phonemes) <= _MOST_PHONEMES:
         st.warning(f"Type what was said in English words, with at most {_MOST_PHONEMES} phonemes.")

@@ -21,6 +21,10 @@ class Scope(NamedTuple):
 
 EVERYWHERE = Scope()
 PRIVATE = Scope(shareable=False)
+PRIVATE_RECORDING = "private"  # stands in the address for any recording that is not an example
+_TEXT_LEFT_OUT = (
+    "This address was made with a typed text that it does not hold, so you may see other results."
+)
 
 
 @dataclass
@@ -29,6 +33,7 @@ class Choices:
     values: dict[tuple[str, str], Any] = field(default_factory=dict)  # by key and scope
     address: dict[str, str] = field(default_factory=dict)  # of the page that is being drawn
     refused: list[str] = field(default_factory=list)  # what the link asked for in vain
+    typed: set[str] = field(default_factory=set)  # the keys of this page's changed texts
 
 
 def choices() -> Choices:
@@ -53,12 +58,19 @@ def forget_choice(key: str, scope: Scope = EVERYWHERE) -> None:
 
 
 def start_page() -> None:
-    choices().address = {}
+    kept = choices()
+    kept.address, kept.typed = {}, set()
 
 
 def finish_page() -> None:
     """Put the page's choices into the address, and say what a link could not bring."""
     kept = choices()
+    if kept.address.get("example") == PRIVATE_RECORDING:  # any text might be about that recording
+        kept.address = {key: value for key, value in kept.address.items() if key not in kept.typed}
+    elif kept.typed - kept.address.keys():
+        kept.address["typed"] = "private"
+    if kept.link.pop("typed", None):
+        st.toast(_TEXT_LEFT_OUT, duration="infinite")
     if kept.address != st.query_params.to_dict():
         st.query_params.from_dict(kept.address)
     while kept.refused:

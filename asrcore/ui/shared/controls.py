@@ -116,12 +116,17 @@ def text(
     *,
     widget: Widget = st.text_input,
     scope: Scope = PRIVATE,
+    max_chars: int | None = None,
     **look: Any,
 ) -> str:
     """Return the typed text. It stays out of the address, unless `scope` says otherwise."""
-    kind = _Kind(str, str, lambda typed: len(typed) <= look.get("max_chars", len(typed)))
-    value, wiring = _keep(key, scope, default, kind)
+    value, wiring = _keep(key, scope, default, _Kind(str, str, lambda _: True))
+    if value != default:
+        choices().typed.add(key)
+    # Given a limit, the browser would ignore a longer paste without a word.
     widget(label, value, **wiring, **look)
+    if max_chars and len(value) > max_chars:
+        raise InputError(f"{label}: {len(value):,} characters, and the limit is {max_chars:,}")
     return value
 
 

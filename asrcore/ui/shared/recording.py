@@ -15,7 +15,7 @@ from asrcore.sound.audio import MAX_SECONDS, SAMPLE_RATE, Recording
 from asrcore.sound.pauses import cut_at_pauses
 from asrcore.sound.samples import clock
 from asrcore.ui.shared import controls
-from asrcore.ui.shared.choices import Scope, choices
+from asrcore.ui.shared.choices import PRIVATE_RECORDING, Scope, choices
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.text import plain, show_error
 from asrcore.ui.shared.uploads import Inbox
@@ -23,7 +23,6 @@ from asrcore.ui.shared.visit import current_visit, wait_for
 from asrcore.ui.shared.visitors import has_microphone, is_host
 
 _READING = "Reading the file"
-_PRIVATE = "private"
 _NOT_KEPT = (
     "This address was made with somebody's own recording. Recordings are never saved or sent "
     "along, so a link, a reload or a restart of the server opens an example instead."
@@ -68,7 +67,7 @@ def open_linked_example() -> None:
     """Take the example that the visit's first address names."""
     kept = choices()
     name = kept.link.pop("example", None)
-    if name == _PRIVATE:
+    if name == PRIVATE_RECORDING:
         _current().replaces_private = True
     elif name is not None:
         if example := examples(with_corpora=False).get(name):
@@ -82,7 +81,7 @@ def note_recording_in_address() -> None:
     """Name the example in the address. Of a private recording, say only that there is one."""
     current = _current()
     if not (current.example and current.example.shared):
-        choices().address["example"] = _PRIVATE
+        choices().address["example"] = PRIVATE_RECORDING
     elif current.example != _first_example():
         choices().address["example"] = current.example.name
 
@@ -224,17 +223,20 @@ def _offer_examples(current: _Current) -> None:
         index=list(offered).index(chosen) if chosen in offered else None,
         format_func=lambda name: offered[name].label,
         key=key,
-        on_change=lambda: _take_example(offered.get(st.session_state[key])),
+        on_change=lambda: _take_example(offered.get(st.session_state[key]), picker=key),
         placeholder="Pick a clip",
     )
 
 
-def _take_example(example: Example | None) -> None:
+def _take_example(example: Example | None, picker: str = "") -> None:
     try:
         if example:
             _replace(_from_example(example))
     except InputError as error:
         st.session_state["recording-problem"] = str(error)
+        if picker:  # it goes back to the clip that is still on the screen
+            still = _current().example
+            st.session_state[picker] = still.name if still else None
 
 
 def _from_example(example: Example) -> _Current:

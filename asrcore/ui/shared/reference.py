@@ -7,6 +7,7 @@ import streamlit as st
 
 from asrcore.corpora.tables import MAX_CHARACTERS
 from asrcore.recognition.models import default_model
+from asrcore.recognition.results import Transcript
 from asrcore.server.window import ScoredReference, Window
 from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.choices import chosen
@@ -31,6 +32,18 @@ class Reference(NamedTuple):
             f"**{plain(self.model)}**'s transcript, which may itself be wrong. "
             "Type what was said to replace it."
         )
+
+    @property
+    def note(self) -> str:
+        """A sentence in Markdown on what errors are counted against."""
+        if not self.text.strip():
+            return "The best model wrote no words. Type what was said, to count the errors."
+        return f"Errors are counted against {self.source}"
+
+    def to_score(self, transcript: Transcript) -> str:
+        """Return the text to score a transcript against, or "" if it would be its own judge."""
+        is_itself = (transcript.model, transcript.text) == (self.model, self.text)
+        return "" if is_itself else self.text.strip()
 
 
 def ask_whole_reference() -> str:

@@ -73,6 +73,9 @@ def word_diff(reference: str, hypothesis: str, language: str = "en") -> None:
 
 def titled_diff(title: str, reference: str, hypothesis: str, language: str = "en") -> None:
     """Show the differences under a line of Markdown and the WER, for a narrow column."""
+    if not reference.strip():
+        st.markdown(f"{title} {plain(hypothesis)}")
+        return
     errors = compare_texts(reference, hypothesis, language)
     st.markdown(f"{title} WER **{errors.words.rate:.0%}**")
     show_diff(errors.edits)

@@ -20,7 +20,7 @@ from asrcore.ui.shared import controls, models
 from asrcore.ui.shared.file_names import clip_name, file_stem
 from asrcore.ui.shared.memory import remember
 from asrcore.ui.shared.output import download
-from asrcore.ui.shared.reference import ask_whole_reference, known_reference
+from asrcore.ui.shared.reference import ask_reference, ask_whole_reference, stand_in
 from asrcore.ui.shared.text import error_rates, plain, word_diff
 
 _FORMAT_NAMES = {"text": "Text", "textgrid": "TextGrid", "csv": "Words as CSV"}
@@ -102,10 +102,11 @@ def check_against_reference(
     """
     reference = ask_whole_reference()
     if not reference.strip():
-        reference, written_by = known = known_reference(window)
+        known = stand_in(window) if window.is_whole else ask_reference(window)
+        reference, written_by = known
         if written_by == name or not reference.strip():
             return None
-        st.caption(f"Errors are counted against {known.source}")
+        st.caption(known.note)
     elif not window.is_whole:
         best = transcribe()
         score = partial(ScoredReference.of, reference, best)

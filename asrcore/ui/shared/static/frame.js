@@ -6,6 +6,8 @@ export default function ({ parentElement }) {
   window.asrFrame = true;
   keepOneHistoryEntryAPage();
   sendTypedTextFirst();
+  stepSliders();
+  closeSidebarOnAPhone();
   measureEquations();
 }
 
@@ -35,8 +37,42 @@ function sendTypedTextFirst() {
     event.stopPropagation();
     sending.then(() => link.click());
   };
+  // Back and Forward leave the focus in the box, so it is taken away first.
+  const holdBackHistory = (event) => {
+    if (event.navigationType !== "traverse" || !event.cancelable) return;
+    document.activeElement?.blur();
+    if (!sending) return;
+    event.preventDefault();
+    const { key } = event.destination;
+    sending.then(() => navigation.traverseTo(key));
+  };
+  window.navigation?.addEventListener("navigate", holdBackHistory); // older browsers lack it
   addEventListener("focusout", noteLeaving, true);
   addEventListener("click", holdBack, true);
+}
+
+// There the sidebar covers the page, and Streamlit leaves it open after a tap on a link.
+function closeSidebarOnAPhone() {
+  addEventListener("click", ({ target }) => {
+    const sidebar = target.closest("a")?.closest("[data-testid=stSidebar][data-collapsed=false]");
+    if (innerWidth < 768) sidebar?.querySelector("[data-testid=stSidebarCollapseButton] button").click();
+  });
+}
+
+// A step button presses its slider's arrow key. Streamlit would merge quick clicks into one.
+// See ui/lessons/stepper.py.
+function stepSliders() {
+  const step = (event) => {
+    const button = event.target.closest("[class*=st-key-asr-step-]");
+    if (!button) return;
+    event.stopPropagation();
+    const key = button.className.includes("asr-step-back") ? "ArrowLeft" : "ArrowRight";
+    const slider = button.parentElement.querySelector("input[type=range]");
+    for (const type of ["keydown", "keyup"]) {
+      slider.dispatchEvent(new KeyboardEvent(type, { key, bubbles: true, cancelable: true }));
+    }
+  };
+  addEventListener("click", step, true);
 }
 
 // Tell style.css how wide each equation is, so that it gets the room or else shrinks to fit.
