@@ -53,10 +53,11 @@ function sendTypedTextFirst() {
 
 // There the sidebar covers the page, and Streamlit leaves it open after a tap on a link.
 function closeSidebarOnAPhone() {
-  addEventListener("click", ({ target }) => {
+  const close = ({ target }) => {
     const sidebar = target.closest("a")?.closest("[data-testid=stSidebar][data-collapsed=false]");
     if (innerWidth < 768) sidebar?.querySelector("[data-testid=stSidebarCollapseButton] button").click();
-  });
+  };
+  addEventListener("click", close, true);
 }
 
 // A step button presses its slider's arrow key. Streamlit would merge quick clicks into one.
